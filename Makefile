@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT
+#
+# Builds user space into $(O). Each folder's build.mk adds its targets to
+# PRODUCTS or TESTS.
+
+O ?= build
+CFLAGS ?= -O2 -g
+
+SNUCL_CPPFLAGS := -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -Ilib -Ikmod -Ilib/opencl/include
+SNUCL_CFLAGS := -std=gnu11 -Wall -Wextra -Werror -pthread -fPIC -fvisibility=hidden
+
+objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
+link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^) $(1)
+
+BASE_OBJECTS := $(call objects,lib/base/*.c)
+FABRIC_OBJECTS := $(call objects,lib/fabric/*.c)
+PROTOCOL_OBJECTS := $(call objects,lib/protocol/*.c)
+
+PRODUCTS :=
+TESTS :=
+
+.PHONY: all tests clean
+.DEFAULT_GOAL := all
+.SECONDARY:
+
+include $(wildcard kmod/build.mk lib/*/build.mk compiler/build.mk tests/*/build.mk)
+
+all: $(PRODUCTS)
+tests: all $(TESTS)
+
+$(O)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(SNUCL_CPPFLAGS) $(CPPFLAGS) $(SNUCL_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(O)
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The interface of snucl.ko.
+ *
+ * There are three kinds of file:
+ *
+ *   /dev/snucl/N        One device of the cluster. Opening it only checks
+ *                       permission; SNUCL_IOC_CONNECT starts a worker on it.
+ *   a channel           Joins two processes of one job. It carries an ordered
+ *                       byte stream each way, and bulk data between regions.
+ *   /dev/snucl/control  Held by snucld, which publishes the devices, dials,
+ *                       authenticates, and hands over finished connections.
+ *
+ * Addresses travel as __u64. Reserved fields and unknown flags must be zero.
+ * Strings end in NUL. A released structure never changes; new needs get new
+ * flags or new ioctls.
+ */
+#ifndef _UAPI_SNUCL_H
+#define _UAPI_SNUCL_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define SNUCL_ABI_VERSION 1
+
+#define SNUCL_MAX_DEVICES 4096
+#define SNUCL_MAX_INFO_SIZE 65536
+#define SNUCL_NODE_SIZE 64
+#define SNUCL_NAME_SIZE 128
+#define SNUCL_REASON_SIZE 256
+#define SNUCL_JOB_SIZE 16
+#define SNUCL_TOKEN_SIZE 32
+
+/* Exposed regions, and unfinished puts, that one channel may have of each. */
+#define SNUCL_MAX_TRANSFERS 1024
+
+enum snucl_device_type {
+	SNUCL_DEVICE_CPU = 1,
+	SNUCL_DEVICE_GPU = 2,
+	SNUCL_DEVICE_ACCELERATOR = 3,
+};
+
+enum snucl_transport {
+	SNUCL_TRANSPORT_LOCAL = 1,
+	SNUCL_TRANSPORT_TCP = 2,
+	SNUCL_TRANSPORT_RDMA = 3,
+};
+
+/**
+ * struct snucl_device_desc - what every node knows of a device
+ * @node: the node that has it: letters, digits, '.', '_' and '-'
+ * @name: the vendor's name for it
+ * @vendor: the vendor
+ * @memory: its global memory in bytes
+ * @rank: the node's place in the cluster's node list
+ * @index: its place among all devices of its node
+ * @type: an enum snucl_device_type
+ * @ordinal: its place among its node's devices of that type: the 0 of "gpu0"
+ * @transport: the enum snucl_transport that new channels to it will use
+ * @compute_units: as its driver counts them
+ * @info_size: length of the worker's full description, which only the
+ *             library interprets
+ * @reserved: zero
+ */
+struct snucl_device_desc {
+	char node[SNUCL_NODE_SIZE];
+	char name[SNUCL_NAME_SIZE];
+	char vendor[SNUCL_NAME_SIZE];
+	__u64 memory;
+	__u32 rank;
+	__u32 index;
+	__u32 type;
+	__u32 ordinal;
+	__u32 transport;
+	__u32 compute_units;
+	__u32 info_size;
+	__u32 reserved;
+};
+
+/**
+ * struct snucl_device_info - a device with its full description
+ * @desc: read by SNUCL_CTL_ADD_DEVICE, written by SNUCL_IOC_DESCRIBE
+ * @info: @desc.info_size bytes; SNUCL_IOC_DESCRIBE needs room for
+ *        SNUCL_MAX_INFO_SIZE, or 0 to skip them
+ */
+struct snucl_device_info {
+	struct snucl_device_desc desc;
+	__u64 info;
+};
+
+/**
+ * struct snucl_connect - start a worker
+ * @job: random, and the same for all workers of one application process
+ * @worker: the job's own number for this worker, never 0
+ * @reserved: zero
+ * @reason: out: on failure, one line for the user, or empty
+ *
+ * Returns a close-on-exec channel. The wait is timed (ETIMEDOUT), and only a
+ * fatal signal interrupts it.
+ */
+struct snucl_connect {
+	__u8 job[SNUCL_JOB_SIZE];
+	__u32 worker;
+	__u32 reserved;
+	char reason[SNUCL_REASON_SIZE];
+};
+
+/**
+ * enum snucl_transfer_op - the steps of bulk transfer
+ * @SNUCL_EXPOSE: Make [@address, +@size) the region @id, which the other end
+ *	may fill. It completes, and ceases to exist, once @size bytes have
+ *	landed.
+ * @SNUCL_PUT: Move [@address, +@size) to @offset in the other end's @region.
+ *	It completes, under @id, once the source may change again. Puts leave
+ *	in order. Bytes for a region that does not exist are dropped; bytes
+ *	beyond the end of one that does fail the channel with EPROTO.
+ * @SNUCL_RETIRE: End region @id early. The region completes with ECANCELED
+ *	once nothing can write to it. Ignored if it has completed already.
+ */
+enum snucl_transfer_op {
+	SNUCL_EXPOSE = 1,
+	SNUCL_PUT = 2,
+	SNUCL_RETIRE = 3,
+};
+
+struct snucl_transfer {
+	__u32 op;
+	__u32 reserved;
+	__u64 id;
+	__u64 address;
+	__u64 size;
+	__u64 region;
+	__u64 offset;
+};
+
+/* Each expose and each put gives exactly one, unless the channel fails. */
+struct snucl_completion {
+	__u64 id;
+	__u32 op;
+	__u32 error;
+};
+
+/**
+ * struct snucl_exchange - do all that a channel can do without waiting
+ * @transfers: struct snucl_transfer array; taken before @send leaves
+ * @completions: struct snucl_completion array
+ * @send: bytes for the stream
+ * @receive: room for bytes from the stream
+ * @transfer_count: in: entries; out: entries taken, fewer when the channel
+ *                  is at SNUCL_MAX_TRANSFERS
+ * @completion_count: in: room; out: entries written
+ * @send_size: in: bytes offered; out: bytes taken
+ * @receive_size: in: room; out: bytes written
+ * @commands: how many commands to add to the device's sysfs counter
+ * @reserved: zero
+ *
+ * Bulk data moves only within this call, a bounded amount each time. poll()
+ * reports the channel readable whenever another call would get further: there
+ * are stream bytes or completions to collect, bulk data to move, room for
+ * stream bytes that the last call refused, or a failure to report.
+ *
+ * When a channel fails, stream bytes that had arrived are still delivered.
+ * After them the call returns the cause, and from then on no region or source
+ * is touched.
+ */
+struct snucl_exchange {
+	__u64 transfers;
+	__u64 completions;
+	__u64 send;
+	__u64 receive;
+	__u32 transfer_count;
+	__u32 completion_count;
+	__u32 send_size;
+	__u32 receive_size;
+	__u32 commands;
+	__u32 reserved;
+};
+
+/* read() on the control file gives one of these for each SNUCL_IOC_CONNECT. */
+struct snucl_request {
+	__u64 id;
+	__u8 job[SNUCL_JOB_SIZE];
+	__u32 worker;
+	__u32 minor;
+	__u32 uid;
+	__u32 pid;
+};
+
+/**
+ * struct snucl_answer - end a request
+ * @id: the request; ENOENT if its caller has given up
+ * @channel: from SNUCL_CTL_CREATE_CHANNEL; the caller gets the same open file
+ * @error: 0, or the errno for the caller, and @channel is ignored
+ * @reason: with @error, one line for the user
+ */
+struct snucl_answer {
+	__u64 id;
+	__s32 channel;
+	__u32 error;
+	char reason[SNUCL_REASON_SIZE];
+};
+
+/* This end is the worker of @minor, so the device's traffic runs backwards. */
+#define SNUCL_CHANNEL_SERVING (1U << 0)
+/* The other end is on this node and already counts the traffic. */
+#define SNUCL_CHANNEL_UNCOUNTED (1U << 1)
+/* This end joins two workers, and is not one of the device's open jobs. */
+#define SNUCL_CHANNEL_PEER (1U << 2)
+/* RDMA: wait for the other end to dial with @token. */
+#define SNUCL_CHANNEL_PASSIVE (1U << 3)
+
+/* A struct sockaddr_in or sockaddr_in6. */
+struct snucl_address {
+	__u64 storage[4];
+};
+
+/**
+ * struct snucl_channel_setup - make a channel of a finished connection
+ * @transport: an enum snucl_transport
+ * @flags: SNUCL_CHANNEL_*
+ * @minor: the device that it is counted under, and whose removal aborts it
+ * @timeout_ms: RDMA: how long the connection may take
+ * @command_socket: TCP, local: a connected stream socket for the byte stream
+ * @bulk_socket: TCP, local: another for bulk data
+ * @job: the job that it belongs to
+ * @token: RDMA: the one-time secret that both ends were given
+ * @address: RDMA, unless passive: where the other module listens
+ *
+ * Returns a close-on-exec channel. An active RDMA end returns once connected.
+ * A passive end returns at once, moves nothing until the other has dialled,
+ * and fails with ETIMEDOUT if it does not.
+ */
+struct snucl_channel_setup {
+	__u32 transport;
+	__u32 flags;
+	__u32 minor;
+	__u32 timeout_ms;
+	__s32 command_socket;
+	__s32 bulk_socket;
+	__u8 job[SNUCL_JOB_SIZE];
+	__u8 token[SNUCL_TOKEN_SIZE];
+	struct snucl_address address;
+};
+
+#define SNUCL_IOC_MAGIC 0xB9
+
+/* Any file: returns SNUCL_ABI_VERSION. */
+#define SNUCL_IOC_VERSION _IO(SNUCL_IOC_MAGIC, 0x00)
+
+/* Devices. Both fail with ENODEV once the device is removed. */
+#define SNUCL_IOC_DESCRIBE _IOWR(SNUCL_IOC_MAGIC, 0x01, struct snucl_device_info)
+#define SNUCL_IOC_CONNECT _IOWR(SNUCL_IOC_MAGIC, 0x02, struct snucl_connect)
+
+/*
+ * Channels. mmap(MAP_SHARED) at offset 0 gives fresh zeroed pages to hold
+ * regions, for use on any channel; they last until they are unmapped, and a
+ * child does not inherit them.
+ */
+#define SNUCL_IOC_EXCHANGE _IOWR(SNUCL_IOC_MAGIC, 0x10, struct snucl_exchange)
+
+/*
+ * The control file needs CAP_SYS_ADMIN and is open once at a time. Closing it
+ * removes every device.
+ *
+ * ADD_DEVICE returns the minor, the N of /dev/snucl/N. REMOVE_DEVICE takes a
+ * minor by value and aborts the device's channels. LISTEN_RDMA accepts RDMA
+ * connections at an address, which may be a wildcard, and may be repeated for
+ * others. PROBE_RDMA succeeds if an RDMA device here has a route to an address.
+ */
+#define SNUCL_CTL_ADD_DEVICE _IOW(SNUCL_IOC_MAGIC, 0x20, struct snucl_device_info)
+#define SNUCL_CTL_REMOVE_DEVICE _IO(SNUCL_IOC_MAGIC, 0x21)
+#define SNUCL_CTL_CREATE_CHANNEL _IOW(SNUCL_IOC_MAGIC, 0x22, struct snucl_channel_setup)
+#define SNUCL_CTL_ANSWER _IOW(SNUCL_IOC_MAGIC, 0x23, struct snucl_answer)
+#define SNUCL_CTL_LISTEN_RDMA _IOW(SNUCL_IOC_MAGIC, 0x24, struct snucl_address)
+#define SNUCL_CTL_PROBE_RDMA _IOW(SNUCL_IOC_MAGIC, 0x25, struct snucl_address)
+
+#endif /* _UAPI_SNUCL_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SNUCL_BASE_H
+#define SNUCL_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define SNUCL_VERSION "0.1.0"
+
+#define KiB ((size_t)1 << 10)
+#define MiB ((size_t)1 << 20)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#endif
