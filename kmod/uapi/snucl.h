@@ -159,9 +159,15 @@ struct snucl_completion {
  * are stream bytes or completions to collect, bulk data to move, room for
  * stream bytes that the last call refused, or a failure to report.
  *
+ * A call that leaves some transfers untaken takes no stream bytes either, since
+ * they may announce those transfers. A transfer counts towards the limit until
+ * its completion is collected. One that is malformed (EINVAL), names bad memory
+ * (EFAULT) or reuses a live region's id (EEXIST) fails the channel.
+ *
  * When a channel fails, stream bytes that had arrived are still delivered.
  * After them the call returns the cause, and from then on no region or source
- * is touched.
+ * is touched. The cause is EPIPE if the other end is gone, and ECONNABORTED if
+ * snucld ended the channel.
  */
 struct snucl_exchange {
 	__u64 transfers;

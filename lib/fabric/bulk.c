@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "fabric/bulk.h"
+
+/* Bounds a call whose frames are tiny. */
+#define MAX_STEPS 64
+
+struct bulk_transfer {
+	/* In a bucket or the queue of puts, and then among the completed. */
+	struct list link;
+	struct snucl_transfer request;
+	uint64_t claimed;
+	uint32_t error;
+};
+
+void bulk_init(struct bulk *bulk)
+{
+	*bulk = (struct bulk){ 0 };
+	for (int i = 0; i < BULK_BUCKETS; i++)
+		list_init(&bulk->regions[i]);
+	list_init(&bulk->puts);
+	list_init(&bulk->completed);
+}
+
+static void free_transfers(struct list *head)
+{
+	struct bulk_transfer *transfer;
+
+	list_for_each(transfer, head, link)
+		free(transfer);
+}
+
+void bulk_destroy(struct bulk *bulk)
+{
+	for (int i = 0; i < BULK_BUCKETS; i++)
+		free_transfers(&bulk->regions[i]);
+	free_transfers(&bulk->puts);
+	free_transfers(&bulk->completed);
+}
+
+static struct list *bucket(struct bulk *bulk, uint64_t id)
+{
+	return &bulk->regions[(id * 0x9e3779b97f4a7c15 >> 56) % BULK_BUCKETS];
+}
+
+static struct bulk_transfer *find_region(struct bulk *bulk, uint64_t id)
+{
+	struct list *head = bucket(bulk, id);
+	struct bulk_transfer *region;
+
+	list_for_each(region, head, link) {
+		if (region->request.id == id)
+			return region;
+	}
+	return NULL;
+}
+
+static void complete(struct bulk *bulk, struct bulk_transfer *transfer, uint32_t error)
+{
+	if (bulk->target == transfer)
+		bulk->target = NULL;
+	transfer->error = error;
+	list_remove(&transfer->link);
+	list_append(&bulk->completed, &transfer->link);
+}
+
+bool bulk_has_room(const struct bulk *bulk, uint32_t op)
+{
+	if (op == SNUCL_EXPOSE)
+		return bulk->region_count < SNUCL_MAX_TRANSFERS;
+	return op != SNUCL_PUT || bulk->put_count < SNUCL_MAX_TRANSFERS;
+}
+
+int bulk_take(struct bulk *bulk, const struct snucl_transfer *request)
+{
+	struct bulk_transfer *transfer;
+
+	if (request->reserved || request->op < SNUCL_EXPOSE || request->op > SNUCL_RETIRE)
+		return -EINVAL;
+	if (request->op == SNUCL_RETIRE) {
+		transfer = find_region(bulk, request->id);
+		if (transfer)
+			complete(bulk, transfer, ECANCELED);
+		return 0;
+	}
+	if (request->size > SNUCL_MAX_TRANSFER_SIZE ||
+	    (request->op == SNUCL_PUT && request->offset > SNUCL_MAX_TRANSFER_SIZE - request->size))
+		return -EINVAL;
+	if (request->op == SNUCL_EXPOSE && find_region(bulk, request->id))
+		return -EEXIST;
+
+	transfer = malloc(sizeof(*transfer));
+	if (!transfer)
+		return -ENOMEM;
+	*transfer = (struct bulk_transfer){ .request = *request };
+	if (request->op == SNUCL_EXPOSE) {
+		bulk->region_count++;
+		list_append(bucket(bulk, request->id), &transfer->link);
+	} else {
+		bulk->put_count++;
+		list_append(&bulk->puts, &transfer->link);
+	}
+	if (!request->size)
+		complete(bulk, transfer, 0);
+	return 0;
+}
+
+static char *address_of(const struct bulk_transfer *transfer, uint64_t offset)
+{
+	return (char *)(uintptr_t)transfer->request.address + offset;
+}
+
+int bulk_send(struct bulk *bulk, int socket)
+{
+	struct snucl_frame_cursor *out = &bulk->out;
+	uint32_t budget = SNUCL_BULK_BUDGET;
+
+	for (int step = 0; step < MAX_STEPS && budget && !list_empty(&bulk->puts); step++) {
+		struct bulk_transfer *put = list_first(&bulk->puts, struct bulk_transfer, link);
+		struct iovec parts[2];
+		struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
+		ssize_t sent;
+
+		if (!out->payload_left)
+			snucl_cursor_start(out, put->request.region, put->request.offset,
+					   put->request.size);
+		parts[0].iov_base = snucl_cursor_header(out);
+		parts[0].iov_len = snucl_cursor_header_left(out);
+		parts[1].iov_base = address_of(put, put->request.size - out->payload_left);
+		parts[1].iov_len = min_u64(out->payload_left, budget);
+		sent = sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+		if (sent < 0)
+			return errno == EAGAIN || errno == EINTR ? 0 : -errno;
+
+		budget -= snucl_cursor_sent(out, sent);
+		if (out->payload_left)
+			break;
+		complete(bulk, put, 0);
+	}
+	return 0;
+}
+
+static int open_frame(struct bulk *bulk)
+{
+	const struct snucl_frame *frame = &bulk->in.header;
+	struct bulk_transfer *region = find_region(bulk, snucl_frame_region(frame));
+	int err = snucl_cursor_open(&bulk->in);
+
+	if (err || !region)
+		return err;
+	err = snucl_frame_claim(frame, region->request.size, &region->claimed);
+	if (err)
+		return err;
+	bulk->target = region;
+	bulk->landing = address_of(region, snucl_frame_offset(frame));
+	return 0;
+}
+
+static void landed(struct bulk *bulk, uint32_t size)
+{
+	struct bulk_transfer *region = bulk->target;
+
+	bulk->landing += size;
+	if (bulk->in.payload_left)
+		return;
+	bulk->target = NULL;
+	if (region->claimed == region->request.size)
+		complete(bulk, region, 0);
+}
+
+int bulk_receive(struct bulk *bulk, int socket)
+{
+	struct snucl_frame_cursor *in = &bulk->in;
+	uint32_t budget = SNUCL_BULK_BUDGET;
+	char dropped[8 * KiB];
+
+	for (int step = 0; step < MAX_STEPS && budget; step++) {
+		struct iovec parts[2];
+		struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
+		uint32_t payload;
+		ssize_t size;
+
+		parts[0].iov_base = bulk->target ? bulk->landing : dropped;
+		parts[0].iov_len =
+			min_u64(in->payload_left, bulk->target ? budget : sizeof(dropped));
+		/* The next header rides along with the end of this payload. */
+		parts[1].iov_base = snucl_cursor_header(in);
+		parts[1].iov_len =
+			parts[0].iov_len == in->payload_left ? snucl_cursor_header_left(in) : 0;
+		size = recvmsg(socket, &message, MSG_DONTWAIT);
+		if (size < 0)
+			return errno == EAGAIN || errno == EINTR ? 0 : -errno;
+		if (!size)
+			return -EPIPE;
+
+		payload = snucl_cursor_received(in, size);
+		budget -= min_u64(payload, budget);
+		if (bulk->target)
+			landed(bulk, payload);
+		if (!snucl_cursor_header_left(in)) {
+			int err = open_frame(bulk);
+
+			if (err)
+				return err;
+		}
+		if ((size_t)size < parts[0].iov_len + parts[1].iov_len)
+			break;
+	}
+	return 0;
+}
+
+uint32_t bulk_collect(struct bulk *bulk, struct snucl_completion *completions, uint32_t room)
+{
+	struct bulk_transfer *transfer;
+	uint32_t count = 0;
+
+	list_for_each(transfer, &bulk->completed, link) {
+		if (count == room)
+			break;
+		completions[count++] = (struct snucl_completion){
+			.id = transfer->request.id,
+			.op = transfer->request.op,
+			.error = transfer->error,
+		};
+		if (transfer->request.op == SNUCL_EXPOSE)
+			bulk->region_count--;
+		else
+			bulk->put_count--;
+		list_remove(&transfer->link);
+		free(transfer);
+	}
+	return count;
+}

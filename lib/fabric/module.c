@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+/* The fabric over snucl.ko, where each call is one ioctl. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "fabric/internal.h"
+
+#define DEVICE_DIR "/dev/snucl"
+
+static int module_exchange(struct fabric_channel *channel, struct snucl_exchange *exchange)
+{
+	return ioctl(channel->fds[0], SNUCL_IOC_EXCHANGE, exchange) ? -errno : 0;
+}
+
+static void *module_map(struct fabric_channel *channel, size_t size)
+{
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, channel->fds[0], 0);
+}
+
+static void module_free(struct fabric_channel *channel)
+{
+	free(channel);
+}
+
+static const struct channel_ops module_ops = {
+	.exchange = module_exchange,
+	.map = module_map,
+	.free = module_free,
+};
+
+struct fabric_channel *module_channel_create(int fd)
+{
+	struct fabric_channel *channel = malloc(sizeof(*channel));
+
+	if (channel)
+		*channel =
+			(struct fabric_channel){ .ops = &module_ops, .fds = { fd }, .fd_count = 1 };
+	return channel;
+}
+
+/* A container may be given some devices without the control file, or see only the host's sysfs. */
+bool module_present(void)
+{
+	return !access(DEVICE_DIR "/control", F_OK) ||
+	       (!access(DEVICE_DIR, F_OK) && !access("/sys/class/snucl", F_OK));
+}
+
+/* Returns the open device. */
+static int open_device(int minor, struct snucl_device_info *info)
+{
+	char path[32];
+	int fd, version, err = 0;
+
+	snprintf(path, sizeof(path), DEVICE_DIR "/%d", minor);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	version = ioctl(fd, SNUCL_IOC_VERSION);
+	if (version >= 0 && version != SNUCL_ABI_VERSION)
+		err = -EPROTONOSUPPORT;
+	else if (version < 0 || ioctl(fd, SNUCL_IOC_DESCRIBE, info))
+		err = -errno;
+	if (err)
+		close(fd);
+	return err ? err : fd;
+}
+
+/* Returns -1 for the other entries of the folder. */
+static int parse_minor(const char *name)
+{
+	char *end;
+	unsigned long minor = strtoul(name, &end, 10);
+
+	return end == name || *end || minor >= SNUCL_MAX_DEVICES ? -1 : (int)minor;
+}
+
+int module_list(struct device_list *list, void *info, char reason[SNUCL_REASON_SIZE])
+{
+	DIR *dir = opendir(DEVICE_DIR);
+	struct dirent *entry;
+	bool denied = false;
+	int err = 0;
+
+	if (!dir)
+		return -errno;
+	while (!err && (entry = readdir(dir))) {
+		struct snucl_device_info device = { .info = (uintptr_t)info };
+		int minor = parse_minor(entry->d_name);
+		int fd = minor < 0 ? -ENODEV : open_device(minor, &device);
+
+		if (fd >= 0) {
+			close(fd);
+			err = device_list_add(list, &device.desc, info, minor);
+		} else if (fd == -EACCES || fd == -EPERM) {
+			denied = true;
+		} else if (fd != -ENODEV && fd != -ENXIO && fd != -ENOENT) {
+			err = fd;
+		}
+	}
+	closedir(dir);
+
+	if (err == -EPROTONOSUPPORT)
+		return explain(
+			reason, err,
+			"snucl.ko is of another version than this library: install one version and reload it");
+	if (err || list->count)
+		return err;
+	if (denied)
+		return explain(reason, 0, "no permission for " DEVICE_DIR "/*: join group snucl");
+	return explain(reason, 0, "snucl.ko is loaded but has no devices: start snucld");
+}
+
+int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
+		   uint32_t worker, struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
+{
+	struct snucl_connect request = { .worker = worker };
+	struct snucl_device_info now = { 0 };
+	int fd = open_device(device->minor, &now);
+	int result;
+
+	if (fd < 0)
+		return fd == -ENOENT || fd == -ENXIO ? -ENODEV : fd;
+	memcpy(request.job, job, SNUCL_JOB_SIZE);
+	/* The minor may have gone to another device since it was listed. */
+	if (now.desc.index != device->desc.index || strcmp(now.desc.node, device->desc.node) != 0)
+		result = -ENODEV;
+	else if ((result = ioctl(fd, SNUCL_IOC_CONNECT, &request)) < 0)
+		result = -errno;
+	close(fd);
+	if (result < 0)
+		return explain(reason, result, "%s", request.reason);
+
+	*channel = module_channel_create(result);
+	if (*channel)
+		return 0;
+	close(result);
+	return -ENOMEM;
+}
