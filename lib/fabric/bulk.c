@@ -11,7 +11,7 @@ struct bulk_transfer {
 	/* In a bucket or the queue of puts, and then among the completed. */
 	struct list link;
 	struct snucl_transfer request;
-	uint64_t claimed;
+	__u64 claimed;
 	uint32_t error;
 };
 
