@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+#include "base/bytes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIELD_ALIGN 8
+
+static void *checked(void *memory)
+{
+	if (!memory) {
+		fputs("snucl: out of memory\n", stderr);
+		abort();
+	}
+	return memory;
+}
+
+void *must_zalloc(size_t size)
+{
+	return checked(calloc(1, size ? size : 1));
+}
+
+void *must_realloc(void *memory, size_t size)
+{
+	return checked(realloc(memory, size ? size : 1));
+}
+
+void *must_copy(const void *data, size_t size)
+{
+	char *copy = checked(malloc(size + 1));
+
+	if (size)
+		memcpy(copy, data, size);
+	copy[size] = '\0';
+	return copy;
+}
+
+char *must_strdup(const char *text)
+{
+	return must_copy(text, strlen(text));
+}
+
+void *bytes_reserve(struct bytes *bytes, size_t more)
+{
+	if (!bytes->data || bytes->capacity - bytes->size < more) {
+		bytes->capacity = max_u64(max_u64(bytes->size + more, 2 * bytes->capacity), 128);
+		bytes->data = must_realloc(bytes->data, bytes->capacity);
+	}
+	return bytes->data + bytes->size;
+}
+
+void *bytes_grow(struct bytes *bytes, size_t more)
+{
+	void *room = bytes_reserve(bytes, more);
+
+	bytes->size += more;
+	return room;
+}
+
+void bytes_append(struct bytes *bytes, const void *data, size_t size)
+{
+	if (size)
+		memcpy(bytes_grow(bytes, size), data, size);
+}
+
+void bytes_drop_front(struct bytes *bytes, size_t size)
+{
+	bytes->size -= size;
+	if (size && bytes->size)
+		memmove(bytes->data, bytes->data + size, bytes->size);
+}
+
+void bytes_free(struct bytes *bytes)
+{
+	free(bytes->data);
+	*bytes = (struct bytes){};
+}
+
+void bytes_printf(struct bytes *bytes, const char *format, ...)
+{
+	va_list arguments;
+	char *text = NULL;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	bytes_append(bytes, checked(length < 0 ? NULL : text), length + 1);
+	bytes->size--;
+	free(text);
+}
+
+static void put_padded(struct bytes *bytes, const void *data, size_t size, size_t padded)
+{
+	char *room = bytes_grow(bytes, padded);
+
+	if (padded > size)
+		memset(room + padded - FIELD_ALIGN, 0, FIELD_ALIGN);
+	if (size)
+		memcpy(room, data, size);
+}
+
+void put_field(struct bytes *bytes, const void *data, size_t size)
+{
+	put_padded(bytes, data, size, ALIGN_UP(size, FIELD_ALIGN));
+}
+
+void put_u64(struct bytes *bytes, uint64_t value)
+{
+	bytes_push(bytes, uint64_t, value);
+}
+
+void put_blob(struct bytes *bytes, const void *data, size_t size)
+{
+	put_u64(bytes, size);
+	put_padded(bytes, data, size, ALIGN_UP(size + 1, FIELD_ALIGN));
+}
+
+void put_string(struct bytes *bytes, const char *text)
+{
+	put_blob(bytes, text, strlen(text));
+}
+
+const void *take_field(struct reader *reader, size_t size)
+{
+	const char *field = reader->at;
+
+	if (reader->failed || size > reader->left || ALIGN_UP(size, FIELD_ALIGN) > reader->left) {
+		reader->failed = true;
+		return NULL;
+	}
+	reader->at += ALIGN_UP(size, FIELD_ALIGN);
+	reader->left -= ALIGN_UP(size, FIELD_ALIGN);
+	return field;
+}
+
+uint64_t take_u64(struct reader *reader)
+{
+	const uint64_t *value = take(reader, uint64_t);
+
+	return value ? *value : 0;
+}
+
+const char *take_blob(struct reader *reader, size_t *size)
+{
+	uint64_t length = take_u64(reader);
+	const char *blob = length < reader->left ? take_field(reader, length + 1) : NULL;
+
+	if (!blob || blob[length]) {
+		reader->failed = true;
+		*size = 0;
+		return "";
+	}
+	*size = length;
+	return blob;
+}
+
+const char *take_string(struct reader *reader)
+{
+	size_t size;
+
+	return take_blob(reader, &size);
+}

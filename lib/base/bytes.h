@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* Growing byte arrays, and bounds-checked reading of what was put into them. */
+#ifndef SNUCL_BASE_BYTES_H
+#define SNUCL_BASE_BYTES_H
+
+#include <stdbool.h>
+
+#include "base/base.h"
+
+/*
+ * For bookkeeping, which has no way to back out: these end the process with a
+ * message when memory runs out. Memory of a size that the user chose comes
+ * from malloc(), and its absence is an ordinary error.
+ */
+void *must_zalloc(size_t size) __attribute__((returns_nonnull));
+void *must_realloc(void *memory, size_t size) __attribute__((returns_nonnull));
+/* The copy is followed by a NUL. */
+void *must_copy(const void *data, size_t size) __attribute__((returns_nonnull));
+char *must_strdup(const char *text) __attribute__((returns_nonnull));
+
+struct bytes {
+	char *data;
+	size_t size, capacity;
+};
+
+/* Pointers into the array hold only until it next grows. */
+void *bytes_reserve(struct bytes *bytes, size_t more);
+void *bytes_grow(struct bytes *bytes, size_t more);
+void bytes_append(struct bytes *bytes, const void *data, size_t size);
+void bytes_drop_front(struct bytes *bytes, size_t size);
+void bytes_free(struct bytes *bytes);
+/* Keeps a NUL behind the text, which the size does not count. */
+void bytes_printf(struct bytes *bytes, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The array as a vector of @type. */
+#define bytes_count(bytes, type) ((bytes)->size / sizeof(type))
+#define bytes_push(bytes, type, ...) (*(type *)bytes_grow(bytes, sizeof(type)) = (__VA_ARGS__))
+#define bytes_for_each(item, bytes)                \
+	for ((item) = (typeof(item))(bytes)->data; \
+	     (item) && (const char *)(item) < (bytes)->data + (bytes)->size; (item)++)
+
+/* Fields are padded to eight bytes, so that a reader can use them in place. */
+void put_field(struct bytes *bytes, const void *data, size_t size);
+void put_u64(struct bytes *bytes, uint64_t value);
+/* A blob is its length, its bytes and a NUL. */
+void put_blob(struct bytes *bytes, const void *data, size_t size);
+void put_string(struct bytes *bytes, const char *text);
+
+/* After one read beyond the end, @failed stays set and every read fails. */
+struct reader {
+	const char *at;
+	size_t left;
+	bool failed;
+};
+
+static inline struct reader reader_of(const void *data, size_t size)
+{
+	return (struct reader){ .at = data, .left = size };
+}
+
+/* On failure, take_field() gives NULL and the others zero or empty text. */
+const void *take_field(struct reader *reader, size_t size);
+uint64_t take_u64(struct reader *reader);
+const char *take_blob(struct reader *reader, size_t *size);
+const char *take_string(struct reader *reader);
+
+#define take(reader, type) ((const type *)take_field(reader, sizeof(type)))
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* Messages and transfers over one channel. The owner serialises all calls. */
+#ifndef SNUCL_PROTOCOL_LINK_H
+#define SNUCL_PROTOCOL_LINK_H
+
+#include "base/bytes.h"
+#include "base/list.h"
+#include "base/table.h"
+#include "fabric/fabric.h"
+#include "protocol/messages.h"
+
+struct link;
+
+/* Returns false for a message that breaks the protocol, which fails the link. */
+typedef bool (*message_handler)(struct link *link, struct reader *body);
+
+struct link {
+	/* NULL before the channel arrives, while messages gather, and after failure. */
+	struct fabric_channel *channel;
+	/* MSG_COUNT entries. Transfers' messages need none. */
+	const message_handler *handlers;
+	bool failed;
+
+	struct bytes in, out;
+	size_t out_sent, message_start;
+	/* Added to the device's counter with the next exchange. */
+	uint32_t commands;
+
+	/* struct snucl_transfer that the fabric has yet to take. */
+	struct bytes steps;
+	struct table transfers;
+	/* Offers that came before their receiver was ready. */
+	struct table early_offers;
+	/* Incoming transfers that wait for room in the window, and those in it. */
+	struct list offered;
+	uint64_t window_used;
+	bool granting;
+};
+
+void link_init(struct link *link, const message_handler *handlers);
+
+/* Between these two, put the message's fields into the array returned. */
+struct bytes *link_begin(struct link *link, enum message_op op);
+void link_end(struct link *link);
+void link_post(struct link *link, enum message_op op, const void *body, size_t size);
+
+static inline void link_post_id(struct link *link, enum message_op op, uint64_t id)
+{
+	link_post(link, op, &id, sizeof(id));
+}
+
+static inline size_t link_unsent(const struct link *link)
+{
+	return link->out.size - link->out_sent;
+}
+
+/* Sends what the channel will take. Runs no handler; a failure shows in link_poll(). */
+void link_flush(struct link *link);
+
+/* Sends, receives and runs handlers, without waiting. Returns a negative errno on failure. */
+int link_poll(struct link *link);
+
+/* Closes the channel and fails every transfer, present and future. */
+void link_fail(struct link *link);
+
+#endif

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Everything that the library and the workers of one job say to each other.
+ *
+ * A message is a header, its structure, and the fields named beside it, in the
+ * encoding of base/bytes.h. The library names all objects and tasks, from one
+ * counter. A status is 0 or an OpenCL error.
+ */
+#ifndef SNUCL_PROTOCOL_MESSAGES_H
+#define SNUCL_PROTOCOL_MESSAGES_H
+
+#include <CL/cl.h>
+
+#include "protocol/box.h"
+#include "uapi/snucl.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
+	       "messages and buffers' contents are those of a little-endian 64-bit machine");
+
+#define PROTOCOL_VERSION 1
+
+#define MAX_MESSAGE_SIZE (1024 * MiB)
+/* Up to here, a transfer's bytes travel in its offer. */
+#define MAX_INLINE_SIZE (32 * KiB)
+/* Larger moves are cut into transfers of this size, which overlap each other. */
+#define MAX_TRANSFER_SIZE (4 * MiB)
+
+/* Workers are peers 1 and up. */
+#define PEER_APPLICATION 0
+
+/* The status of work that was lost with a worker or a channel. */
+#define STATUS_LOST CL_OUT_OF_RESOURCES
+
+enum message_op {
+	/* Either end of a transfer to the other. */
+	MSG_OFFER = 1,
+	MSG_GRANT,
+	MSG_ABORT,
+
+	/* Library to worker. */
+	MSG_HELLO,
+	MSG_PEER,
+	MSG_QUEUE,
+	MSG_MEMORY,
+	MSG_SAMPLER,
+	/* u64 id: no task uses this object any more. */
+	MSG_RELEASE,
+	/* u64 id: free this memory's storage; its contents are held elsewhere. */
+	MSG_EVICT,
+	MSG_TASK,
+	/* u64 id: no later task will name this failed one. */
+	MSG_FORGET,
+	/* Requests: u64 id first, and a MSG_REPLY comes back under it. */
+	MSG_BUILD,
+	/* u64 program. The reply is a blob. */
+	MSG_GET_BINARY,
+	MSG_SUB_GROUP_INFO,
+
+	/* Worker to library. */
+	MSG_REPLY,
+	/* u64 the worker's clock, then struct task_report to the end. */
+	MSG_DONE,
+	/* A blob that kernels printed. It precedes their reports. */
+	MSG_OUTPUT,
+	/* A string that explains a failure. */
+	MSG_NOTICE,
+
+	/* Both ways. u64 peer: there will be no channel to it. */
+	MSG_PEER_LOST,
+
+	MSG_COUNT
+};
+
+struct message_header {
+	uint32_t size;
+	uint32_t op;
+};
+
+/*
+ * The sender of a transfer makes exactly one offer, once it is ready or has
+ * failed; a blob holds the bytes if they fit inline. A sound offer without
+ * them gets exactly one grant, whose status may refuse it; the receiver's
+ * region has the transfer's id. A sender that fails after that aborts.
+ */
+struct msg_transfer {
+	uint64_t id;
+	int64_t status;
+};
+
+/* With @units, the worker keeps to that run of its cores. */
+struct msg_hello {
+	uint32_t version;
+	uint32_t reserved;
+	uint32_t first_unit, units;
+};
+
+/* Introduces another worker. One of the two is told to dial. */
+struct msg_peer {
+	uint32_t peer;
+	uint32_t dial;
+	uint64_t index;
+	char node[SNUCL_NODE_SIZE];
+};
+
+struct msg_queue {
+	uint64_t id;
+	uint32_t profiling;
+	uint32_t out_of_order;
+};
+
+/* With @parent, a view of that memory: a sub-buffer or an image of a buffer. */
+struct msg_memory {
+	uint64_t id, parent;
+	uint64_t origin, size;
+	uint64_t flags;
+	uint32_t type;
+	uint32_t channel_order, channel_type, pixel_size;
+	uint64_t width, height, depth, array_size;
+	uint64_t row_pitch, slice_pitch;
+};
+
+struct msg_sampler {
+	uint64_t id;
+	uint32_t normalized, addressing, filter;
+	uint32_t reserved;
+};
+
+enum task_op {
+	TASK_MARKER,
+	TASK_SEND,
+	TASK_RECEIVE,
+	TASK_COPY,
+	TASK_FILL,
+	TASK_LAUNCH,
+	TASK_COUNT
+};
+
+/* Someone can observe it, so its report is not kept back to be merged. */
+#define TASK_WATCHED (1U << 0)
+#define TASK_TIMED (1U << 1)
+
+/*
+ * Followed by the ids of @needs tasks whose failure fails this one, of
+ * @follows tasks that merely come first, and by the body for @op. All are
+ * tasks of the same worker, and one that it no longer knows has succeeded.
+ *
+ * A task that fails, or arrives with a @status, still waits for all of them,
+ * since later tasks rely on the order.
+ */
+struct msg_task {
+	uint64_t id;
+	uint64_t queue;
+	uint16_t op, flags;
+	int32_t status;
+	uint32_t needs, follows;
+};
+
+/*
+ * TASK_SEND and TASK_RECEIVE; the two halves share one id. With no @memory
+ * only the status moves, which is how workers wait for each other.
+ */
+struct task_move {
+	uint64_t peer;
+	uint64_t memory;
+	struct box box;
+};
+
+/* A place in a buffer or an image, as the OpenCL call gave it. */
+struct task_place {
+	uint64_t memory;
+	size_t origin[3];
+	size_t row_pitch, slice_pitch;
+};
+
+struct task_copy {
+	struct task_place from, to;
+	size_t region[3];
+};
+
+/* Followed by a blob: the pattern or the colour. */
+struct task_fill {
+	struct task_place to;
+	size_t region[3];
+};
+
+/*
+ * Followed, for each argument, by a blob if it is a value, else by a u64: the
+ * size of local memory, or an object's id or 0.
+ */
+struct task_launch {
+	uint64_t program;
+	uint32_t kernel, dimensions;
+	size_t offset[3], global[3];
+	/* All 0 to let the driver choose. */
+	size_t local[3];
+};
+
+/* Times are on the worker's clock, and 0 unless the task was timed. */
+struct task_report {
+	uint64_t id;
+	int64_t status;
+	uint64_t start, end;
+};
+
+enum build_step {
+	BUILD_LOAD,
+	BUILD_COMPILE,
+	BUILD_LINK,
+	BUILD_EXECUTABLE,
+};
+
+/*
+ * Makes the new object @program. Followed by a string of options, a blob of
+ * source or binary, the name and text of @files headers, and the ids of
+ * @inputs programs to link.
+ *
+ * The reply is a u64 cl_program_binary_type, a u64 size of global variables, a
+ * string log, and a blob from protocol/kernels.h. The object exists, and needs
+ * releasing, even if the build fails.
+ */
+struct msg_build {
+	uint64_t program;
+	uint32_t step, from_binary;
+	uint32_t files, inputs;
+};
+
+/* Followed by a blob of input. The reply is a blob of at most @room bytes. */
+struct msg_sub_group_info {
+	uint64_t program;
+	uint32_t kernel, name;
+	uint64_t room;
+};
+
+struct msg_reply {
+	uint64_t id;
+	int64_t status;
+};
+
+#endif

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+#include "protocol/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Granted bytes in flight on one link: enough to hide a round trip and a PCIe copy. */
+#define WINDOW_SIZE (4 * MAX_TRANSFER_SIZE)
+
+_Static_assert(WINDOW_SIZE / MAX_INLINE_SIZE <= SNUCL_MAX_TRANSFERS,
+	       "a grant must never leave ahead of its region, so the fabric must take every step");
+
+struct offer {
+	int status;
+	size_t size;
+	char *data;
+};
+
+static bool is_inline(const struct transfer *transfer)
+{
+	return transfer->size <= MAX_INLINE_SIZE;
+}
+
+static void say(struct transfer *transfer, enum message_op op, const void *data, size_t size)
+{
+	struct msg_transfer message = { .id = transfer->id, .status = transfer->status };
+	struct bytes *out = link_begin(transfer->link, op);
+
+	put_field(out, &message, sizeof(message));
+	if (op == MSG_OFFER)
+		put_blob(out, data, size);
+	link_end(transfer->link);
+}
+
+static void add_step(struct transfer *transfer, enum snucl_transfer_op op, void *bytes)
+{
+	struct snucl_transfer step = { .op = op, .id = transfer->id };
+
+	if (op != SNUCL_RETIRE) {
+		step.address = (uintptr_t)bytes;
+		step.size = transfer->size;
+	}
+	if (op == SNUCL_PUT)
+		step.region = transfer->id;
+	bytes_push(&transfer->link->steps, struct snucl_transfer, step);
+}
+
+static void start(struct transfer *transfer)
+{
+	transfer->state = TRANSFER_STARTED;
+	transfer->ops->start(transfer);
+}
+
+static void grant_what_fits(struct link *link)
+{
+	/* A transfer that ends within start() comes back here. */
+	if (link->granting || link->failed)
+		return;
+	link->granting = true;
+	while (!list_empty(&link->offered)) {
+		struct transfer *transfer = list_first(&link->offered, struct transfer, node);
+
+		if (link->window_used + transfer->size > WINDOW_SIZE)
+			break;
+		list_shift(&link->offered);
+		link->window_used += transfer->size;
+		transfer->in_window = true;
+		start(transfer);
+	}
+	link->granting = false;
+}
+
+/* The first failure is the one reported. */
+static void finish(struct transfer *transfer, int status)
+{
+	struct link *link = transfer->link;
+
+	table_remove(&link->transfers, transfer->id);
+	list_remove(&transfer->node);
+	if (transfer->in_window)
+		link->window_used -= transfer->size;
+	free(transfer->inline_data);
+	transfer->ops->done(transfer, transfer->status ? transfer->status : status);
+	grant_what_fits(link);
+}
+
+static bool enlist(struct transfer *transfer)
+{
+	list_init(&transfer->node);
+	if (transfer->link->failed) {
+		finish(transfer, STATUS_LOST);
+		return false;
+	}
+	table_add(&transfer->link->transfers, transfer->id, transfer);
+	return true;
+}
+
+void transfer_send(struct transfer *transfer)
+{
+	transfer->outgoing = true;
+	if (!enlist(transfer))
+		return;
+	if (!transfer->status && transfer->size && is_inline(transfer)) {
+		start(transfer);
+		return;
+	}
+	say(transfer, MSG_OFFER, NULL, 0);
+	if (transfer->status || !transfer->size)
+		finish(transfer, 0);
+}
+
+/* Takes over the offer's data. */
+static void answer(struct transfer *transfer, const struct offer *offer)
+{
+	transfer->inline_data = offer->data;
+	if (offer->status) {
+		finish(transfer, offer->status);
+	} else if (offer->size != (is_inline(transfer) ? transfer->size : 0)) {
+		finish(transfer, STATUS_LOST);
+	} else if (transfer->status || !transfer->size) {
+		transfer_fail(transfer, transfer->status);
+	} else if (is_inline(transfer)) {
+		start(transfer);
+	} else {
+		list_append(&transfer->link->offered, &transfer->node);
+		grant_what_fits(transfer->link);
+	}
+}
+
+void transfer_receive(struct transfer *transfer)
+{
+	struct offer *offer;
+
+	if (!enlist(transfer))
+		return;
+	offer = table_remove(&transfer->link->early_offers, transfer->id);
+	if (offer)
+		answer(transfer, offer);
+	free(offer);
+}
+
+void *transfer_take_early(struct link *link, uint64_t id, uint64_t size)
+{
+	struct offer *offer = table_get(&link->early_offers, id);
+	void *data;
+
+	if (!offer || offer->status || !size || offer->size != size)
+		return NULL;
+	data = offer->data;
+	free(table_remove(&link->early_offers, id));
+	return data;
+}
+
+void transfer_move(struct transfer *transfer, void *bytes)
+{
+	if (transfer->link->failed) {
+		finish(transfer, STATUS_LOST);
+	} else if (is_inline(transfer)) {
+		if (transfer->outgoing)
+			say(transfer, MSG_OFFER, bytes, transfer->size);
+		else
+			memcpy(bytes, transfer->inline_data, transfer->size);
+		finish(transfer, 0);
+	} else {
+		transfer->state = TRANSFER_MOVING;
+		add_step(transfer, transfer->outgoing ? SNUCL_PUT : SNUCL_EXPOSE, bytes);
+		if (!transfer->outgoing)
+			say(transfer, MSG_GRANT, NULL, 0);
+	}
+}
+
+void transfer_fail(struct transfer *transfer, int status)
+{
+	transfer->status = status;
+	if (transfer->outgoing)
+		say(transfer, is_inline(transfer) ? MSG_OFFER : MSG_ABORT, NULL, 0);
+	else if (!is_inline(transfer))
+		say(transfer, MSG_GRANT, NULL, 0);
+	finish(transfer, 0);
+}
+
+/* A peer's status is an OpenCL error or nothing. */
+static const struct msg_transfer *take_message(struct reader *body)
+{
+	const struct msg_transfer *message = take(body, struct msg_transfer);
+
+	return message && message->status <= 0 && message->status >= INT32_MIN ? message : NULL;
+}
+
+bool transfer_on_offer(struct link *link, struct reader *body)
+{
+	const struct msg_transfer *message = take_message(body);
+	struct transfer *transfer;
+	struct offer offer;
+	const char *data = take_blob(body, &offer.size);
+
+	if (!message || body->failed || offer.size > MAX_INLINE_SIZE ||
+	    table_get(&link->early_offers, message->id))
+		return false;
+	transfer = table_get(&link->transfers, message->id);
+	if (transfer && (transfer->outgoing || transfer->state != TRANSFER_WAITING ||
+			 !list_empty(&transfer->node)))
+		return false;
+
+	offer.status = (int)message->status;
+	offer.data = offer.size ? must_copy(data, offer.size) : NULL;
+	if (transfer)
+		answer(transfer, &offer);
+	else
+		table_add(&link->early_offers, message->id, must_copy(&offer, sizeof(offer)));
+	return true;
+}
+
+bool transfer_on_grant(struct link *link, struct reader *body)
+{
+	const struct msg_transfer *message = take_message(body);
+	struct transfer *transfer = message ? table_get(&link->transfers, message->id) : NULL;
+
+	if (!transfer || !transfer->outgoing || transfer->state != TRANSFER_WAITING)
+		return false;
+	if (message->status)
+		finish(transfer, (int)message->status);
+	else
+		start(transfer);
+	return true;
+}
+
+bool transfer_on_abort(struct link *link, struct reader *body)
+{
+	const struct msg_transfer *message = take_message(body);
+	struct transfer *transfer = message ? table_get(&link->transfers, message->id) : NULL;
+
+	if (!transfer || transfer->outgoing || transfer->state != TRANSFER_MOVING)
+		return false;
+	transfer->status = (int)message->status;
+	add_step(transfer, SNUCL_RETIRE, NULL);
+	return true;
+}
+
+void transfer_on_completion(struct link *link, const struct snucl_completion *completion)
+{
+	struct transfer *transfer = table_get(&link->transfers, completion->id);
+
+	if (!transfer)
+		return;
+	/* The other end would wait for ever for bytes that could not be read. */
+	if (completion->error && transfer->outgoing)
+		transfer_fail(transfer, STATUS_LOST);
+	else
+		finish(transfer, completion->error ? STATUS_LOST : 0);
+}
+
+void transfer_fail_all(struct link *link)
+{
+	struct table transfers = link->transfers;
+	struct transfer *transfer;
+	struct offer *offer;
+
+	link->transfers = (struct table){};
+	table_for_each(transfer, &transfers)
+		if (transfer->state != TRANSFER_STARTED)
+			finish(transfer, STATUS_LOST);
+	table_free(&transfers);
+
+	table_for_each(offer, &link->early_offers) {
+		free(offer->data);
+		free(offer);
+	}
+	table_free(&link->early_offers);
+}
