@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034
+#
+# For shell tests: each check prints one line, "ok", "not ok" or "skip". The
+# script's status is nonzero if any failed. Also sets TOP, O and SCRATCH, a
+# folder that is removed at exit.
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+O=$(realpath -m "${O:-$TOP/build}")
+SCRATCH=$(mktemp -d)
+export O
+[[ :$PATH: == *":$O/bin:"* ]] || PATH=$O/bin:$PATH
+
+check_failures=0
+check_cleanups=()
+
+pass() {
+	printf 'ok - %s\n' "$1"
+}
+
+# fail DESCRIPTION [DETAIL]...
+fail() {
+	printf 'not ok - %s\n' "$1"
+	shift
+	(($# == 0)) || printf '%s\n' "$@" | sed 's/^/#   /'
+	check_failures=$((check_failures + 1))
+}
+
+# skip DESCRIPTION REASON
+skip() {
+	printf 'skip - %s (%s)\n' "$1" "$2"
+}
+
+# check DESCRIPTION COMMAND...: passes if the command succeeds, and shows its
+# output if not. As in any condition, `set -e` does not apply inside it.
+check() {
+	local check_description=$1 check_status=0
+	shift
+	"$@" >"$SCRATCH/check.out" 2>&1 || check_status=$?
+	if ((check_status == 0)); then
+		pass "$check_description"
+	else
+		fail "$check_description" "status $check_status from: $*" "$(<"$SCRATCH/check.out")"
+	fi
+}
+
+# check_fails DESCRIPTION PATTERN COMMAND...: passes if the command fails and
+# its output matches the extended regular expression.
+check_fails() {
+	local check_description=$1 check_pattern=$2
+	shift 2
+	if "$@" >"$SCRATCH/check.out" 2>&1; then
+		fail "$check_description" "succeeded: $*" "$(<"$SCRATCH/check.out")"
+	else
+		check_match "$check_description" "$check_pattern" "$(<"$SCRATCH/check.out")"
+	fi
+}
+
+# check_equal DESCRIPTION EXPECTED ACTUAL
+check_equal() {
+	if [[ $2 == "$3" ]]; then
+		pass "$1"
+	else
+		fail "$1" "expected: $2" "got: $3"
+	fi
+}
+
+# check_match DESCRIPTION PATTERN TEXT: some line matches the extended regular expression.
+check_match() {
+	if grep -qE -- "$2" <<<"$3"; then
+		pass "$1"
+	else
+		fail "$1" "expected a match for: $2" "got: $3"
+	fi
+}
+
+# eventually COMMAND...: waits for a state that must come. The limit only turns
+# a hang into a failure.
+eventually() {
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
+		sleep 0.2
+	done
+}
+
+# at_exit FUNCTION: runs it when the script ends, the last one named first.
+at_exit() {
+	check_cleanups=("$1" "${check_cleanups[@]}")
+}
+
+check_conclude() {
+	local status=$? cleanup
+
+	for cleanup in "${check_cleanups[@]}"; do
+		"$cleanup" || true
+	done
+	rm -rf "$SCRATCH"
+	((status != 0 || check_failures == 0)) || status=1
+	exit "$status"
+}
+
+trap check_conclude EXIT
+trap 'exit 143' TERM INT
