@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := snucl.o
+
+snucl-y := $(addprefix kmod/, \
+	main.o device.o sysfs.o control.o request.o channel.o ledger.o memory.o tcp.o \
+	rdma_connect.o rdma_listen.o rdma_queue.o rdma_message.o rdma_bulk.o window.o)

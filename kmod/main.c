@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+
+#include "control.h"
+#include "device.h"
+
+static int __init snucl_init(void)
+{
+	int err = snucl_devices_init();
+
+	if (err)
+		return err;
+	err = snucl_control_init();
+	if (err)
+		snucl_devices_exit();
+	return err;
+}
+
+/* Everything else belongs to an open file, which holds the module. */
+static void __exit snucl_exit(void)
+{
+	snucl_control_exit();
+	snucl_devices_exit();
+}
+
+module_init(snucl_init);
+module_exit(snucl_exit);
+
+MODULE_DESCRIPTION("A cluster's OpenCL devices as local devices, over RDMA or TCP");
+MODULE_LICENSE("GPL");
