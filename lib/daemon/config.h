@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* snucl.conf, as Documentation/configuration.md describes it. */
+#ifndef SNUCL_DAEMON_CONFIG_H
+#define SNUCL_DAEMON_CONFIG_H
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/un.h>
+
+#include "daemon/address.h"
+#include "daemon/log.h"
+
+#define CONFIG_DEFAULT_PATH "/etc/snucl/snucl.conf"
+#define CONFIG_MAX_LINE 65536
+#define CONFIG_MAX_LINES 16384
+#define CONFIG_MAX_NODES 1024
+#define CONFIG_MAX_LISTEN 8
+#define CONFIG_MAX_GROUPS 256
+#define CONFIG_MAX_GPUS 64
+#define CONFIG_MAX_TIMEOUT 3600
+#define CONFIG_HOST_SIZE 256
+#define CONFIG_ERROR_SIZE 1024
+
+enum config_encrypt {
+	ENCRYPT_AUTO,
+	ENCRYPT_ALWAYS,
+	ENCRYPT_NEVER
+};
+enum config_transport {
+	TRANSPORT_AUTO,
+	TRANSPORT_TCP
+};
+enum config_cpus {
+	CPUS_MACHINE,
+	CPUS_NUMA,
+	CPUS_NONE,
+	CPUS_LISTED
+};
+
+struct config_node {
+	char name[SNUCL_NODE_SIZE];
+	char host[CONFIG_HOST_SIZE];
+	unsigned int port;
+};
+
+struct config {
+	char key[PATH_MAX];
+	unsigned int port;
+	unsigned int rdma_port;
+	enum config_encrypt encrypt;
+	enum config_transport transport;
+	unsigned int timeout;
+	unsigned int node_count;
+	struct config_node nodes[CONFIG_MAX_NODES];
+
+	/* This node's place in @nodes. */
+	unsigned int rank;
+	/* None means every address. */
+	unsigned int listen_count;
+	union address listen[CONFIG_MAX_LISTEN];
+	enum config_cpus cpus;
+	unsigned int group_count;
+	cpu_set_t groups[CONFIG_MAX_GROUPS];
+	/* One bit for each GPU to offer. */
+	uint64_t gpus;
+	char socket[sizeof(((struct sockaddr_un *)0)->sun_path)];
+	char cache[PATH_MAX];
+	/* Empty for the default. */
+	char account[LOGIN_NAME_MAX];
+};
+
+/* The defaults, with no nodes. The caller frees it. */
+struct config *config_create(void);
+
+/* @path is for messages and relative paths. On failure, @error gives file, line and cause. */
+bool config_parse(struct config *config, FILE *file, const char *path, const char *host_name,
+		  char error[CONFIG_ERROR_SIZE]);
+
+/* Writes every setting, in a form that config_parse() reads back. */
+void config_print(const struct config *config, FILE *file);
+
+/* Such a name is safe in a path, a log and a udev rule. */
+bool node_name_valid(const char *name);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Folders and paths. */
+#ifndef SNUCL_DAEMON_FILES_H
+#define SNUCL_DAEMON_FILES_H
+
+#include <limits.h>
+#include <sys/types.h>
+
+/* Opens /dev/null as any of 0, 1 and 2 that is closed, lest a socket be taken for one. */
+void standard_files_reserve(void);
+
+/* Exits if it cannot tell. */
+void program_folder(char path[PATH_MAX]);
+
+/* Makes @path unless it exists, and opens it; refuses another user's. Returns a negative errno. */
+int folder_claim(const char *path, mode_t mode);
+
+/* Neither follows a symbolic link, so the owner of the files cannot aim them elsewhere. */
+void folder_empty(int folder);
+void tree_remove(int parent, const char *name);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The event loop. Every callback runs on its one thread, so the daemon has no locks. */
+#ifndef SNUCL_DAEMON_LOOP_H
+#define SNUCL_DAEMON_LOOP_H
+
+#include <sys/epoll.h>
+
+#include "base/list.h"
+
+struct watch {
+	int fd;
+	uint32_t events;
+	void (*ready)(struct watch *watch);
+};
+
+struct timer {
+	struct list link;
+	uint64_t due_ns;
+	void (*expired)(struct timer *timer);
+};
+
+/* A call that may block. It cannot be cancelled, so it must live until @done is called. */
+struct task {
+	/* Runs on a thread of its own, and touches only what nothing else does meanwhile. */
+	void (*work)(struct task *task);
+	void (*done)(struct task *task);
+};
+
+void loop_init(void);
+void loop_run(void);
+void loop_stop(void);
+
+/* Takes over @fd, and waits for it to be readable. */
+void watch_start(struct watch *watch, int fd, void (*ready)(struct watch *watch));
+void watch_change(struct watch *watch, uint32_t events);
+/* Gives the descriptor back. From then on @watch may be freed, in any callback. */
+int watch_stop(struct watch *watch);
+/* Does nothing to a watch that is stopped. */
+void watch_close(struct watch *watch);
+
+void timer_init(struct timer *timer, void (*expired)(struct timer *timer));
+void timer_start(struct timer *timer, unsigned int delay_ms);
+void timer_stop(struct timer *timer);
+
+void task_start(struct task *task, void (*work)(struct task *), void (*done)(struct task *));
+
+#endif

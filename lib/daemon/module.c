@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "daemon/module.h"
+
+static int control = -1;
+static bool listening;
+
+static int call(unsigned long request, uintptr_t argument)
+{
+	int result = (int)TEMP_FAILURE_RETRY(ioctl(control, request, argument));
+
+	return result < 0 ? -errno : result;
+}
+
+int module_open(void)
+{
+	int version;
+
+	control = open(MODULE_CONTROL, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	if (control < 0)
+		return -errno;
+	version = call(SNUCL_IOC_VERSION, 0);
+	if (version != SNUCL_ABI_VERSION)
+		log_fatal(
+			"snucl.ko has interface version %d and snucld needs %d; load the module of this release",
+			version, SNUCL_ABI_VERSION);
+	return 0;
+}
+
+void module_close(void)
+{
+	if (module_present())
+		close(control);
+}
+
+bool module_present(void)
+{
+	return control >= 0;
+}
+
+int module_control(void)
+{
+	return control;
+}
+
+int module_add_device(const struct snucl_device_desc *desc, const void *info)
+{
+	struct snucl_device_info device = { .desc = *desc, .info = (uintptr_t)info };
+
+	return call(SNUCL_CTL_ADD_DEVICE, (uintptr_t)&device);
+}
+
+void module_remove_device(int minor)
+{
+	call(SNUCL_CTL_REMOVE_DEVICE, minor);
+}
+
+int module_create_channel(const struct snucl_channel_setup *setup)
+{
+	return call(SNUCL_CTL_CREATE_CHANNEL, (uintptr_t)setup);
+}
+
+int module_answer(uint64_t id, int channel, int error, const char *reason)
+{
+	struct snucl_answer answer = { .id = id, .channel = channel, .error = error };
+
+	text_copy(answer.reason, sizeof(answer.reason), reason);
+	return call(SNUCL_CTL_ANSWER, (uintptr_t)&answer);
+}
+
+struct snucl_address module_address(const union address *address)
+{
+	struct snucl_address result = { 0 };
+
+	memcpy(&result, address, address_size(address));
+	return result;
+}
+
+int module_listen_rdma(const union address *address)
+{
+	struct snucl_address argument = module_address(address);
+	int error = call(SNUCL_CTL_LISTEN_RDMA, (uintptr_t)&argument);
+
+	if (!error)
+		listening = true;
+	return error;
+}
+
+bool module_listens_rdma(void)
+{
+	return listening;
+}
+
+bool module_reaches_by_rdma(const union address *address)
+{
+	struct snucl_address argument = module_address(address);
+
+	return !call(SNUCL_CTL_PROBE_RDMA, (uintptr_t)&argument);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The control file of snucl.ko. Calls that can fail return a negative errno. */
+#ifndef SNUCL_DAEMON_MODULE_H
+#define SNUCL_DAEMON_MODULE_H
+
+#include "daemon/address.h"
+#include "daemon/log.h"
+
+#define MODULE_CONTROL "/dev/snucl/control"
+
+/* Until this succeeds the daemon uses the socket fabric. */
+int module_open(void);
+void module_close(void);
+bool module_present(void);
+/* Readable when there is a struct snucl_request. */
+int module_control(void);
+
+int module_add_device(const struct snucl_device_desc *desc, const void *info);
+void module_remove_device(int minor);
+/* Blocks if it dials by RDMA; any thread may call it. */
+int module_create_channel(const struct snucl_channel_setup *setup);
+int module_answer(uint64_t id, int channel, int error, const char *reason);
+
+struct snucl_address module_address(const union address *address);
+int module_listen_rdma(const union address *address);
+/* True once some module_listen_rdma() has succeeded. */
+bool module_listens_rdma(void);
+/* Blocks; any thread may call it. */
+bool module_reaches_by_rdma(const union address *address);
+
+#endif

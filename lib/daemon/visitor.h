@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Connections that other nodes dial: strangers until they say what they want, then visitors. */
+#ifndef SNUCL_DAEMON_VISITOR_H
+#define SNUCL_DAEMON_VISITOR_H
+
+#include "daemon/terms.h"
+
+/* Another node's link to us. Any holder of the key may visit, in our node list or not. */
+struct visitor {
+	struct list link;
+	struct conn *conn;
+	struct wire_hello hello;
+	/* Until it is welcomed. */
+	struct survey *survey;
+	struct terms terms;
+};
+
+void visitors_start(void);
+
+/* Returns false if no node of that name is visiting. */
+bool visitor_ask_call_back(const char *name, const struct route *route);
+
+#endif
