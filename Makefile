@@ -7,7 +7,8 @@ O ?= build
 CFLAGS ?= -O2 -g
 
 SNUCL_CPPFLAGS := -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -Ilib -Ikmod -Ilib/opencl/include
-SNUCL_CFLAGS := -std=gnu11 -Wall -Wextra -Werror -pthread -fPIC -fvisibility=hidden
+# As in the kernel: operation tables and OpenCL fix most functions' parameters.
+SNUCL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror -pthread -fPIC -fvisibility=hidden
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^) $(1)

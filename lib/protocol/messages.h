@@ -184,8 +184,8 @@ struct task_fill {
 };
 
 /*
- * Followed, for each argument, by a blob if it is a value, else by a u64: the
- * size of local memory, or an object's id or 0.
+ * Followed, for each argument, by its u64 enum argument_kind, then a blob if
+ * it is a value, else a u64: the size of local memory, or an object's id or 0.
  */
 struct task_launch {
 	uint64_t program;
@@ -210,9 +210,9 @@ enum build_step {
 };
 
 /*
- * Makes the new object @program. Followed by a string of options, a blob of
- * source or binary, the name and text of @files headers, and the ids of
- * @inputs programs to link.
+ * Makes the new object @program. Followed by the ids of @inputs programs to
+ * link, a string of options, a blob of source or binary, and the name and text
+ * of @files headers.
  *
  * The reply is a u64 cl_program_binary_type, a u64 size of global variables, a
  * string log, and a blob from protocol/kernels.h. The object exists, and needs

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/* Asks the driver, once, all that the library needs to check a kernel's use. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "protocol/kernels.h"
+#include "worker/program.h"
+
+#define MAX_VALUE_SIZE (64 * KiB)
+
+static char *kernel_text(cl_kernel kernel, cl_kernel_info name)
+{
+	size_t size = 0;
+	char *text;
+
+	cl->clGetKernelInfo(kernel, name, 0, NULL, &size);
+	text = must_zalloc(size + 1);
+	cl->clGetKernelInfo(kernel, name, size, text, NULL);
+	return text;
+}
+
+static char *argument_text(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name)
+{
+	size_t size = 0;
+	char *text;
+
+	cl->clGetKernelArgInfo(kernel, index, name, 0, NULL, &size);
+	text = must_zalloc(size + 1);
+	cl->clGetKernelArgInfo(kernel, index, name, size, text, NULL);
+	return text;
+}
+
+static enum argument_kind kind_of(const struct argument_info *argument)
+{
+	const struct argument_traits *traits = &argument->traits;
+
+	if ((traits->type_qualifiers & CL_KERNEL_ARG_TYPE_PIPE) ||
+	    !strcmp(argument->type_name, "queue_t"))
+		return ARGUMENT_UNSUPPORTED;
+	if (!strcmp(argument->type_name, "sampler_t"))
+		return ARGUMENT_SAMPLER;
+	if (traits->access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(argument->type_name, '*') &&
+	    (traits->address != CL_KERNEL_ARG_ADDRESS_PRIVATE ||
+	     !strncmp(argument->type_name, "image", strlen("image"))))
+		return ARGUMENT_IMAGE;
+	if (traits->address == CL_KERNEL_ARG_ADDRESS_LOCAL)
+		return ARGUMENT_LOCAL;
+	return traits->address == CL_KERNEL_ARG_ADDRESS_PRIVATE ? ARGUMENT_VALUE : ARGUMENT_BUFFER;
+}
+
+/* No query gives the size of a value, so find the sizes that the driver accepts. */
+static void measure_value(cl_kernel kernel, cl_uint index, struct argument_traits *traits)
+{
+	static const char zeros[MAX_VALUE_SIZE];
+
+	for (size_t size = 1; size <= MAX_VALUE_SIZE; size++) {
+		cl_int error = cl->clSetKernelArg(kernel, index, size, zeros);
+
+		if (!error && !traits->min_size)
+			traits->min_size = size;
+		if (!error)
+			traits->max_size = size;
+		/* A sampler under another type's name. */
+		if (error == CL_INVALID_SAMPLER) {
+			traits->kind = ARGUMENT_SAMPLER;
+			return;
+		}
+		/* A three-element vector may be accepted with its padding too. */
+		if (traits->min_size && size > traits->min_size * 4 / 3)
+			break;
+	}
+	if (!traits->min_size || traits->max_size > traits->min_size * 4 / 3)
+		traits->max_size = MAX_VALUE_SIZE;
+}
+
+static void describe_argument(struct bytes *list, cl_kernel kernel, cl_uint index)
+{
+	char *name = argument_text(kernel, index, CL_KERNEL_ARG_NAME);
+	char *type_name = argument_text(kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+	struct argument_info argument = { .name = name, .type_name = type_name };
+	struct argument_traits *traits = &argument.traits;
+
+	traits->access = CL_KERNEL_ARG_ACCESS_NONE;
+	cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER,
+			       sizeof(traits->access), &traits->access, NULL);
+	cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER,
+			       sizeof(traits->type_qualifiers), &traits->type_qualifiers, NULL);
+	if (!cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+				    sizeof(traits->address), &traits->address, NULL))
+		traits->kind = kind_of(&argument);
+	if (traits->kind == ARGUMENT_VALUE)
+		measure_value(kernel, index, traits);
+	put_argument_info(list, &argument);
+	free(name);
+	free(type_name);
+}
+
+static void get_limit(cl_kernel kernel, cl_kernel_work_group_info name, uint64_t *values,
+		      size_t count)
+{
+	cl->clGetKernelWorkGroupInfo(kernel, worker.device, name, count * sizeof(*values), values,
+				     NULL);
+}
+
+void describe_kernel(struct bytes *list, cl_kernel kernel)
+{
+	char *name = kernel_text(kernel, CL_KERNEL_FUNCTION_NAME);
+	char *attributes = kernel_text(kernel, CL_KERNEL_ATTRIBUTES);
+	struct kernel_info info = { .name = name, .attributes = attributes };
+	struct kernel_limits *limits = &info.limits;
+	cl_uint count = 0;
+
+	cl->clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
+	limits->argument_count = count;
+	get_limit(kernel, CL_KERNEL_WORK_GROUP_SIZE, &limits->work_group_size, 1);
+	get_limit(kernel, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, &limits->preferred_multiple,
+		  1);
+	get_limit(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, limits->required_size, 3);
+	get_limit(kernel, CL_KERNEL_LOCAL_MEM_SIZE, &limits->local_memory, 1);
+	get_limit(kernel, CL_KERNEL_PRIVATE_MEM_SIZE, &limits->private_memory, 1);
+	put_kernel_info(list, &info);
+	for (cl_uint index = 0; index < count; index++)
+		describe_argument(list, kernel, index);
+	free(name);
+	free(attributes);
+}

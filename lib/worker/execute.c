@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* Tasks that the driver runs on the device. */
+#include "protocol/kernels.h"
+#include "worker/memory.h"
+#include "worker/program.h"
+#include "worker/task.h"
+
+static cl_int copy_between_buffers(struct task *task, const struct task_copy *copy, cl_mem from,
+				   cl_mem to)
+{
+	const size_t *source = copy->from.origin, *target = copy->to.origin, *region = copy->region;
+
+	if (!copy->from.row_pitch)
+		return cl->clEnqueueCopyBuffer(task->lane->handle, from, to, source[0], target[0],
+					       region[0], 0, NULL, &task->submission.event);
+	return cl->clEnqueueCopyBufferRect(task->lane->handle, from, to, source, target, region,
+					   copy->from.row_pitch, copy->from.slice_pitch,
+					   copy->to.row_pitch, copy->to.slice_pitch, 0, NULL,
+					   &task->submission.event);
+}
+
+cl_int enqueue_copy(struct task *task)
+{
+	const struct task_copy *copy = take(&task->body, struct task_copy);
+	cl_command_queue queue = task->lane->handle;
+	cl_event *event = &task->submission.event;
+	struct memory *from, *to;
+	cl_int error;
+
+	if (!copy)
+		return CL_INVALID_VALUE;
+	error = memory_use(copy->from.memory, &from);
+	if (!error)
+		error = memory_use(copy->to.memory, &to);
+	if (error)
+		return error;
+
+	if (memory_is_image(from) && memory_is_image(to))
+		return cl->clEnqueueCopyImage(queue, from->handle, to->handle, copy->from.origin,
+					      copy->to.origin, copy->region, 0, NULL, event);
+	if (memory_is_image(from))
+		return cl->clEnqueueCopyImageToBuffer(queue, from->handle, to->handle,
+						      copy->from.origin, copy->region,
+						      copy->to.origin[0], 0, NULL, event);
+	if (memory_is_image(to))
+		return cl->clEnqueueCopyBufferToImage(queue, from->handle, to->handle,
+						      copy->from.origin[0], copy->to.origin,
+						      copy->region, 0, NULL, event);
+	return copy_between_buffers(task, copy, from->handle, to->handle);
+}
+
+cl_int enqueue_fill(struct task *task)
+{
+	const struct task_fill *fill = take(&task->body, struct task_fill);
+	struct memory *memory;
+	size_t size;
+	const void *pattern = take_blob(&task->body, &size);
+	cl_int error = task->body.failed ? CL_INVALID_VALUE : memory_use(fill->to.memory, &memory);
+
+	if (error)
+		return error;
+	if (!memory_is_image(memory))
+		return cl->clEnqueueFillBuffer(task->lane->handle, memory->handle, pattern, size,
+					       fill->to.origin[0], fill->region[0], 0, NULL,
+					       &task->submission.event);
+	if (size != sizeof(cl_uint4))
+		return CL_INVALID_VALUE;
+	return cl->clEnqueueFillImage(task->lane->handle, memory->handle, pattern, fill->to.origin,
+				      fill->region, 0, NULL, &task->submission.event);
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, struct reader *body)
+{
+	struct memory *memory;
+	cl_sampler sampler;
+	const void *value;
+	uint64_t id;
+	cl_int error;
+	size_t size;
+
+	switch (take_u64(body)) {
+	case ARGUMENT_VALUE:
+		value = take_blob(body, &size);
+		return cl->clSetKernelArg(kernel, index, size, value);
+	case ARGUMENT_LOCAL:
+		return cl->clSetKernelArg(kernel, index, take_u64(body), NULL);
+	case ARGUMENT_SAMPLER:
+		error = sampler_handle(take_u64(body), &sampler);
+		return error ? error :
+			       cl->clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler);
+	case ARGUMENT_BUFFER:
+	case ARGUMENT_IMAGE:
+		id = take_u64(body);
+		if (!id)
+			return cl->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL);
+		error = memory_use(id, &memory);
+		return error ? error :
+			       cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory->handle);
+	default:
+		return CL_INVALID_KERNEL_ARGS;
+	}
+}
+
+cl_int enqueue_launch(struct task *task)
+{
+	const struct task_launch *launch = take(&task->body, struct task_launch);
+	struct program *program = launch ? program_find(launch->program) : NULL;
+	cl_kernel kernel;
+	cl_int error;
+
+	if (!program || launch->kernel >= program->kernel_count || launch->dimensions > 3)
+		return CL_INVALID_KERNEL;
+	kernel = program->kernels[launch->kernel];
+	for (cl_uint index = 0; task->body.left; index++) {
+		error = set_argument(kernel, index, &task->body);
+		if (error)
+			return error;
+	}
+	task->prints = program->prints;
+	return cl->clEnqueueNDRangeKernel(
+		task->lane->handle, kernel, launch->dimensions, launch->offset, launch->global,
+		launch->local[0] ? launch->local : NULL, 0, NULL, &task->submission.event);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A lane is one in-order queue of the driver, with what is on it. The worker
+ * resolves dependencies itself, so an out-of-order queue is just more lanes.
+ */
+#ifndef SNUCL_WORKER_LANE_H
+#define SNUCL_WORKER_LANE_H
+
+#include "worker/worker.h"
+
+#define MAX_LANES 4
+
+struct lane {
+	cl_command_queue handle;
+	struct list submissions;
+	/* On the list of lanes that have submissions. */
+	struct list busy;
+	bool unflushed;
+};
+
+struct queue {
+	struct object object;
+	bool profiling, out_of_order;
+	unsigned int turn;
+	struct lane lanes[MAX_LANES];
+};
+
+struct submission {
+	/* Called when it and all before it on the lane have ended. */
+	void (*done)(struct submission *submission);
+	/* Without an event it only keeps its place. The lane releases it after done(). */
+	cl_event event;
+	cl_int status;
+	/* Something waits for its end, which must then wake the worker. */
+	bool awaited;
+	bool armed;
+	struct list node;
+};
+
+bool on_queue(struct link *link, struct reader *body);
+struct queue *queue_find(uint64_t id);
+/* For the worker's own transfers. */
+struct queue *queue_for_transfers(void);
+
+/* An idle lane if there is one. Its handle is NULL if the driver refused to make it. */
+struct lane *queue_pick_lane(struct queue *queue);
+void lane_submit(struct lane *lane, struct submission *submission);
+
+/* Flushes the driver, calls done() for what has ended, and returns whether anything had. */
+bool lanes_poll(void);
+/* Has the next end that matters call fabric_wake(); false if it is not safe to sleep. */
+bool lanes_arm(void);
+
+#endif

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* Buffers, images and their views on the driver. */
+#include "worker/memory.h"
+
+#include <stdlib.h>
+
+/* Smaller buffers are not worth a mapping of their own. */
+#define MIN_REGION_SIZE (256 * KiB)
+
+static void free_storage(struct memory *memory)
+{
+	if (memory->storage && memory->definition.size >= MIN_REGION_SIZE)
+		fabric_unmap_region(memory->storage, memory->definition.size);
+	else
+		free(memory->storage);
+	memory->storage = NULL;
+}
+
+static void evict(struct memory *memory)
+{
+	struct memory *view;
+
+	list_for_each(view, &memory->views, sibling)
+		evict(view);
+	if (memory->handle)
+		cl->clReleaseMemObject(memory->handle);
+	memory->handle = NULL;
+	free_storage(memory);
+}
+
+static void destroy_memory(struct object *object)
+{
+	struct memory *memory = container_of(object, struct memory, object);
+
+	evict(memory);
+	list_remove(&memory->sibling);
+	free(memory);
+}
+
+static const struct object_type memory_type = { destroy_memory };
+
+bool on_memory(struct link *link, struct reader *body)
+{
+	const struct msg_memory *definition = take(body, struct msg_memory);
+	struct memory *parent = definition ? object_find(definition->parent, &memory_type) : NULL;
+	struct memory *memory;
+
+	if (!definition || (definition->parent && !parent) ||
+	    (definition->type != CL_MEM_OBJECT_BUFFER &&
+	     (!definition->pixel_size || !definition->row_pitch || !definition->slice_pitch)))
+		return false;
+	memory = must_zalloc(sizeof(*memory));
+	memory->definition = *definition;
+	memory->parent = parent;
+	list_init(&memory->views);
+	list_init(&memory->sibling);
+	if (parent)
+		list_append(&parent->views, &memory->sibling);
+	return object_add(definition->id, &memory->object, &memory_type);
+}
+
+bool on_evict(struct link *link, struct reader *body)
+{
+	struct memory *memory = object_find(take_u64(body), &memory_type);
+
+	if (memory)
+		evict(memory);
+	return memory;
+}
+
+static cl_int create_buffer(struct memory *memory)
+{
+	cl_mem_flags flags = CL_MEM_READ_WRITE;
+	size_t size = memory->definition.size;
+	cl_int error;
+
+	if (worker.shares_memory) {
+		if (size >= MIN_REGION_SIZE)
+			memory->storage = fabric_map_region(worker.application->channel, size);
+		else
+			memory->storage =
+				aligned_alloc(worker.alignment, ALIGN_UP(size, worker.alignment));
+		if (!memory->storage)
+			return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+		flags |= CL_MEM_USE_HOST_PTR;
+	}
+	memory->handle = cl->clCreateBuffer(worker.context, flags, size, memory->storage, &error);
+	if (error)
+		free_storage(memory);
+	return error;
+}
+
+static cl_int create_sub_buffer(struct memory *memory)
+{
+	cl_buffer_region region = { memory->definition.origin, memory->definition.size };
+	cl_int error;
+
+	memory->handle = cl->clCreateSubBuffer(memory->parent->handle, CL_MEM_READ_WRITE,
+					       CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+	return error;
+}
+
+static cl_int create_image(struct memory *memory)
+{
+	const struct msg_memory *definition = &memory->definition;
+	cl_image_format format = { definition->channel_order, definition->channel_type };
+	cl_image_desc desc = {
+		.image_type = definition->type,
+		.image_width = definition->width,
+		.image_height = definition->height,
+		.image_depth = definition->depth,
+		.image_array_size = definition->array_size,
+	};
+	cl_int error;
+
+	if (memory->parent) {
+		desc.buffer = memory->parent->handle;
+		if (definition->type == CL_MEM_OBJECT_IMAGE2D)
+			desc.image_row_pitch = definition->row_pitch;
+	}
+	memory->handle =
+		cl->clCreateImage(worker.context, definition->flags, &format, &desc, NULL, &error);
+	return error;
+}
+
+static cl_int materialise(struct memory *memory)
+{
+	cl_int error;
+
+	if (memory->handle)
+		return CL_SUCCESS;
+	error = memory->parent ? materialise(memory->parent) : CL_SUCCESS;
+	if (error)
+		return error;
+	if (memory_is_image(memory))
+		return create_image(memory);
+	return memory->parent ? create_sub_buffer(memory) : create_buffer(memory);
+}
+
+cl_int memory_use(uint64_t id, struct memory **memory)
+{
+	cl_int error;
+
+	*memory = object_find(id, &memory_type);
+	if (!*memory)
+		return CL_INVALID_MEM_OBJECT;
+	error = materialise(*memory);
+	if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)
+		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	return error;
+}
+
+static cl_int access_image(const struct memory *image, const struct box *box, void *bytes,
+			   bool write, cl_command_queue queue, cl_event *event)
+{
+	const struct msg_memory *layout = &image->definition;
+	size_t in_slice = box->offset % layout->slice_pitch;
+	size_t origin[3] = { in_slice % layout->row_pitch / layout->pixel_size,
+			     in_slice / layout->row_pitch, box->offset / layout->slice_pitch };
+	size_t region[3] = { box->width / layout->pixel_size, box->rows, box->slices };
+
+	if (write)
+		return cl->clEnqueueWriteImage(queue, image->handle, CL_FALSE, origin, region, 0, 0,
+					       bytes, 0, NULL, event);
+	return cl->clEnqueueReadImage(queue, image->handle, CL_FALSE, origin, region, 0, 0, bytes,
+				      0, NULL, event);
+}
+
+static cl_int access_rectangle(const struct memory *buffer, const struct box *box, void *bytes,
+			       bool write, cl_command_queue queue, cl_event *event)
+{
+	static const size_t zero[3];
+	size_t origin[3] = { box->offset % box->row_pitch, box->offset / box->row_pitch, 0 };
+	size_t region[3] = { box->width, box->rows, box->slices };
+	size_t slice_pitch = box->slices > 1 ? box->slice_pitch : 0;
+
+	if (write)
+		return cl->clEnqueueWriteBufferRect(queue, buffer->handle, CL_FALSE, origin, zero,
+						    region, box->row_pitch, slice_pitch, 0, 0,
+						    bytes, 0, NULL, event);
+	return cl->clEnqueueReadBufferRect(queue, buffer->handle, CL_FALSE, origin, zero, region,
+					   box->row_pitch, slice_pitch, 0, 0, bytes, 0, NULL,
+					   event);
+}
+
+cl_int memory_enqueue_access(const struct memory *memory, const struct box *box, void *bytes,
+			     bool write, cl_command_queue queue, cl_event *event)
+{
+	if (memory_is_image(memory))
+		return access_image(memory, box, bytes, write, queue, event);
+	if (!box_is_range(box))
+		return access_rectangle(memory, box, bytes, write, queue, event);
+	if (write)
+		return cl->clEnqueueWriteBuffer(queue, memory->handle, CL_FALSE, box->offset,
+						box_size(box), bytes, 0, NULL, event);
+	return cl->clEnqueueReadBuffer(queue, memory->handle, CL_FALSE, box->offset, box_size(box),
+				       bytes, 0, NULL, event);
+}

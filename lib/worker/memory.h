@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SNUCL_WORKER_MEMORY_H
+#define SNUCL_WORKER_MEMORY_H
+
+#include "worker/worker.h"
+
+struct memory {
+	struct object object;
+	struct msg_memory definition;
+	struct memory *parent;
+	struct list views, sibling;
+	/* Both appear at first use. @storage is the buffer's bytes, if we can reach them. */
+	cl_mem handle;
+	char *storage;
+};
+
+bool on_memory(struct link *link, struct reader *body);
+bool on_evict(struct link *link, struct reader *body);
+
+/* Finds the memory and gives it storage. */
+cl_int memory_use(uint64_t id, struct memory **memory);
+
+static inline bool memory_is_image(const struct memory *memory)
+{
+	return memory->definition.type != CL_MEM_OBJECT_BUFFER;
+}
+
+/* Has the driver copy between @box and the same bytes packed at @bytes. */
+cl_int memory_enqueue_access(const struct memory *memory, const struct box *box, void *bytes,
+			     bool write, cl_command_queue queue, cl_event *event);
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+/* Tasks that send a box of memory to a peer, or receive one. */
+#include <stdlib.h>
+
+#include "protocol/transfer.h"
+#include "worker/memory.h"
+#include "worker/staging.h"
+#include "worker/task.h"
+
+struct move {
+	struct transfer transfer;
+	struct task *task;
+	const struct box *box;
+	struct memory *memory;
+	/* Unused when the network reaches the storage itself. */
+	struct staging staging;
+	struct submission driver_copy;
+};
+
+static const struct task_move *parameters_of(const struct task *task)
+{
+	struct reader body = task->body;
+
+	return take(&body, struct task_move);
+}
+
+static cl_int use_memory(const struct task_move *parameters, struct memory **memory)
+{
+	cl_int error = memory_use(parameters->memory, memory);
+
+	if (!error && !box_fits(&parameters->box, (*memory)->definition.size))
+		return CL_INVALID_VALUE;
+	return error;
+}
+
+void move_take_inline(struct task *task)
+{
+	const struct task_move *parameters = parameters_of(task);
+
+	if (parameters && parameters->peer == PEER_APPLICATION)
+		task->inline_data = transfer_take_early(worker.application, task->header.id,
+							box_size(&parameters->box));
+}
+
+cl_int enqueue_inline_write(struct task *task)
+{
+	const struct task_move *parameters = parameters_of(task);
+	struct memory *memory;
+	cl_int error = use_memory(parameters, &memory);
+
+	if (error)
+		return error;
+	if (memory->storage && list_empty(&task->lane->submissions)) {
+		box_unpack(&parameters->box, memory->storage, task->inline_data);
+		return CL_SUCCESS;
+	}
+	return memory_enqueue_access(memory, &parameters->box, task->inline_data, true,
+				     task->lane->handle, &task->submission.event);
+}
+
+static void finish(struct move *move, cl_int status)
+{
+	staging_put(&move->staging);
+	task_finish(move->task, status);
+	free(move);
+}
+
+static void driver_copy_done(struct submission *submission)
+{
+	struct move *move = container_of(submission, struct move, driver_copy);
+
+	if (!move->transfer.outgoing)
+		finish(move, submission->status);
+	else if (submission->status)
+		transfer_fail(&move->transfer, submission->status);
+	else
+		transfer_move(&move->transfer, move->staging.bytes);
+}
+
+static void start_driver_copy(struct move *move)
+{
+	struct submission *submission = &move->driver_copy;
+	struct lane *lane = queue_pick_lane(queue_for_transfers());
+
+	submission->done = driver_copy_done;
+	submission->awaited = true;
+	submission->status = CL_OUT_OF_RESOURCES;
+	if (lane->handle)
+		submission->status = memory_enqueue_access(
+			move->memory, move->box, move->staging.bytes, !move->transfer.outgoing,
+			lane->handle, &submission->event);
+	lane_submit(lane, submission);
+}
+
+static void transfer_started(struct transfer *transfer)
+{
+	struct move *move = container_of(transfer, struct move, transfer);
+
+	/* Time spent waiting for the other end is not the transfer's. */
+	if (move->task->header.flags & TASK_TIMED)
+		move->task->started_at = monotonic_ns();
+	if (move->memory->storage && box_is_range(move->box))
+		transfer_move(transfer, move->memory->storage + move->box->offset);
+	else if (!staging_get(&move->staging, transfer->size))
+		transfer_fail(transfer, CL_OUT_OF_RESOURCES);
+	else if (transfer->outgoing)
+		start_driver_copy(move);
+	else
+		transfer_move(transfer, move->staging.bytes);
+}
+
+static void transfer_done(struct transfer *transfer, int status)
+{
+	struct move *move = container_of(transfer, struct move, transfer);
+
+	if (!status && !transfer->outgoing && move->staging.bytes)
+		start_driver_copy(move);
+	else
+		finish(move, status);
+}
+
+static const struct transfer_ops move_ops = { transfer_started, transfer_done };
+
+void move_start(struct task *task)
+{
+	const struct task_move *parameters = parameters_of(task);
+	struct link *link = parameters ? peer_link(parameters->peer) : NULL;
+	struct move *move;
+
+	if (!link || box_size(&parameters->box) > MAX_TRANSFER_SIZE ||
+	    (!parameters->memory && box_size(&parameters->box))) {
+		task_finish(task, CL_INVALID_VALUE);
+		return;
+	}
+	move = must_zalloc(sizeof(*move));
+	move->task = task;
+	move->box = &parameters->box;
+	move->transfer = (struct transfer){
+		.ops = &move_ops,
+		.link = link,
+		.id = task->header.id,
+		.size = box_size(move->box),
+		.status = task->submission.status,
+	};
+	if (parameters->memory && !move->transfer.status)
+		move->transfer.status = use_memory(parameters, &move->memory);
+	if (task->header.op == TASK_SEND)
+		transfer_send(&move->transfer);
+	else
+		transfer_receive(&move->transfer);
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+/* Builds, and the other requests about a program. */
+#include "worker/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_program(struct object *object)
+{
+	struct program *program = container_of(object, struct program, object);
+
+	for (cl_uint i = 0; i < program->kernel_count; i++)
+		cl->clReleaseKernel(program->kernels[i]);
+	if (program->handle)
+		cl->clReleaseProgram(program->handle);
+	free(program->kernels);
+	free(program);
+}
+
+static const struct object_type program_type = { destroy_program };
+
+struct program *program_find(uint64_t id)
+{
+	return object_find(id, &program_type);
+}
+
+static cl_int create(struct program *program, bool from_binary, const char *code, size_t size)
+{
+	cl_int error;
+
+	if (from_binary)
+		program->handle =
+			cl->clCreateProgramWithBinary(worker.context, 1, &worker.device, &size,
+						      (const unsigned char **)&code, NULL, &error);
+	else
+		program->handle =
+			cl->clCreateProgramWithSource(worker.context, 1, &code, &size, &error);
+	return error;
+}
+
+static cl_int compile(struct request *request, const struct msg_build *build,
+		      const char *user_options, const char *code, size_t size)
+{
+	struct program *program = request->program;
+	struct bytes options = {};
+	cl_int error = headers_unpack(&request->body, build->files, &options);
+
+	if (!error)
+		error = create(program, build->from_binary, code, size);
+	bytes_printf(&options, "-cl-kernel-arg-info %s", user_options);
+	if (!error && build->step == BUILD_COMPILE)
+		error = cl->clCompileProgram(program->handle, 1, &worker.device, options.data, 0,
+					     NULL, NULL, NULL, NULL);
+	if (!error && build->step == BUILD_EXECUTABLE)
+		error = cl->clBuildProgram(program->handle, 1, &worker.device, options.data, NULL,
+					   NULL);
+	bytes_free(&options);
+	return error;
+}
+
+static cl_int create_kernels(struct program *program, struct bytes *list)
+{
+	cl_uint count = 0;
+	cl_int error = cl->clCreateKernelsInProgram(program->handle, 0, NULL, &count);
+
+	if (error || !count)
+		return error;
+	program->kernels = must_zalloc(count * sizeof(cl_kernel));
+	error = cl->clCreateKernelsInProgram(program->handle, count, program->kernels, NULL);
+	if (error)
+		return error;
+	program->kernel_count = count;
+	for (cl_uint i = 0; i < count; i++)
+		describe_kernel(list, program->kernels[i]);
+	return CL_SUCCESS;
+}
+
+static cl_int build_info(const struct program *program, cl_program_build_info name, size_t size,
+			 void *value, size_t *size_ret)
+{
+	if (!program->handle)
+		return CL_INVALID_PROGRAM;
+	return cl->clGetProgramBuildInfo(program->handle, worker.device, name, size, value,
+					 size_ret);
+}
+
+static cl_int describe_build(struct request *request, bool has_kernels, cl_int status)
+{
+	cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+	struct program *program = request->program;
+	size_t globals_size = 0, log_size = 0;
+	struct bytes kernels = {};
+	char *log;
+
+	build_info(program, CL_PROGRAM_BUILD_LOG, 0, NULL, &log_size);
+	log = must_zalloc(log_size + 1);
+	build_info(program, CL_PROGRAM_BUILD_LOG, log_size, log, NULL);
+	if (!status)
+		build_info(program, CL_PROGRAM_BINARY_TYPE, sizeof(type), &type, NULL);
+	if (has_kernels && type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
+		build_info(program, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+			   sizeof(globals_size), &globals_size, NULL);
+		status = create_kernels(program, &kernels);
+	}
+	put_u64(&request->reply, type);
+	put_u64(&request->reply, globals_size);
+	put_string(&request->reply, log);
+	put_blob(&request->reply, kernels.data, kernels.size);
+	bytes_free(&kernels);
+	free(log);
+	return status;
+}
+
+static cl_int answer_build(struct request *request)
+{
+	const struct msg_build *build = take(&request->body, struct msg_build);
+	struct program *program = request->program;
+	const char *options, *code;
+	cl_int status;
+	size_t size;
+
+	take_field(&request->body, build->inputs * sizeof(uint64_t));
+	program->prints |= build->from_binary ||
+			   memmem(request->body.at, request->body.left, "printf", strlen("printf"));
+	options = take_string(&request->body);
+	code = take_blob(&request->body, &size);
+	if (build->step == BUILD_LINK)
+		program->handle =
+			cl->clLinkProgram(worker.context, 1, &worker.device, options, build->inputs,
+					  (cl_program *)request->inputs.data, NULL, NULL, &status);
+	else
+		status = compile(request, build, options, code, size);
+	return describe_build(request, build->step >= BUILD_LINK, status);
+}
+
+bool on_build(struct link *link, struct reader *body)
+{
+	struct request *request = request_create(body, answer_build);
+	const struct msg_build *build = take(body, struct msg_build);
+	struct program *program = must_zalloc(sizeof(*program));
+
+	request->program = program;
+	if (!object_add(build ? build->program : 0, &program->object, &program_type) || !build)
+		goto refuse;
+	for (uint32_t i = 0; i < build->inputs; i++) {
+		struct program *input = program_find(take_u64(body));
+
+		if (!input)
+			goto refuse;
+		program->prints |= input->prints;
+		bytes_push(&request->inputs, cl_program, input->handle);
+	}
+	request_start(request);
+	return true;
+
+refuse:
+	request_free(request);
+	return false;
+}
+
+/* For the requests that begin with the id of a built program. */
+static bool ask_program(struct reader *body, cl_int (*answer)(struct request *request))
+{
+	struct request *request = request_create(body, answer);
+
+	request->program = program_find(take_u64(body));
+	if (!request->program || !request->program->handle) {
+		request_free(request);
+		return false;
+	}
+	request_start(request);
+	return true;
+}
+
+static cl_int answer_get_binary(struct request *request)
+{
+	cl_program handle = request->program->handle;
+	size_t size = 0;
+	char *binary;
+	cl_int error;
+
+	error = cl->clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, NULL);
+	if (error)
+		return error;
+	binary = size < MAX_MESSAGE_SIZE / 2 ? calloc(1, size + 1) : NULL;
+	if (!binary)
+		return CL_OUT_OF_RESOURCES;
+	error = cl->clGetProgramInfo(handle, CL_PROGRAM_BINARIES, sizeof(binary), &binary, NULL);
+	put_blob(&request->reply, binary, size);
+	free(binary);
+	return error;
+}
+
+bool on_get_binary(struct link *link, struct reader *body)
+{
+	return ask_program(body, answer_get_binary);
+}
+
+static cl_int answer_sub_group_info(struct request *request)
+{
+	const struct msg_sub_group_info *query = take(&request->body, struct msg_sub_group_info);
+	size_t value[3] = {}, size = 0, input_size;
+	const char *input = take_blob(&request->body, &input_size);
+	cl_int error;
+
+	if (request->body.failed || query->kernel >= request->program->kernel_count)
+		return CL_INVALID_KERNEL;
+	error = cl->clGetKernelSubGroupInfo(request->program->kernels[query->kernel], worker.device,
+					    query->name, input_size, input_size ? input : NULL,
+					    min_u64(query->room, sizeof(value)), value, &size);
+	put_blob(&request->reply, value, min_u64(size, sizeof(value)));
+	return error;
+}
+
+bool on_sub_group_info(struct link *link, struct reader *body)
+{
+	return ask_program(body, answer_sub_group_info);
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* The worker's start and its loop. */
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "worker/memory.h"
+#include "worker/program.h"
+#include "worker/task.h"
+
+/* How long to look for the next command or a kernel's end before sleeping. */
+#define SPIN_NS 100000
+
+struct worker worker;
+
+static const char *device_selector;
+
+void notice(const char *format, ...)
+{
+	va_list arguments;
+	char text[512];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	put_string(link_begin(worker.application, MSG_NOTICE), text);
+	link_end(worker.application);
+}
+
+static __attribute__((noreturn)) void give_up(void)
+{
+	link_flush(worker.application);
+	_exit(EXIT_FAILURE);
+}
+
+/* No other thread exists yet, so the driver's will inherit this. */
+static bool keep_to_cores(uint32_t first, uint32_t count)
+{
+	cpu_set_t cores;
+	uint32_t unit = 0;
+
+	if (sched_getaffinity(0, sizeof(cores), &cores))
+		return false;
+	for (int core = 0; core < CPU_SETSIZE; core++)
+		if (CPU_ISSET(core, &cores) && unit++ - first >= count)
+			CPU_CLR(core, &cores);
+	return !sched_setaffinity(0, sizeof(cores), &cores);
+}
+
+static void open_device(void)
+{
+	struct driver_device found;
+	cl_device_type type = 0;
+	cl_bool unified = CL_FALSE;
+	cl_uint alignment_bits = 0;
+	cl_int error;
+
+	driver_fit_to_affinity();
+	if (!driver_open(device_selector, &found)) {
+		notice("the driver no longer offers the device %s; restart snucld on its node",
+		       device_selector);
+		give_up();
+	}
+	worker.device = found.device;
+	worker.context = cl->clCreateContext(NULL, 1, &found.device, NULL, NULL, &error);
+	if (error) {
+		notice("the driver made no context: error %d", error);
+		give_up();
+	}
+	cl->clGetDeviceInfo(found.device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
+	cl->clGetDeviceInfo(found.device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(unified), &unified,
+			    NULL);
+	cl->clGetDeviceInfo(found.device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof(alignment_bits),
+			    &alignment_bits, NULL);
+	worker.shares_memory = (type & CL_DEVICE_TYPE_CPU) && unified;
+	worker.alignment = max_u64(alignment_bits / 8, sizeof(cl_long16));
+}
+
+static const message_handler serving_handlers[MSG_COUNT] = {
+	[MSG_PEER] = on_peer,
+	[MSG_PEER_LOST] = on_peer_lost,
+	[MSG_QUEUE] = on_queue,
+	[MSG_MEMORY] = on_memory,
+	[MSG_SAMPLER] = on_sampler,
+	[MSG_RELEASE] = on_release,
+	[MSG_EVICT] = on_evict,
+	[MSG_TASK] = on_task,
+	[MSG_FORGET] = on_forget,
+	[MSG_BUILD] = on_build,
+	[MSG_GET_BINARY] = on_get_binary,
+	[MSG_SUB_GROUP_INFO] = on_sub_group_info,
+};
+
+static bool on_hello(struct link *link, struct reader *body)
+{
+	const struct msg_hello *hello = take(body, struct msg_hello);
+
+	if (!hello)
+		return false;
+	if (hello->version != PROTOCOL_VERSION) {
+		notice("the worker speaks protocol %d and the library %u; install one release on all nodes",
+		       PROTOCOL_VERSION, hello->version);
+		give_up();
+	}
+	if (hello->units && !keep_to_cores(hello->first_unit, hello->units)) {
+		notice("cannot keep to the cores of the sub-device: %m");
+		give_up();
+	}
+	open_device();
+	link->handlers = serving_handlers;
+	return true;
+}
+
+/* Does all that needs no waiting, and returns whether anything ended. */
+static bool advance(void)
+{
+	bool ended = lanes_poll();
+
+	tasks_run();
+	requests_collect();
+	tasks_report();
+	peers_flush();
+	return ended;
+}
+
+void serve(const char *selector)
+{
+	static const message_handler greeting_handlers[MSG_COUNT] = { [MSG_HELLO] = on_hello };
+	uint64_t active_at = 0;
+
+	device_selector = selector;
+	if (!output_capture() || !peers_start(greeting_handlers)) {
+		fputs("snucl-worker: no connection to snucld, which must start this program\n",
+		      stderr);
+		exit(EXIT_FAILURE);
+	}
+	for (;;) {
+		bool sleep = monotonic_ns() - active_at > SPIN_NS && lanes_arm();
+		bool active = peers_poll(sleep ? -1 : 0);
+
+		if (advance() || active)
+			active_at = monotonic_ns();
+		else if (!sleep)
+			sched_yield();
+	}
+}

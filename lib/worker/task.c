@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+/* Holds tasks until their dependencies are met, and reports their ends. */
+#include "worker/task.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_MERGED_REPORTS 256
+
+/* Unfinished tasks, and failed ones until the library says to forget them. */
+static struct table tasks;
+static struct list ready_tasks = LIST_INIT(ready_tasks);
+static struct bytes reports;
+static bool reports_due;
+
+static cl_int enqueue_marker(struct task *task)
+{
+	return CL_SUCCESS;
+}
+
+static cl_int (*const enqueue_functions[TASK_COUNT])(struct task *task) = {
+	[TASK_MARKER] = enqueue_marker, [TASK_RECEIVE] = enqueue_inline_write,
+	[TASK_COPY] = enqueue_copy,	[TASK_FILL] = enqueue_fill,
+	[TASK_LAUNCH] = enqueue_launch,
+};
+
+static bool runs_on_lane(const struct task *task)
+{
+	return task->inline_data ||
+	       (task->header.op != TASK_SEND && task->header.op != TASK_RECEIVE);
+}
+
+/* A lane keeps order by itself, so @waiter need not wait for the end of @task. */
+static bool can_run_behind(const struct task *waiter, const struct task *task)
+{
+	return task->submitted && waiter->queue == task->queue && runs_on_lane(waiter) &&
+	       (!waiter->lane || waiter->lane == task->lane);
+}
+
+static void inherit(struct task *waiter, const struct task *task, bool needed)
+{
+	if (needed && !waiter->submission.status)
+		waiter->submission.status = task->submission.status;
+	if (!task->finished)
+		waiter->lane = task->lane;
+}
+
+static void count_down(struct task *task)
+{
+	if (!--task->unmet)
+		list_append(&ready_tasks, &task->ready);
+}
+
+static void release_waiters(struct task *task)
+{
+	struct dependency *dependency;
+
+	list_for_each(dependency, &task->waiters, node) {
+		if (task->finished || can_run_behind(dependency->waiter, task)) {
+			list_remove(&dependency->node);
+			inherit(dependency->waiter, task, dependency->needed);
+			count_down(dependency->waiter);
+		} else {
+			task->submission.awaited = true;
+		}
+	}
+}
+
+static void depend(struct task *waiter, struct dependency *dependency, uint64_t id, bool needed)
+{
+	struct task *task = table_get(&tasks, id);
+
+	if (!task)
+		return;
+	if (task->finished || can_run_behind(waiter, task)) {
+		inherit(waiter, task, needed);
+		return;
+	}
+	*dependency = (struct dependency){ .waiter = waiter, .needed = needed };
+	list_append(&task->waiters, &dependency->node);
+	task->submission.awaited |= task->submitted;
+	waiter->unmet++;
+}
+
+bool on_task(struct link *link, struct reader *body)
+{
+	const struct msg_task *header = take(body, struct msg_task);
+	size_t count = header ? (size_t)header->needs + header->follows : 0;
+	const uint64_t *ids = take_field(body, count * sizeof(*ids));
+	struct task *task;
+
+	if (!header || !ids || header->op >= TASK_COUNT || header->status > 0 ||
+	    table_get(&tasks, header->id))
+		return false;
+	task = must_zalloc(sizeof(*task) + count * sizeof(struct dependency) + body->left);
+	task->header = *header;
+	task->body =
+		reader_of(memcpy(task->dependencies + count, body->at, body->left), body->left);
+	task->queue = queue_find(header->queue);
+	task->submission.status = header->status;
+	task->submission.awaited = header->flags & TASK_WATCHED;
+	list_init(&task->waiters);
+	if (!task->queue && runs_on_lane(task)) {
+		free(task);
+		return false;
+	}
+	if (task->queue && header->op == TASK_RECEIVE)
+		move_take_inline(task);
+
+	task->unmet = 1;
+	for (size_t i = 0; i < count; i++)
+		depend(task, &task->dependencies[i], ids[i], i < header->needs);
+	table_add(&tasks, header->id, task);
+	count_down(task);
+	return true;
+}
+
+bool on_forget(struct link *link, struct reader *body)
+{
+	uint64_t id = take_u64(body);
+	struct task *task = table_get(&tasks, id);
+
+	if (!task || !task->finished)
+		return false;
+	free(table_remove(&tasks, id));
+	return true;
+}
+
+static cl_ulong event_time(cl_event event, cl_profiling_info name)
+{
+	cl_ulong time = 0;
+
+	cl->clGetEventProfilingInfo(event, name, sizeof(time), &time, NULL);
+	return time;
+}
+
+static void time_task(const struct task *task, struct task_report *report)
+{
+	cl_event event = task->submission.event;
+
+	if (event && task->queue->profiling) {
+		/* The moment of queueing is known on both clocks. */
+		uint64_t offset = task->started_at - event_time(event, CL_PROFILING_COMMAND_QUEUED);
+
+		report->start = event_time(event, CL_PROFILING_COMMAND_START) + offset;
+		report->end = event_time(event, CL_PROFILING_COMMAND_END) + offset;
+	} else {
+		report->end = monotonic_ns();
+		report->start = task->header.op == TASK_MARKER ? report->end : task->started_at;
+	}
+}
+
+void task_finish(struct task *task, cl_int status)
+{
+	struct task_report report = { .id = task->header.id, .status = status };
+
+	if (task->prints && !status) {
+		/* Some drivers print only when someone waits. */
+		cl->clWaitForEvents(1, &task->submission.event);
+		output_expect();
+	}
+	if ((task->header.flags & TASK_TIMED) && !status)
+		time_task(task, &report);
+	bytes_push(&reports, struct task_report, report);
+	/* Any other report can ride with that of a later task on the lane. */
+	reports_due |= (task->header.flags & TASK_WATCHED) || !task->lane ||
+		       list_empty(&task->lane->submissions);
+
+	task->finished = true;
+	task->submission.status = status;
+	release_waiters(task);
+	free(task->inline_data);
+	if (!status)
+		free(table_remove(&tasks, task->header.id));
+}
+
+static void left_lane(struct submission *submission)
+{
+	task_finish(container_of(submission, struct task, submission), submission->status);
+}
+
+static void submit(struct task *task)
+{
+	struct submission *submission = &task->submission;
+
+	if (!task->lane)
+		task->lane = queue_pick_lane(task->queue);
+	if (!submission->status) {
+		submission->status = task->lane->handle ? enqueue_functions[task->header.op](task) :
+							  CL_OUT_OF_RESOURCES;
+		if (submission->status)
+			notice("the driver refused a command: error %d", submission->status);
+	}
+	if (!submission->event && list_empty(&task->lane->submissions)) {
+		task_finish(task, submission->status);
+		return;
+	}
+	submission->done = left_lane;
+	lane_submit(task->lane, submission);
+	task->submitted = true;
+	release_waiters(task);
+}
+
+void tasks_run(void)
+{
+	while (!list_empty(&ready_tasks)) {
+		struct task *task = list_pop(&ready_tasks, struct task, ready);
+
+		if (task->header.flags & TASK_TIMED)
+			task->started_at = monotonic_ns();
+		if (runs_on_lane(task))
+			submit(task);
+		else
+			move_start(task);
+	}
+}
+
+void tasks_report(void)
+{
+	struct bytes *out;
+
+	if (!reports_due && bytes_count(&reports, struct task_report) < MAX_MERGED_REPORTS)
+		return;
+	output_forward();
+	out = link_begin(worker.application, MSG_DONE);
+	put_u64(out, monotonic_ns());
+	bytes_append(out, reports.data, reports.size);
+	link_end(worker.application);
+	reports.size = 0;
+	reports_due = false;
+}
