@@ -29,13 +29,18 @@ need_number() {
 	fi
 }
 
-# Builds the given targets. The default folder keeps its relative name, so that
-# the dependency files stay valid for a plain `make`.
-build() {
-	local folder=$OUT
+# The output folder as make knows it. The default keeps its relative name, so
+# that the dependency files stay valid for a plain `make`.
+build_folder() {
+	if [[ $OUT == "$TOP/build" ]]; then
+		echo build
+	else
+		echo "$OUT"
+	fi
+}
 
-	[[ $OUT != "$TOP/build" ]] || folder=build
-	make -s -C "$TOP" -j"$(nproc)" O="$folder" "$@" >&2
+build() {
+	make -s -C "$TOP" -j"$(nproc)" O="$(build_folder)" "$@" >&2
 }
 
 # PoCL then compiles alike on the host and in guests, so that either can warm

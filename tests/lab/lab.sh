@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# scripts/lab itself. Every guest test relies on it to notice a failure.
+#
+# full: it boots four clusters
+# timeout: 900
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+
+lab() {
+	"$TOP/scripts/lab" --no-daemon --no-debug -t tcp -m 512 "$@"
+}
+
+is_gone() {
+	[[ ! -e $1 ]] && ! pgrep -f -- "$1"
+}
+
+cd "$SCRATCH" || exit
+# shellcheck disable=SC2016
+text='a  "b" $(c) `d`; '\''e'
+# shellcheck disable=SC2016
+lab -- lab-on node1 sh -c 'echo "$1"; hostname >&2; echo kept >file; exit 7' sh "$text" >out 2>err
+check_equal "the status is the command's" 7 $?
+check_equal "arguments and output arrive unchanged" "$text" "$(<out)"
+check_match "lab-on runs on the other node, and keeps errors apart" '^node1$' "$(<err)"
+check_equal "files in the current folder reach the host" kept "$(<file)"
+
+check_fails "a warning on another node fails the run" 'kernel of node1 reported a fault' \
+	lab -- lab-on node1 sh -c 'echo "<4>WARNING: made by a test" >/dev/kmsg'
+check_fails "a panic on another node ends the run" 'Kernel panic' \
+	lab -- lab-on node1 sh -c 'echo c >/proc/sysrq-trigger'
+
+"$TOP/scripts/lab" --no-daemon --no-debug -n 1 -- sh -c 'echo up; sleep infinity' >streamed &
+lab=$!
+check "output is streamed" eventually grep up streamed
+folder=$(pgrep -a -P "$lab" qemu-system | grep -om1 '/tmp/snucl-lab\.[^/,]*' | head -n 1)
+check "the lab has a folder" test -d "$folder"
+kill -KILL "$lab"
+wait "$lab" 2>/dev/null
+check "SIGKILL leaves no process and no folder" eventually is_gone "${folder:-/}"
