@@ -44,7 +44,6 @@ static void client_idle(struct timer *timer)
 	drop(container_of(timer, struct client, idle));
 }
 
-/* Only a client that has not asked yet is timed: one that has may be suspended. */
 static void await_request(struct client *client)
 {
 	client->op = 0;
@@ -209,6 +208,7 @@ static void take_request(struct client *client)
 		drop(client);
 		return;
 	}
+	/* From here on it is not timed, as its process may be suspended. */
 	timer_stop(&client->idle);
 	client->op = packet.message.op;
 	client->rank = client->step = 0;

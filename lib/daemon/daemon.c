@@ -32,7 +32,6 @@ int daemon_catch_signals(void)
 	sigemptyset(&set);
 	sigaddset(&set, SIGTERM);
 	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGHUP);
 	return catch_signals(&set);
 }
 

@@ -83,7 +83,7 @@ static char **make_environment(const struct account *account)
 static _Noreturn void child_failed(const char *step)
 {
 	const char *cause = strerrordesc_np(errno);
-	const char *parts[] = { WORKER ": cannot ", step, ": ", cause ? cause : "failed", "\n" };
+	const char *parts[] = { WORKER, ": cannot ", step, ": ", cause ? cause : "failed", "\n" };
 	struct iovec line[ARRAY_SIZE(parts)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
