@@ -21,7 +21,8 @@ static int module_exchange(struct fabric_channel *channel, struct snucl_exchange
 
 static void *module_map(struct fabric_channel *channel, size_t size)
 {
-	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, channel->fds[0], 0);
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, channel->fds[0],
+		    0);
 }
 
 static void module_free(struct fabric_channel *channel)

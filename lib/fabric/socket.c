@@ -147,8 +147,8 @@ static int socket_exchange(struct fabric_channel *channel, struct snucl_exchange
 
 static void *socket_map(struct fabric_channel *channel, size_t size)
 {
-	void *address =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	(void)channel;
 	if (address == MAP_FAILED)
