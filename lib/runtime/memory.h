@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Placement: which workers hold the newest copy of which bytes of a buffer or
+ * an image, and the transfers that bring a task what it reads.
+ */
+#ifndef SNUCL_RUNTIME_MEMORY_H
+#define SNUCL_RUNTIME_MEMORY_H
+
+#include "runtime/extent.h"
+
+struct replica {
+	/* NULL for the seed. */
+	struct remote *remote;
+	struct memory *memory;
+	struct extent_map map;
+	struct list in_memory, in_remote;
+	/* The command that used it last. */
+	uint64_t used_by;
+};
+
+struct memory {
+	struct object *object;
+	/* All of it. Transfers keep to an image's rows and slices. */
+	struct box shape;
+	struct list replicas;
+	/* The first contents, on this node until workers need them. */
+	char *seed;
+	bool owns_seed;
+	unsigned int seed_readers;
+};
+
+/* ACCESS_WRITE alone promises that every byte is written. */
+#define ACCESS_READ 1U
+#define ACCESS_WRITE 2U
+
+struct access {
+	struct memory *memory;
+	/* Without a mode, the memory needs storage and nothing more. */
+	unsigned int mode;
+	struct box box;
+};
+
+void memory_init(struct memory *memory, struct object *object, const struct box *shape);
+void memory_destroy(struct memory *memory);
+/* If @owned, @seed is from malloc(), and is freed once it is outdated. */
+void memory_set_seed(struct memory *memory, void *seed, bool owned);
+
+/* Whether nothing was ever put into @box, or all of it is still the seed at @address. */
+bool memory_needs_no_read(const struct memory *memory, const struct box *box, const void *address);
+
+/*
+ * For each task, prepare all its accesses, issue it, then commit them.
+ * Preparing fetches what is missing, and adds what must come first to @plan.
+ */
+void access_prepare(const struct access *access, struct plan *plan);
+void access_commit(const struct access *access, struct remote *remote, struct task *task);
+
+/* fetch.c: issues the transfers that make the range current in @replica. */
+void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct plan *plan);
+/* Whether the extent has the newest bytes, or will have if nothing fails. */
+bool replica_holds(const struct replica *replica, const struct extent *extent);
+
+/* For fetch.c and memory.c. */
+void memory_drop_unused_seed(struct memory *memory);
+
+#endif

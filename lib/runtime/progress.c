@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Who receives. A caller that blocks does it itself, which saves a wake-up.
+ * The progress thread steps in only when work is in flight and callers have
+ * stayed away for a moment; with nothing in flight, it sleeps for good.
+ */
+#include <sched.h>
+#include <signal.h>
+
+#include "runtime/remote.h"
+#include "runtime/runtime.h"
+#include "runtime/trace.h"
+
+/* How long the thread stands back: for work after a pause, and while callers keep coming. */
+#define FIRST_NAP_NS 100000
+#define BUSY_NAP_NS 1000000
+
+/* A caller looks for its answer this long before it sleeps, if little is in flight. */
+#define SPIN_NS 150000
+#define MAX_TASKS_TO_SPIN 8
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t last_id;
+
+static struct progress {
+	struct fabric *fabric;
+	pthread_cond_t changed, thread_needed;
+	/* Someone is in fabric_wait(), and whether that is a caller. */
+	bool receiving, caller_receiving;
+	bool thread_asleep;
+	unsigned int waiters;
+	uint64_t waits, visits;
+} progress;
+
+uint64_t runtime_new_id(void)
+{
+	return ++last_id;
+}
+
+void runtime_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void runtime_unlock(void)
+{
+	remotes_flush_if_due();
+	if (progress.thread_asleep && !progress.waiters && remotes_in_flight()) {
+		progress.thread_asleep = false;
+		pthread_cond_signal(&progress.thread_needed);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void runtime_sleep(pthread_cond_t *condition)
+{
+	pthread_cond_wait(condition, &lock);
+}
+
+void runtime_changed(void)
+{
+	if (progress.waiters)
+		pthread_cond_broadcast(&progress.changed);
+	if (progress.caller_receiving) {
+		progress.caller_receiving = false;
+		fabric_wake(progress.fabric);
+	}
+}
+
+static int wait_for_channels(uint32_t *keys, int max_keys, bool spin, int timeout_ms)
+{
+	uint64_t deadline = spin ? monotonic_ns() + SPIN_NS : 0;
+	int count;
+
+	while (spin && monotonic_ns() < deadline) {
+		count = fabric_wait(progress.fabric, 0, keys, max_keys);
+		if (count)
+			return count;
+		sched_yield();
+	}
+	/* A spinning round ends here, for it may have swallowed a wake-up. */
+	return spin ? 0 : fabric_wait(progress.fabric, timeout_ms, keys, max_keys);
+}
+
+/* Returns whether anything came. */
+static bool receive(bool as_caller, bool spin, int timeout_ms)
+{
+	uint32_t keys[32];
+	int count;
+
+	progress.receiving = true;
+	progress.caller_receiving = as_caller;
+	pthread_mutex_unlock(&lock);
+	count = wait_for_channels(keys, ARRAY_SIZE(keys), spin, timeout_ms);
+	pthread_mutex_lock(&lock);
+	progress.receiving = progress.caller_receiving = false;
+
+	for (int i = 0; i < count; i++)
+		remote_poll(keys[i]);
+	remotes_flush();
+	/* One of the others may have to take over. */
+	runtime_changed();
+	return count > 0;
+}
+
+void runtime_wait(bool (*done)(void *context), void *context)
+{
+	bool spin = true;
+
+	if (done(context))
+		return;
+	remotes_flush();
+	progress.waits++;
+	progress.waiters++;
+	while (!done(context)) {
+		size_t in_flight = remotes_in_flight();
+
+		if (progress.receiving || !progress.fabric)
+			runtime_sleep(&progress.changed);
+		else
+			spin = receive(true, spin && in_flight && in_flight <= MAX_TASKS_TO_SPIN,
+				       -1);
+	}
+	progress.waiters--;
+	progress.visits++;
+}
+
+void runtime_poll(void)
+{
+	remotes_flush();
+	if (progress.fabric && !progress.receiving)
+		receive(false, false, 0);
+}
+
+uint64_t runtime_wait_count(void)
+{
+	return progress.waits;
+}
+
+static void nap(uint64_t duration)
+{
+	struct timespec span = { .tv_nsec = (long)duration };
+
+	pthread_mutex_unlock(&lock);
+	nanosleep(&span, NULL);
+	pthread_mutex_lock(&lock);
+}
+
+static void *run_progress(void *unused)
+{
+	uint64_t seen_visits = 0;
+
+	pthread_mutex_lock(&lock);
+	for (;;) {
+		if (progress.visits != seen_visits || (progress.receiving && !progress.waiters)) {
+			seen_visits = progress.visits;
+			nap(BUSY_NAP_NS);
+		} else if (remotes_in_flight() && !progress.waiters) {
+			receive(false, false, -1);
+		} else {
+			progress.thread_asleep = true;
+			while (progress.thread_asleep)
+				runtime_sleep(&progress.thread_needed);
+			seen_visits = progress.visits;
+			nap(FIRST_NAP_NS);
+		}
+	}
+	return NULL;
+}
+
+bool runtime_start_thread(void *(*function)(void *), void *argument, const char *name)
+{
+	sigset_t all, before;
+	pthread_t thread;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&thread, NULL, function, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return false;
+	pthread_setname_np(thread, name);
+	pthread_detach(thread);
+	return true;
+}
+
+struct fabric *runtime_fabric(void)
+{
+	if (progress.fabric || fabric_create(&progress.fabric))
+		return progress.fabric;
+	if (!runtime_start_thread(run_progress, NULL, "snucl-progress")) {
+		fabric_destroy(progress.fabric);
+		progress.fabric = NULL;
+	}
+	return progress.fabric;
+}
+
+static void reset_progress(void)
+{
+	progress = (struct progress){ .changed = PTHREAD_COND_INITIALIZER,
+				      .thread_needed = PTHREAD_COND_INITIALIZER };
+}
+
+static void after_fork_in_parent(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+/* The child is a new job: what it inherited has lost its workers, and new contexts work. */
+static void after_fork_in_child(void)
+{
+	if (progress.fabric)
+		fabric_abandon(progress.fabric);
+	reset_progress();
+	callbacks_after_fork();
+	remotes_after_fork();
+	trace_after_fork();
+	pthread_mutex_unlock(&lock);
+}
+
+void runtime_init(void)
+{
+	reset_progress();
+	trace_init();
+	pthread_atfork(runtime_lock, after_fork_in_parent, after_fork_in_child);
+}
