@@ -69,6 +69,16 @@ static void size_queues(struct rdma_cm_id *id, struct ib_qp_cap *cap)
 		cap->max_send_wr += SNUCL_RDMA_READS * (requests - contexts);
 }
 
+/* When a queue is flushed, every request completes. */
+static u32 max_completions(struct rdma_cm_id *id, const struct ib_qp_cap *cap)
+{
+	/* On these devices rdma_rw puts a registration and an invalidation before a READ. */
+	bool registers =
+		rdma_protocol_iwarp(id->device, id->port_num) || id->device->attrs.max_sgl_rd;
+
+	return cap->max_send_wr + cap->max_recv_wr + (registers ? 3 : 1) * cap->max_rdma_ctxs;
+}
+
 /* What it has made when it fails is for snucl_rdma_destroy_queues(). */
 int snucl_rdma_create_queues(struct snucl_rdma *rdma)
 {
@@ -91,12 +101,8 @@ int snucl_rdma_create_queues(struct snucl_rdma *rdma)
 		return PTR_ERR(pd);
 	rdma->pd = pd;
 
-	/* When a queue is flushed every request completes, and a context may be three. */
 	size_queues(rdma->id, &attr.cap);
-	cq = ib_alloc_cq_any(device, rdma,
-			     attr.cap.max_send_wr + attr.cap.max_recv_wr +
-				     3 * attr.cap.max_rdma_ctxs,
-			     IB_POLL_SOFTIRQ);
+	cq = ib_alloc_cq_any(device, rdma, max_completions(rdma->id, &attr.cap), IB_POLL_SOFTIRQ);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	rdma->cq = cq;

@@ -18,7 +18,7 @@ struct snucl_rdma_hello {
 
 #define SNUCL_RDMA_MESSAGE_SIZE 4096
 /* Stream messages that may be sent and not yet credited. */
-#define SNUCL_RDMA_CREDITS 10
+#define SNUCL_RDMA_CREDITS 8
 /* Offers that may be sent and not yet acknowledged. */
 #define SNUCL_RDMA_WINDOWS 4
 

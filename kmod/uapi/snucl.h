@@ -15,8 +15,8 @@
  * Strings end in NUL. A released structure never changes; new needs get new
  * flags or new ioctls.
  */
-#ifndef _UAPI_SNUCL_H
-#define _UAPI_SNUCL_H
+#ifndef UAPI_SNUCL_H
+#define UAPI_SNUCL_H
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
@@ -280,4 +280,4 @@ struct snucl_channel_setup {
 #define SNUCL_CTL_LISTEN_RDMA _IOW(SNUCL_IOC_MAGIC, 0x24, struct snucl_address)
 #define SNUCL_CTL_PROBE_RDMA _IOW(SNUCL_IOC_MAGIC, 0x25, struct snucl_address)
 
-#endif /* _UAPI_SNUCL_H */
+#endif /* UAPI_SNUCL_H */

@@ -32,28 +32,27 @@ static void close_fd(int *fd)
 	*fd = -1;
 }
 
-int fabric_create(struct fabric **result)
+int fabric_create(struct fabric **fabric)
 {
-	struct fabric *fabric = calloc(1, sizeof(*fabric));
+	struct fabric *new = calloc(1, sizeof(*new));
 	int err;
 
-	if (!fabric)
+	if (!new)
 		return -ENOMEM;
-	list_init(&fabric->channels);
-	list_init(&fabric->unused_watches);
-	fabric->daemon = -1;
-	fabric->epoll = epoll_create1(EPOLL_CLOEXEC);
-	fabric->wake = fabric->epoll < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (fabric->wake < 0)
+	list_init(&new->channels);
+	list_init(&new->unused_watches);
+	new->daemon = -1;
+	new->epoll = epoll_create1(EPOLL_CLOEXEC);
+	new->wake = new->epoll < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (new->wake < 0)
 		err = -errno;
 	else
-		err = fabric_watch(fabric, EPOLL_CTL_ADD, fabric->wake, &fabric->wake_watch, 0,
-				   false);
+		err = fabric_watch(new, EPOLL_CTL_ADD, new->wake, &new->wake_watch, 0, false);
 	if (err) {
-		fabric_destroy(fabric);
+		fabric_destroy(new);
 		return err;
 	}
-	*result = fabric;
+	*fabric = new;
 	return 0;
 }
 

@@ -19,7 +19,7 @@ bool pattern_matches(const void *bytes, uint64_t position, size_t size);
 
 struct traffic *traffic_create(struct fabric_channel *channel, int side, uint64_t seed,
 			       size_t max_region);
-void traffic_destroy(struct traffic *traffic);
+void traffic_destroy(struct traffic *self);
 
 /*
  * Runs the ends, attached under their places in the array, and exchanges only
