@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "program.h"
+
+struct inlined_size {
+	bool started;
+	/* 0 while it is being counted, which only recursion can see. */
+	uint64_t instructions;
+};
+
+static LLVMValueRef defined_callee(LLVMValueRef instruction)
+{
+	LLVMValueRef callee = LLVMIsACallInst(instruction) ?
+				      LLVMIsAFunction(LLVMGetCalledValue(instruction)) :
+				      NULL;
+
+	return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
+}
+
+static uint64_t inlined_size(struct record_map *sizes, LLVMValueRef function)
+{
+	struct inlined_size *size = record_of(sizes, function, sizeof(*size));
+	uint64_t total = 0;
+
+	if (size->started)
+		return size->instructions ?: KERNEL_MAX_INSTRUCTIONS + 1;
+	size->started = true;
+	for (LLVMValueRef at = first_in_function(function); at && total <= KERNEL_MAX_INSTRUCTIONS;
+	     at = next_in_function(at))
+		total += 1 + (defined_callee(at) ? inlined_size(sizes, defined_callee(at)) : 0);
+	size->instructions = total;
+	return total;
+}
+
+static unsigned int attribute_kind(const char *name)
+{
+	return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+static void choose_inlining(struct record_map *sizes, LLVMValueRef function)
+{
+	static const char *const overruled[] = { "noinline", "optnone", "alwaysinline" };
+	LLVMAttributeRef always =
+		LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind("alwaysinline"), 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(overruled); i++)
+		LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+					       attribute_kind(overruled[i]));
+	for (LLVMValueRef at = first_in_function(function); at; at = next_in_function(at)) {
+		if (!defined_callee(at))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(overruled); i++)
+			LLVMRemoveCallSiteEnumAttribute(at, LLVMAttributeFunctionIndex,
+							attribute_kind(overruled[i]));
+		if (inlined_size(sizes, function) <= KERNEL_MAX_INSTRUCTIONS)
+			LLVMAddCallSiteAttribute(at, LLVMAttributeFunctionIndex, always);
+	}
+}
+
+/* LLVM would give a variable that is set on one path only that value on all; a driver need not. */
+static void pin_uninitialized(LLVMBuilderRef builder, LLVMValueRef function)
+{
+	for (LLVMValueRef at = first_in_function(function); at; at = next_in_function(at)) {
+		LLVMTypeRef type = LLVMIsAAllocaInst(at) ? LLVMGetAllocatedType(at) : NULL;
+
+		if (!type || LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+			continue;
+		LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(at));
+		LLVMBuildStore(builder, LLVMBuildFreeze(builder, LLVMGetUndef(type), ""), at);
+	}
+}
+
+static void run_passes(LLVMModuleRef module, const char *passes)
+{
+	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+	LLVMErrorRef error = LLVMRunPasses(module, passes, NULL, options);
+
+	if (error)
+		fatal("%s", LLVMGetErrorMessage(error));
+	LLVMDisposePassBuilderOptions(options);
+}
+
+void module_flatten(LLVMModuleRef module)
+{
+	LLVMBuilderRef builder = LLVMCreateBuilder();
+	struct record_map sizes = { 0 };
+
+	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+	     function = LLVMGetNextFunction(function))
+		choose_inlining(&sizes, function);
+	/* The inliner simplifies what it copies, but sees nothing while variables are in memory. */
+	run_passes(module, "always-inline");
+	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+	     function = LLVMGetNextFunction(function))
+		pin_uninitialized(builder, function);
+	run_passes(module, "function(sroa,scalarizer)");
+	LLVMDisposeBuilder(builder);
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+/* Runs clang. Its files are all in memory, so being killed leaves nothing behind. */
+#include <errno.h>
+#include <fnmatch.h>
+#include <llvm-c/BitReader.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "program.h"
+#include "vendor_macros.h"
+
+#define FILE_FOLDER "/proc/self/fd/"
+#define MAX_BITCODE_BYTES (512 * MiB)
+#define MAX_LOG_BYTES (64 * MiB)
+
+/* These change what the source means. */
+static const char *const passed_options[] = {
+	"-cl-std=CL[123].[012]",
+	"-cl-single-precision-constant",
+	"-cl-fast-relaxed-math",
+	"-cl-finite-math-only",
+	NULL,
+};
+
+static const char *const ignored_options[] = {
+	"-w",
+	"-Werror",
+	"-g",
+	"-cl-opt-disable",
+	"-cl-mad-enable",
+	"-cl-no-signed-zeros",
+	"-cl-unsafe-math-optimizations",
+	"-cl-denorms-are-zero",
+	"-cl-strict-aliasing",
+	"-cl-fp32-correctly-rounded-divide-sqrt",
+	"-cl-kernel-arg-info",
+	"-cl-uniform-work-group-size",
+	"-cl-no-subgroup-ifp",
+	"-cl-nv-*",
+	NULL,
+};
+
+struct command {
+	/* The words, each with its NUL. */
+	struct scratch_text text;
+	size_t count;
+};
+
+static void add_word(struct command *command, const char *word)
+{
+	scratch_append(&heap, &command->text, (struct slice){ word, strlen(word) + 1 });
+	command->count++;
+}
+
+static void add_internal(struct command *command, const char *word)
+{
+	add_word(command, "-Xclang");
+	add_word(command, word);
+}
+
+unsigned int program_language_version(const struct program *program)
+{
+	unsigned int version = 0;
+
+	for (struct build_option *option = build_options_split(&heap, program->bundle.options);
+	     option; option = option->next) {
+		const char *number = option->value + strlen("-cl-std=CL");
+
+		if (!option->letter && !fnmatch(passed_options[0], option->value, 0))
+			version = (number[0] - '0') * 100 + (number[2] - '0') * 10;
+	}
+	return version;
+}
+
+static bool add_options(struct command *command, struct program *program)
+{
+	for (struct build_option *option = build_options_split(&heap, program->bundle.options);
+	     option; option = option->next) {
+		if (option->letter && *option->value && *option->value != '@') {
+			add_word(command,
+				 scratch_format(&heap, "-%c%s", option->letter, option->value));
+		} else if (matches_any(option->value, passed_options)) {
+			add_word(command, option->value);
+		} else if (!matches_any(option->value, ignored_options)) {
+			program->refusal = scratch_format(
+				&heap, "the effect of the option \"%s\" is not known",
+				option->value);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void add_extensions(struct command *command, const struct program *program)
+{
+	const char *features =
+		program_language_version(program) >= 300 ? program->target.features : "";
+	char *names = scratch_format(&heap, "%s %s", program->target.extensions, features);
+	struct scratch_text list = { 0 };
+
+	scratch_puts(&heap, &list, "-cl-ext=-all");
+	for (char *name; (name = strsep(&names, " "));)
+		if (*name)
+			scratch_puts(&heap, &list, scratch_format(&heap, ",+%s", name));
+	add_internal(command, list.bytes);
+}
+
+static int memory_file(struct slice text)
+{
+	int fd = memfd_create("snuclc", 0);
+
+	if (fd < 0 || pwrite(fd, text.bytes, text.size, 0) != (ssize_t)text.size)
+		fatal("cannot make a file in memory: %m");
+	return fd;
+}
+
+static const char *memory_path(struct slice text)
+{
+	return scratch_format(&heap, FILE_FOLDER "%d", memory_file(text));
+}
+
+static struct slice named_source(const struct program *program)
+{
+	struct scratch_text text = { 0 };
+
+	if (program->path && !strpbrk(program->path, "\"\\\n\r"))
+		scratch_puts(&heap, &text,
+			     scratch_format(&heap, "#line 1 \"%s\"\n", program->path));
+	scratch_append(&heap, &text,
+		       (struct slice){ program->bundle.source, program->bundle.source_size });
+	return (struct slice){ text.bytes, text.size };
+}
+
+static void add_files(struct command *command, struct program *program)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	add_internal(command, "-include");
+	add_internal(command, memory_path(vendor_macros_fence(program)));
+	for (unsigned int i = 0; i < program->bundle.file_count; i++) {
+		const struct bundle_file *file = &program->bundle.files[i];
+
+		add_internal(command, "-remap-file");
+		add_internal(command,
+			     scratch_format(&heap, FILE_FOLDER "%s;%s", file->name,
+					    memory_path((struct slice){ file->text, file->size })));
+	}
+	add_word(command, memory_path(named_source(program)));
+}
+
+/* Returns whether clang accepted the program. */
+static bool run(const struct command *command, int output_fd, int log_fd)
+{
+	char **words = scratch_alloc(&heap, (command->count + 1) * sizeof(*words));
+	char *no_environment[] = { NULL }, *word = command->text.bytes;
+	posix_spawn_file_actions_t actions;
+	int status;
+	pid_t pid;
+
+	for (size_t i = 0; i < command->count; i++, word += strlen(word) + 1)
+		words[i] = word;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
+	errno = posix_spawn(&pid, CLANG_PATH, &actions, NULL, words, no_environment);
+	if (errno || waitpid(pid, &status, 0) < 0)
+		fatal("cannot run %s: %m", CLANG_PATH);
+	posix_spawn_file_actions_destroy(&actions);
+	if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
+		fatal("%s crashed", CLANG_PATH);
+	lseek(output_fd, 0, SEEK_SET);
+	lseek(log_fd, 0, SEEK_SET);
+	return !WEXITSTATUS(status);
+}
+
+static void start_command(struct command *command, const struct program *program)
+{
+	/* -O1 brings out the bodies of inline functions; no pass runs. */
+	static const char *const words[] = {
+		CLANG_PATH,
+		"-x",
+		"cl",
+		"-cl-std=CL1.2",
+		"-c",
+		"-emit-llvm",
+		"-o",
+		"-",
+		"-O1",
+		"-w",
+		"-nostdlibinc",
+		"-fno-strict-aliasing",
+		"-fno-crash-diagnostics",
+		"-fno-discard-value-names",
+	};
+	static const char *const internal_words[] = {
+		"-disable-llvm-passes",
+		"-disable-lifetime-markers",
+		"-fpreserve-vec3-type",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		add_word(command, words[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(internal_words); i++)
+		add_internal(command, internal_words[i]);
+	add_word(command, program->target.address_bits == 32 ? "--target=spir" : "--target=spir64");
+	add_word(command, program->path ? "-gline-tables-only" : "-Wfatal-errors");
+}
+
+LLVMModuleRef program_compile(struct program *program)
+{
+	int output_fd = memory_file(slice_of("")), log_fd = memory_file(slice_of(""));
+	unsigned int address_bits = program->target.address_bits;
+	struct command command = { 0 };
+	LLVMModuleRef module;
+	struct slice bitcode;
+
+	if (!program->target.little_endian || (address_bits != 32 && address_bits != 64)) {
+		program->refusal = "the device is not little-endian with 32 or 64 address bits";
+		return NULL;
+	}
+	start_command(&command, program);
+	if (!add_options(&command, program))
+		return NULL;
+	add_extensions(&command, program);
+	add_files(&command, program);
+	if (!run(&command, output_fd, log_fd)) {
+		const char *log = read_all(log_fd, MAX_LOG_BYTES, "clang's log").bytes;
+
+		program->refusal = vendor_macros_refusal(log) ?:
+					   scratch_format(&heap, "clang rejects it:\n%s", log);
+		return NULL;
+	}
+	bitcode = read_all(output_fd, MAX_BITCODE_BYTES, "clang's output");
+	if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bitcode.bytes, bitcode.size,
+								    "program", false),
+			      &module))
+		fatal("cannot read clang's output");
+	return module;
+}

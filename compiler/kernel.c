@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+#include "kernel.h"
+
+/* One entry of a list that clang attaches to a kernel, such as "kernel_arg_access_qual". */
+static struct slice argument_note(LLVMValueRef function, const char *list, unsigned int index)
+{
+	unsigned int kind = LLVMGetMDKindID(list, strlen(list)), size = 0;
+	size_t count;
+	LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+	const char *text = NULL;
+
+	for (unsigned int i = 0; i < count; i++) {
+		LLVMValueRef node = LLVMMetadataAsValue(
+			LLVMGetGlobalContext(), LLVMValueMetadataEntriesGetMetadata(entries, i));
+
+		if (LLVMValueMetadataEntriesGetKind(entries, i) == kind &&
+		    index < LLVMGetMDNodeNumOperands(node))
+			text = LLVMGetMDString(LLVMGetOperand(node, index), &size);
+	}
+	LLVMDisposeValueMetadataEntries(entries);
+	return (struct slice){ text ?: "", size };
+}
+
+static bool is_only_read(LLVMValueRef pointer)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
+		LLVMValueRef user = LLVMGetUser(use);
+
+		if (LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user)) {
+			if (!is_only_read(user))
+				return false;
+		} else if (!LLVMIsALoadInst(user) &&
+			   !(LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer)) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static void describe_image_or_pipe(struct kernel *kernel, unsigned int index, struct slice access)
+{
+	struct argument *argument = &kernel->arguments[index];
+	bool is_pipe =
+		slice_is(argument_note(kernel->function, "kernel_arg_type_qual", index), "pipe");
+	unsigned int flags = 0;
+
+	if (is_pipe || !slice_is(access, "write_only"))
+		flags |= ACCESS_READ;
+	if (is_pipe || !slice_is(access, "read_only"))
+		flags |= ACCESS_WRITE;
+	argument->is_memory = true;
+	argument_give_up(argument, flags, is_pipe ? "it is a pipe" : "it is an image", 0);
+}
+
+static void describe_argument(struct kernel *kernel, unsigned int index, unsigned int *buffer_count)
+{
+	struct slice access = argument_note(kernel->function, "kernel_arg_access_qual", index);
+	LLVMValueRef parameter = LLVMGetParam(kernel->function, index);
+	struct argument *argument = &kernel->arguments[index];
+	struct value *value = value_of(kernel, parameter);
+	unsigned int bits = integer_bits(parameter), space;
+
+	argument->name = name_of(parameter);
+	argument->possible = ANY_ACCESS;
+	if (bits && bits % 8 == 0)
+		value->number = expr_leaf(OP_ARGUMENT, bits, (uint64_t)index << 32);
+	if (access.size && !slice_is(access, "none"))
+		describe_image_or_pipe(kernel, index, access);
+	if (!is_pointer(parameter))
+		return;
+	value->origins = ORIGIN_ELSEWHERE;
+	value->number = byte_count(kernel, 0);
+	space = LLVMGetPointerAddressSpace(LLVMTypeOf(parameter));
+	if (argument->is_memory || space == SPACE_LOCAL ||
+	    slice_is(argument_note(kernel->function, "kernel_arg_base_type", index), "sampler_t"))
+		return;
+	if (space == SPACE_PRIVATE) {
+		value->structure = is_only_read(parameter) ? index + 1 : 0;
+		return;
+	}
+	argument->is_memory = true;
+	if (space == SPACE_CONSTANT)
+		argument->possible = ACCESS_READ;
+	if (*buffer_count < KERNEL_MAX_BUFFERS)
+		value->origins = argument->origin = (uint64_t)1 << (*buffer_count)++;
+	else
+		argument_give_up(argument, ANY_ACCESS, "the kernel has more than 62 buffers", 0);
+}
+
+static void translate_block(struct kernel *kernel)
+{
+	conditions_enter_block(kernel);
+	for (LLVMValueRef at = LLVMGetFirstInstruction(kernel->block->ir); at;
+	     at = LLVMGetNextInstruction(at)) {
+		kernel->line = LLVMGetDebugLocLine(at) ?: kernel->line;
+		values_translate(kernel, at);
+		if (!expr_is(kernel->block->guard, 0))
+			accesses_collect(kernel, at);
+	}
+}
+
+struct kernel *kernel_analyze(LLVMValueRef function)
+{
+	struct kernel *kernel = scratch_new(&heap, struct kernel);
+	unsigned int buffer_count = 0;
+
+	expr_start_kernel();
+	kernel->function = function;
+	kernel->layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
+	kernel->pointer_bits = 8 * LLVMPointerSizeForAS(kernel->layout, SPACE_GLOBAL);
+	kernel->argument_count = LLVMCountParams(function);
+	kernel->arguments =
+		scratch_alloc(&heap, kernel->argument_count * sizeof(*kernel->arguments));
+	for (unsigned int i = 0; i < kernel->argument_count; i++)
+		describe_argument(kernel, i, &buffer_count);
+	flow_build(&kernel->flow, function);
+	origins_find(kernel);
+	values_find_undefined_overflow(kernel);
+	for (unsigned int i = 1; i <= kernel->flow.count; i++) {
+		kernel->block = kernel->flow.blocks[i];
+		translate_block(kernel);
+	}
+	for (unsigned int i = 1; i <= kernel->flow.count; i++)
+		if (is_loop_header(kernel->flow.blocks[i]))
+			loop_solve(kernel, kernel->flow.blocks[i]->loop);
+	for (unsigned int i = 0; i < kernel->argument_count; i++)
+		conditions_find_certain(kernel, &kernel->arguments[i]);
+	return kernel;
+}

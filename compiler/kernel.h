@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+/* The analysis of one kernel, from flattened IR to the accesses of each argument. */
+#ifndef SNUCLC_KERNEL_H
+#define SNUCLC_KERNEL_H
+
+#include <llvm-c/Target.h>
+#include <stdio.h>
+
+#include "flow.h"
+
+/* A set of origins has a bit for each buffer argument, and these two. */
+#define KERNEL_MAX_BUFFERS 62
+/* Private, local or program-scope memory, or none. */
+#define ORIGIN_ELSEWHERE ((uint64_t)1 << 62)
+/* Loaded from memory, made from an integer, or returned by a call. */
+#define ORIGIN_ANYWHERE ((uint64_t)1 << 63)
+
+#define ARGUMENT_MAX_ACCESSES 4096
+#define ANY_ACCESS (ACCESS_READ | ACCESS_WRITE)
+
+enum address_space {
+	SPACE_PRIVATE,
+	SPACE_GLOBAL,
+	SPACE_CONSTANT,
+	SPACE_LOCAL,
+	SPACE_GENERIC,
+};
+
+struct access {
+	struct access *next;
+	unsigned int flags, line;
+	struct block *block;
+	/* In bytes. */
+	struct expr *offset, *size;
+	/* It happens only if @guard holds. */
+	struct expr *guard;
+	/* If it runs, it writes every one of these bytes of this very argument. */
+	bool writes_all;
+	/* Those bytes are written whenever this holds; NULL if that is never proven. */
+	struct expr *certain_guard;
+};
+
+struct argument {
+	const char *name;
+	/* A buffer, an image or a pipe. */
+	bool is_memory;
+	/* Its bit in a set of origins; 0 unless it is a buffer. */
+	uint64_t origin;
+	/* What the language allows. */
+	unsigned int possible;
+	/* What may happen to any of its bytes, and the first reason for that. */
+	unsigned int whole;
+	const char *whole_reason;
+	unsigned int whole_line;
+	struct access *accesses, *last_access;
+	unsigned int access_count;
+};
+
+/* What is known of one LLVM value. */
+struct value {
+	/* An integer, or a pointer's offset in bytes. */
+	struct expr *number;
+	/* For a pointer: what it may point into, and which of those it does, as a bit's number. */
+	uint64_t origins;
+	struct expr *base;
+	/* For a pointer into a structure passed by value and never changed: the index + 1. */
+	unsigned int structure;
+	bool overflow_undefined;
+};
+
+struct kernel {
+	LLVMValueRef function;
+	LLVMTargetDataRef layout;
+	unsigned int pointer_bits;
+	struct flow flow;
+	struct record_map values;
+	struct argument *arguments;
+	unsigned int argument_count;
+	/* Where translation has got to. */
+	struct block *block;
+	unsigned int line;
+};
+
+/* kernel.c */
+struct kernel *kernel_analyze(LLVMValueRef function);
+
+/* origins.c */
+void origins_find(struct kernel *kernel);
+uint64_t origins_of(struct kernel *kernel, LLVMValueRef pointer);
+/* Whether the result points into what the operands do. */
+bool passes_pointers_on(LLVMValueRef instruction);
+
+/* values.c */
+void values_find_undefined_overflow(struct kernel *kernel);
+void values_translate(struct kernel *kernel, LLVMValueRef instruction);
+/* Of an integer or a pointer. */
+struct expr *number_of(struct kernel *kernel, LLVMValueRef value);
+struct expr *base_of(struct kernel *kernel, LLVMValueRef pointer);
+struct expr *unknown_here(struct kernel *kernel, unsigned int bits, const char *origin);
+
+/* conditions.c */
+void conditions_enter_block(struct kernel *kernel);
+/* When the edge is taken, given that @dominator runs. */
+struct expr *edge_condition(struct kernel *kernel, const struct block *dominator,
+			    const struct block *from, const struct block *to);
+/* When @block runs, given that @dominator does. */
+struct expr *path_condition(const struct block *dominator, const struct block *block);
+/* The value that @phi takes from the edges that are not back edges. */
+struct expr *merge_entries(struct kernel *kernel, LLVMValueRef phi,
+			   struct expr *(*part)(struct kernel *kernel, LLVMValueRef value));
+void conditions_find_certain(struct kernel *kernel, struct argument *argument);
+
+/* loops.c */
+void loop_solve(struct kernel *kernel, struct loop *loop);
+
+/* accesses.c */
+void accesses_collect(struct kernel *kernel, LLVMValueRef instruction);
+void access_add(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags, struct expr *skip,
+		struct expr *size, bool writes_all);
+/* A NULL @pointer stands for every buffer. */
+void access_whole(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags,
+		  const char *reason);
+void argument_give_up(struct argument *argument, unsigned int flags, const char *reason,
+		      unsigned int line);
+/* Whether a driver has to store all of @value. */
+bool is_fully_defined(LLVMValueRef value);
+
+/* builtins.c */
+/* NULL if the call's result is not modelled. */
+struct expr *builtin_result(struct kernel *kernel, LLVMValueRef call);
+void builtin_accesses(struct kernel *kernel, LLVMValueRef call);
+
+/* scopes.c */
+void kernel_write(struct kernel *kernel, struct format_writer *writer);
+
+/* explain.c */
+void kernel_explain(const struct kernel *kernel, FILE *out);
+
+static inline struct value *value_of(struct kernel *kernel, LLVMValueRef value)
+{
+	return record_of(&kernel->values, value, sizeof(struct value));
+}
+
+static inline struct expr *byte_count(const struct kernel *kernel, uint64_t bytes)
+{
+	return expr_constant(kernel->pointer_bits, bytes);
+}
+
+static inline struct expr *base_constant(uint64_t origin)
+{
+	return expr_constant(8, __builtin_ctzll(origin));
+}
+
+static inline bool is_one_buffer(uint64_t origins)
+{
+	return origins && origins < ORIGIN_ELSEWHERE && !(origins & (origins - 1));
+}
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* Which arguments each pointer may point into. */
+#include "kernel.h"
+
+bool passes_pointers_on(LLVMValueRef instruction)
+{
+	switch (LLVMGetInstructionOpcode(instruction)) {
+	case LLVMGetElementPtr:
+	case LLVMBitCast:
+	case LLVMAddrSpaceCast:
+	case LLVMPHI:
+	case LLVMSelect:
+		return is_pointer(instruction);
+	default:
+		return false;
+	}
+}
+
+uint64_t origins_of(struct kernel *kernel, LLVMValueRef pointer)
+{
+	if (LLVMIsAConstantExpr(pointer))
+		return is_pointer(LLVMGetOperand(pointer, 0)) &&
+				       LLVMGetConstOpcode(pointer) != LLVMSelect ?
+			       origins_of(kernel, LLVMGetOperand(pointer, 0)) :
+			       ORIGIN_ANYWHERE;
+	return LLVMIsAConstant(pointer) ? ORIGIN_ELSEWHERE : value_of(kernel, pointer)->origins;
+}
+
+static uint64_t derive_origins(struct kernel *kernel, LLVMValueRef instruction)
+{
+	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(instruction));
+	uint64_t origins = 0;
+
+	if (!passes_pointers_on(instruction))
+		return space == SPACE_PRIVATE || space == SPACE_LOCAL ? ORIGIN_ELSEWHERE :
+									ORIGIN_ANYWHERE;
+	for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+		if (is_pointer(LLVMGetOperand(instruction, i)))
+			origins |= origins_of(kernel, LLVMGetOperand(instruction, i));
+	return origins;
+}
+
+void origins_find(struct kernel *kernel)
+{
+	bool changed;
+
+	do {
+		changed = false;
+		for (LLVMValueRef at = first_in_function(kernel->function); at;
+		     at = next_in_function(at)) {
+			uint64_t origins = is_pointer(at) ? derive_origins(kernel, at) : 0;
+
+			if (origins && origins != value_of(kernel, at)->origins) {
+				value_of(kernel, at)->origins = origins;
+				changed = true;
+			}
+		}
+	} while (changed);
+}
