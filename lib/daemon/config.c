@@ -12,6 +12,7 @@
 
 #define BLANKS " \t"
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define NO_BREAK_SPACE "\xC2\xA0"
 #define MAX_SETTINGS 16
 
 struct parser {
@@ -382,6 +383,9 @@ static bool parse_value(struct parser *parser, char *value)
 	size_t slot = setting - settings, length = strlen(value);
 	char *word, *rest;
 
+	if (strstr(value, NO_BREAK_SPACE))
+		return fail(parser, "the value of %s holds a no-break space; type the line again",
+			    setting->name);
 	if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0]) {
 		value[length - 1] = '\0';
 		value++;

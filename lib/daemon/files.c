@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,12 +23,11 @@ void standard_files_reserve(void)
 
 void program_folder(char path[PATH_MAX])
 {
-	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
+	char program[PATH_MAX] = "";
 
-	if (length <= 0)
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) <= 0)
 		log_fatal("cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
-	path[length] = '\0';
-	*strrchr(path, '/') = '\0';
+	text_copy(path, PATH_MAX, dirname(program));
 }
 
 int folder_claim(const char *path, mode_t mode)

@@ -133,6 +133,7 @@ static void errors_give_line_and_cause(void **state)
 		{ "[cluster]\nport = 65536\n", ":2: \"65536\" is not a port" },
 		{ "[cluster]\nport = 7,470\n", "is not a port" },
 		{ "[cluster]\nport =\n", ":2: port has no value" },
+		{ "[cluster]\nkey =\xC2\xA0/k\n", ":2: the value of key holds a no-break space" },
 		{ "[cluster]\ntimeout = 0\n", "from 1 to 3600" },
 		{ "[cluster]\nencrypt = yes\n", "use auto, always or never" },
 		{ "[cluster]\ntransport = rdma\n", "transport cannot be" },

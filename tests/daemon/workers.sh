@@ -14,7 +14,7 @@ field() {
 core=$(sed -n 's/^Cpus_allowed_list:.*\b\([0-9][0-9]*\)$/\1/p' /proc/self/status)
 NODES="a=127.0.0.1:$PORT b=127.0.0.1:$((PORT + 1))"
 start b "cpus = $core" 'gpus = none'
-eventually shows b '^b +up'
+eventually shows b '^b +up' || exit 1
 
 # More than the daemon keeps waiting for a handshake.
 for ((i = 0; i < 700; i++)); do
