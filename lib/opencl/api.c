@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+#include "opencl/api.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static __thread const char *current_call;
+static __thread struct list deferred;
+static struct table published;
+
+const char *api_enter(const char *name)
+{
+	runtime_lock();
+	list_init(&deferred);
+	current_call = name;
+	return name;
+}
+
+void api_leave(const char **name)
+{
+	struct list callbacks = LIST_INIT(callbacks);
+
+	/* They may call us again. */
+	while (!list_empty(&deferred))
+		list_append(&callbacks, list_shift(&deferred));
+	current_call = NULL;
+	runtime_unlock();
+	while (!list_empty(&callbacks)) {
+		struct callback *callback = list_pop(&callbacks, struct callback, node);
+
+		callback->run(callback);
+	}
+}
+
+void api_defer(struct callback *callback)
+{
+	if (current_call)
+		list_append(&deferred, &callback->node);
+	else
+		callback_post(callback);
+}
+
+void explain(cl_int error, const char *format, ...)
+{
+	va_list arguments;
+	char cause[768];
+
+	if (!log_enabled())
+		return;
+	va_start(arguments, format);
+	vsnprintf(cause, sizeof(cause), format, arguments);
+	va_end(arguments);
+	log_line("%s: error %d: %s", current_call ? current_call : "OpenCL", error, cause);
+}
+
+void *handle_create(size_t size, enum handle_kind kind, void (*destroy)(struct object *object))
+{
+	struct handle *handle = must_zalloc(size);
+
+	handle->dispatch = &dispatch;
+	handle->kind = kind;
+	handle->references = 1;
+	object_init(&handle->object, destroy);
+	return handle;
+}
+
+void handle_free(void *pointer)
+{
+	struct handle *handle = pointer;
+
+	if (handle->kind == MEM || handle->kind == SAMPLER)
+		table_remove(&published, handle->object.id);
+	explicit_bzero(&handle->kind, sizeof(handle->kind));
+	free(handle);
+}
+
+static const char *kind_name(enum handle_kind kind)
+{
+	switch (kind) {
+	case PLATFORM:
+		return "platform";
+	case DEVICE:
+		return "device";
+	case CONTEXT:
+		return "context";
+	case QUEUE:
+		return "command queue";
+	case MEM:
+		return "memory object";
+	case SAMPLER:
+		return "sampler";
+	case PROGRAM:
+		return "program";
+	case KERNEL:
+		return "kernel";
+	default:
+		return "event";
+	}
+}
+
+cl_int refuse_handle(enum handle_kind kind)
+{
+	return refuse(kind, "not a live %s of this platform", kind_name(kind));
+}
+
+cl_int handle_retain(void *handle, enum handle_kind kind)
+{
+	cl_int error = handle_check(handle, kind);
+
+	if (!error)
+		((struct handle *)hold(handle))->references++;
+	return error;
+}
+
+cl_int handle_release(void *pointer, enum handle_kind kind)
+{
+	struct handle *handle = pointer;
+
+	if (!handle_is(handle, kind))
+		return refuse_handle(kind);
+	if (!handle->references)
+		return refuse(kind, "the %s was released more often than retained",
+			      kind_name(kind));
+	handle->references--;
+	drop(handle);
+	return CL_SUCCESS;
+}
+
+void handle_publish(void *handle)
+{
+	table_add(&published, ((struct handle *)handle)->object.id, handle);
+}
+
+void *handle_find(uint64_t id)
+{
+	return table_get(&published, id);
+}
+
+cl_int answer(const struct query *query, const void *value, size_t size)
+{
+	if (query->value && query->size < size)
+		return refuse(CL_INVALID_VALUE, "the answer needs %zu bytes, and has room for %zu",
+			      size, query->size);
+	if (query->value && size)
+		memcpy(query->value, value, size);
+	if (query->size_ret)
+		*query->size_ret = size;
+	return CL_SUCCESS;
+}
+
+cl_int answer_string(const struct query *query, const char *text)
+{
+	return answer(query, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+cl_int refuse_query(cl_uint name)
+{
+	return refuse(CL_INVALID_VALUE, "there is no query %#x", name);
+}
+
+struct destructor {
+	struct callback callback;
+	void (*function)(void *handle, void *data);
+	void *handle, *data;
+};
+
+static void run_destructor(struct callback *callback)
+{
+	struct destructor *destructor = container_of(callback, struct destructor, callback);
+
+	destructor->function(destructor->handle, destructor->data);
+	free(destructor);
+}
+
+void destructors_add(struct list *destructors, void (*function)(void *handle, void *data),
+		     void *data)
+{
+	struct destructor *destructor = must_zalloc(sizeof(*destructor));
+
+	destructor->callback.run = run_destructor;
+	destructor->function = function;
+	destructor->data = data;
+	list_append(destructors->next, &destructor->callback.node);
+}
+
+void destructors_run(struct list *destructors, void *handle)
+{
+	while (!list_empty(destructors)) {
+		struct destructor *destructor =
+			list_pop(destructors, struct destructor, callback.node);
+
+		destructor->handle = handle;
+		api_defer(&destructor->callback);
+	}
+}

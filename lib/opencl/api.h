@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/* What every entry point shares: handles, the lock, errors and queries. */
+#ifndef SNUCL_OPENCL_API_H
+#define SNUCL_OPENCL_API_H
+
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#include <CL/cl_icd.h>
+
+#include "runtime/object.h"
+#include "runtime/runtime.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+extern const cl_icd_dispatch dispatch;
+
+/* Each kind is named by the error for a handle that is not of it. */
+enum handle_kind {
+	PLATFORM = CL_INVALID_PLATFORM,
+	DEVICE = CL_INVALID_DEVICE,
+	CONTEXT = CL_INVALID_CONTEXT,
+	QUEUE = CL_INVALID_COMMAND_QUEUE,
+	MEM = CL_INVALID_MEM_OBJECT,
+	SAMPLER = CL_INVALID_SAMPLER,
+	PROGRAM = CL_INVALID_PROGRAM,
+	KERNEL = CL_INVALID_KERNEL,
+	EVENT = CL_INVALID_EVENT,
+};
+
+/* Every OpenCL object starts with one. */
+struct handle {
+	const cl_icd_dispatch *dispatch;
+	enum handle_kind kind;
+	/* The application's references; @object counts ours as well. */
+	cl_uint references;
+	struct object object;
+};
+
+void *handle_create(size_t size, enum handle_kind kind, void (*destroy)(struct object *object));
+void handle_free(void *handle);
+
+static inline bool handle_is(const void *pointer, enum handle_kind kind)
+{
+	const struct handle *handle = pointer;
+
+	return handle && handle->dispatch == &dispatch && handle->kind == kind;
+}
+
+cl_int refuse_handle(enum handle_kind kind);
+
+static inline cl_int handle_check(const void *handle, enum handle_kind kind)
+{
+	if (handle_is(handle, kind))
+		return CL_SUCCESS;
+	refuse_handle(kind);
+	return kind;
+}
+
+cl_int handle_retain(void *handle, enum handle_kind kind);
+cl_int handle_release(void *handle, enum handle_kind kind);
+
+/* Our own references. */
+static inline void *hold(void *handle)
+{
+	object_get(&((struct handle *)handle)->object);
+	return handle;
+}
+
+static inline void drop(void *handle)
+{
+	object_put(&((struct handle *)handle)->object);
+}
+
+#define handle_of(pointer, type) container_of(pointer, struct type, handle.object)
+
+/* Kernels do not keep their arguments alive, so they look them up by id. */
+void handle_publish(void *handle);
+void *handle_find(uint64_t id);
+
+/* Holds the runtime's lock to the end of the entry point, and names it in the log. */
+#define API_CALL() \
+	const char *api_call __attribute__((cleanup(api_leave), unused)) = api_enter(__func__)
+
+const char *api_enter(const char *name);
+void api_leave(const char **name);
+
+/* Runs a destructor callback as the present call returns, or else on the callback thread. */
+void api_defer(struct callback *callback);
+
+void explain(cl_int error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Gives @error, after saying why if $SNUCL_LOG is set. */
+#define refuse(error, ...) (explain(error, __VA_ARGS__), error)
+
+/* The end of a function that returns an object. */
+static inline void *created(void *handle, cl_int error, cl_int *errcode_ret)
+{
+	if (errcode_ret)
+		*errcode_ret = error;
+	return error ? NULL : handle;
+}
+
+/* The last three arguments of every clGet...Info(). */
+struct query {
+	size_t size;
+	void *value;
+	size_t *size_ret;
+};
+
+cl_int answer(const struct query *query, const void *value, size_t size);
+cl_int answer_string(const struct query *query, const char *text);
+cl_int refuse_query(cl_uint name);
+
+#define answer_as(query, type, ...) answer(query, &(type){ __VA_ARGS__ }, sizeof(type))
+
+/* Destructor callbacks of a context or a memory object; the last added runs first. */
+void destructors_add(struct list *destructors, void (*function)(void *handle, void *data),
+		     void *data);
+void destructors_run(struct list *destructors, void *handle);
+
+#endif

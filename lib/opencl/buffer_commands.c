@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: MIT
+/* Checks the arguments of the commands on buffers. */
+#include <string.h>
+
+#include "opencl/mem.h"
+
+static cl_int check_host_move(const struct enqueue *call, enum task_op op, cl_mem buffer,
+			      const void *ptr)
+{
+	cl_int error = enqueue_check(call);
+
+	if (!error)
+		error = mem_check_use(call->queue, buffer, false);
+	if (!error && !ptr)
+		error = refuse(CL_INVALID_VALUE, "the host pointer is NULL");
+	return error ? error : mem_check_host_access(buffer, op == TASK_SEND, op == TASK_RECEIVE);
+}
+
+static cl_int move_range(const struct enqueue *call, enum task_op op, cl_mem buffer, size_t offset,
+			 size_t size, const void *ptr)
+{
+	struct host_side host = { .base = (char *)ptr, .box = box_of_range(0, size) };
+	cl_int error = check_host_move(call, op, buffer, ptr);
+	struct box box;
+
+	if (error)
+		return error;
+	/* OpenCL 2.1 dropped the error for this. */
+	if (!size && offset <= buffer->definition.size)
+		return enqueue_end(call, enqueue_begin(call, TASK_MARKER));
+	error = buffer_range(buffer, offset, size, &box);
+	return error ? error : enqueue_move(call, op, buffer, &box, &host);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+			   size_t size, void *ptr, cl_uint wait_count, const cl_event *wait_list,
+			   cl_event *event)
+{
+	const struct enqueue call = { queue,   wait_count, wait_list, event, CL_COMMAND_READ_BUFFER,
+				      blocking };
+	API_CALL();
+
+	return move_range(&call, TASK_SEND, buffer, offset, size, ptr);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+			    size_t size, const void *ptr, cl_uint wait_count,
+			    const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = {
+		queue, wait_count, wait_list, event, CL_COMMAND_WRITE_BUFFER, blocking
+	};
+	API_CALL();
+
+	return move_range(&call, TASK_RECEIVE, buffer, offset, size, ptr);
+}
+
+/* One side of a rectangular command, as the application gave it. */
+struct rectangle {
+	const size_t *origin;
+	size_t row_pitch, slice_pitch;
+};
+
+static cl_int rectangle_box(const struct rectangle *rectangle, const size_t *region, uint64_t limit,
+			    struct box *box)
+{
+	const size_t *origin = rectangle->origin;
+	unsigned __int128 offset, slice;
+
+	if (!origin || !region || !region[0] || !region[1] || !region[2])
+		return refuse(CL_INVALID_VALUE, "no origin, or an empty region");
+	*box = (struct box){ 0,
+			     region[0],
+			     region[1],
+			     region[2],
+			     rectangle->row_pitch ? rectangle->row_pitch : region[0],
+			     rectangle->slice_pitch };
+	slice = (unsigned __int128)box->row_pitch * box->rows;
+	if (!box->slice_pitch)
+		box->slice_pitch = (uint64_t)slice;
+	if (box->row_pitch < box->width || box->slice_pitch < slice ||
+	    box->slice_pitch % box->row_pitch)
+		return refuse(
+			CL_INVALID_VALUE,
+			"a pitch is too small, or the slice pitch is no multiple of the row pitch");
+	offset = (unsigned __int128)origin[2] * box->slice_pitch;
+	if (offset <= limit)
+		offset += (unsigned __int128)origin[1] * box->row_pitch + origin[0];
+	box->offset = (uint64_t)offset;
+	if (offset > limit || !box_fits(box, limit))
+		return refuse(CL_INVALID_VALUE, "the region is not within %lu bytes", limit);
+	return CL_SUCCESS;
+}
+
+static cl_int buffer_rectangle(cl_mem buffer, const struct rectangle *rectangle,
+			       const size_t *region, struct copy_end *end)
+{
+	cl_int error = rectangle_box(rectangle, region, buffer->definition.size, &end->box);
+
+	if (error)
+		return error;
+	end->mem = buffer;
+	end->box.offset += buffer->box.offset;
+	end->place = (struct task_place){ .row_pitch = end->box.row_pitch,
+					  .slice_pitch = end->box.slice_pitch };
+	memcpy(end->place.origin, rectangle->origin, sizeof(end->place.origin));
+	return CL_SUCCESS;
+}
+
+static cl_int move_rectangle(const struct enqueue *call, enum task_op op, cl_mem buffer,
+			     const struct rectangle *in_buffer, const struct rectangle *in_host,
+			     const size_t *region, const void *ptr)
+{
+	struct host_side host = { .base = (char *)ptr };
+	cl_int error = check_host_move(call, op, buffer, ptr);
+	struct copy_end end;
+
+	if (!error)
+		error = buffer_rectangle(buffer, in_buffer, region, &end);
+	if (!error)
+		error = rectangle_box(in_host, region, PTRDIFF_MAX, &host.box);
+	return error ? error : enqueue_move(call, op, buffer, &end.box, &host);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+			       const size_t *origin, const size_t *host_origin,
+			       const size_t *region, size_t row_pitch, size_t slice_pitch,
+			       size_t host_row_pitch, size_t host_slice_pitch, void *ptr,
+			       cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = {
+		queue, wait_count, wait_list, event, CL_COMMAND_READ_BUFFER_RECT, blocking
+	};
+	API_CALL();
+
+	return move_rectangle(
+		&call, TASK_SEND, buffer, &(struct rectangle){ origin, row_pitch, slice_pitch },
+		&(struct rectangle){ host_origin, host_row_pitch, host_slice_pitch }, region, ptr);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+				const size_t *origin, const size_t *host_origin,
+				const size_t *region, size_t row_pitch, size_t slice_pitch,
+				size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
+				cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = {
+		queue, wait_count, wait_list, event, CL_COMMAND_WRITE_BUFFER_RECT, blocking
+	};
+	API_CALL();
+
+	return move_rectangle(
+		&call, TASK_RECEIVE, buffer, &(struct rectangle){ origin, row_pitch, slice_pitch },
+		&(struct rectangle){ host_origin, host_row_pitch, host_slice_pitch }, region, ptr);
+}
+
+static cl_int check_copy(const struct enqueue *call, cl_mem source, cl_mem target)
+{
+	cl_int error = enqueue_check(call);
+
+	if (!error)
+		error = mem_check_use(call->queue, source, false);
+	return error ? error : mem_check_use(call->queue, target, false);
+}
+
+cl_int enqueue_copy_range(const struct enqueue *call, cl_mem source, size_t source_offset,
+			  cl_mem target, size_t target_offset, size_t size)
+{
+	struct copy_end from = { source, .place.origin = { source_offset } };
+	struct copy_end to = { target, .place.origin = { target_offset } };
+	cl_int error = buffer_range(source, source_offset, size, &from.box);
+
+	if (!error)
+		error = buffer_range(target, target_offset, size, &to.box);
+	return error ? error : enqueue_copy(call, &from, &to, (size_t[]){ size, 1, 1 });
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
+			   size_t source_offset, size_t target_offset, size_t size,
+			   cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_COPY_BUFFER,
+				      false };
+	cl_int error;
+	API_CALL();
+
+	error = check_copy(&call, source, target);
+	if (error)
+		return error;
+	return enqueue_copy_range(&call, source, source_offset, target, target_offset, size);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
+			       const size_t *source_origin, const size_t *target_origin,
+			       const size_t *region, size_t source_row_pitch,
+			       size_t source_slice_pitch, size_t target_row_pitch,
+			       size_t target_slice_pitch, cl_uint wait_count,
+			       const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = {
+		queue, wait_count, wait_list, event, CL_COMMAND_COPY_BUFFER_RECT, false
+	};
+	struct rectangle in_source = { source_origin, source_row_pitch, source_slice_pitch };
+	struct rectangle in_target = { target_origin, target_row_pitch, target_slice_pitch };
+	struct copy_end from, to;
+	cl_int error;
+	API_CALL();
+
+	error = check_copy(&call, source, target);
+	if (!error)
+		error = buffer_rectangle(source, &in_source, region, &from);
+	if (!error)
+		error = buffer_rectangle(target, &in_target, region, &to);
+	if (error)
+		return error;
+	if (source == target &&
+	    (from.box.row_pitch != to.box.row_pitch || from.box.slice_pitch != to.box.slice_pitch))
+		return refuse(CL_INVALID_VALUE, "a copy within one buffer needs equal pitches");
+	return enqueue_copy(&call, &from, &to, region);
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
+			   size_t pattern_size, size_t offset, size_t size, cl_uint wait_count,
+			   const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_FILL_BUFFER,
+				      false };
+	struct copy_end to = { buffer, .place.origin = { offset } };
+	cl_int error;
+	API_CALL();
+
+	error = enqueue_check(&call);
+	if (!error)
+		error = mem_check_use(queue, buffer, false);
+	if (error)
+		return error;
+	if (!pattern || !pattern_size || pattern_size > sizeof(cl_long16) ||
+	    (pattern_size & (pattern_size - 1)) || (offset | size) % pattern_size)
+		return refuse(
+			CL_INVALID_VALUE,
+			"the pattern's size must be a power of two up to 128 that divides the offset and the size");
+	if (!size && offset <= buffer->definition.size)
+		return enqueue_end(&call, enqueue_begin(&call, TASK_MARKER));
+	error = buffer_range(buffer, offset, size, &to.box);
+	if (error)
+		return error;
+	return enqueue_fill(&call, &to, (size_t[]){ size, 1, 1 }, pattern, pattern_size);
+}

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/* Devices, sub-devices and their workers. */
+#include "opencl/device.h"
+
+#include <string.h>
+
+static void destroy_device(struct object *object)
+{
+	cl_device_id device = handle_of(object, _cl_device_id);
+
+	if (device->remote)
+		remote_put(device->remote);
+	drop(device->parent);
+	bytes_free(&device->partition);
+	handle_free(device);
+}
+
+cl_device_id device_create(const struct fabric_device *described)
+{
+	cl_device_id device = handle_create(sizeof(*device), DEVICE, destroy_device);
+	struct device_limits *limits = &device->limits;
+	bool version_2;
+	const void *sizes;
+	size_t size;
+
+	device->described = described;
+	device->units = driver_number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+	version_2 = !strncmp(driver_text(device, CL_DEVICE_VERSION), "OpenCL 2.", 9);
+	*limits = (struct device_limits){
+		.type = driver_number(device, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT,
+		.queue_properties = driver_number(device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES),
+		.max_allocation = driver_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+		.local_memory = driver_number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+		.base_alignment =
+			max_u64(driver_number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1),
+		.work_group_size = driver_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+		.address_bits = driver_number(device, CL_DEVICE_ADDRESS_BITS),
+		.images = driver_number(device, CL_DEVICE_IMAGE_SUPPORT),
+		.uneven_groups = version_2 ||
+				 driver_number(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT),
+	};
+	sizes = driver_answer(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, &size);
+	if (sizes)
+		memcpy(limits->work_item_sizes, sizes,
+		       min_u64(size, sizeof(limits->work_item_sizes)));
+	return device;
+}
+
+struct remote *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE])
+{
+	struct remote *remote;
+
+	/* A worker that died while idle has not been missed yet. */
+	if (device->remote)
+		runtime_poll();
+	if (device->remote && !device->remote->lost)
+		return remote_get(device->remote);
+	remote = remote_connect(device->described, device->first_unit,
+				device->parent ? device->units : 0, reason);
+	if (!remote)
+		return NULL;
+	/* Another thread may have been faster. */
+	if (device->remote && !device->remote->lost) {
+		remote_put(remote);
+	} else {
+		if (device->remote)
+			remote_put(device->remote);
+		device->remote = remote;
+	}
+	return remote_get(device->remote);
+}
+
+bool device_can_partition(cl_device_id device)
+{
+	return (device->limits.type & CL_DEVICE_TYPE_CPU) && device->units > 1;
+}
+
+/* Adds each sub-device's number of units to @counts; @length is that of the property list. */
+static cl_int parse_partition(cl_device_id device, const cl_device_partition_property *properties,
+			      struct bytes *counts, size_t *length)
+{
+	cl_uint left = device->units;
+
+	if (!properties || !device_can_partition(device))
+		return refuse(CL_INVALID_VALUE,
+			      "only a group of several CPU cores can be partitioned");
+	if (properties[0] == CL_DEVICE_PARTITION_EQUALLY) {
+		if (properties[1] <= 0)
+			return refuse(CL_INVALID_VALUE, "a sub-device needs a compute unit");
+		if (properties[1] > left)
+			return refuse(CL_DEVICE_PARTITION_FAILED, "the device has %u compute units",
+				      left);
+		for (; left >= properties[1]; left -= properties[1])
+			bytes_push(counts, cl_uint, properties[1]);
+		*length = 3;
+		return CL_SUCCESS;
+	}
+	if (properties[0] != CL_DEVICE_PARTITION_BY_COUNTS)
+		return refuse(CL_INVALID_VALUE, "devices are partitioned equally or by counts");
+	for (*length = 3; properties[*length - 2]; ++*length) {
+		cl_device_partition_property count = properties[*length - 2];
+
+		if (count < 0 || count > left)
+			return refuse(CL_INVALID_DEVICE_PARTITION_COUNT,
+				      "the counts exceed the device's %u compute units",
+				      device->units);
+		left -= count;
+		bytes_push(counts, cl_uint, count);
+	}
+	return counts->size ? CL_SUCCESS : refuse(CL_INVALID_VALUE, "the list of counts is empty");
+}
+
+cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_property *properties,
+			  cl_uint num_devices, cl_device_id *devices, cl_uint *num_devices_ret)
+{
+	struct bytes counts = {};
+	size_t length, total;
+	cl_uint *count, unit;
+	cl_int error;
+	API_CALL();
+
+	error = handle_check(device, DEVICE);
+	if (error)
+		return error;
+	error = parse_partition(device, properties, &counts, &length);
+	total = bytes_count(&counts, cl_uint);
+	if (!error && devices && num_devices < total)
+		error = refuse(CL_INVALID_VALUE, "there is no room for %zu sub-devices", total);
+	if (!error && num_devices_ret)
+		*num_devices_ret = total;
+	if (!error && devices) {
+		unit = device->first_unit;
+		bytes_for_each(count, &counts) {
+			cl_device_id part = device_create(device->described);
+
+			part->parent = hold(device);
+			part->first_unit = unit;
+			part->units = *count;
+			bytes_append(&part->partition, properties, length * sizeof(*properties));
+			unit += *count;
+			*devices++ = part;
+		}
+	}
+	bytes_free(&counts);
+	return error;
+}
+
+cl_int clRetainDevice(cl_device_id device)
+{
+	API_CALL();
+
+	if (handle_is(device, DEVICE) && !device->parent)
+		return CL_SUCCESS;
+	return handle_retain(device, DEVICE);
+}
+
+cl_int clReleaseDevice(cl_device_id device)
+{
+	API_CALL();
+
+	if (handle_is(device, DEVICE) && !device->parent)
+		return CL_SUCCESS;
+	return handle_release(device, DEVICE);
+}

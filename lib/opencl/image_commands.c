@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* Checks the arguments of the commands on images. */
+#include <string.h>
+
+#include "opencl/mem.h"
+
+static cl_int image_end(const struct enqueue *call, cl_mem image, const size_t *origin,
+			const size_t *region, struct copy_end *end)
+{
+	cl_int error = enqueue_check(call);
+
+	*end = (struct copy_end){ .mem = image };
+	if (!error)
+		error = mem_check_use(call->queue, image, true);
+	if (!error)
+		error = image_region(image, origin, region, &end->box);
+	if (!error)
+		memcpy(end->place.origin, origin, sizeof(end->place.origin));
+	return error;
+}
+
+static cl_int move_pixels(const struct enqueue *call, enum task_op op, cl_mem image,
+			  const size_t *origin, const size_t *region, size_t row_pitch,
+			  size_t slice_pitch, const void *ptr)
+{
+	struct host_side host = { .base = (char *)ptr };
+	struct copy_end end;
+	cl_int error = image_end(call, image, origin, region, &end);
+
+	if (!error && !ptr)
+		error = refuse(CL_INVALID_VALUE, "the host pointer is NULL");
+	if (!error)
+		error = mem_check_host_access(image, op == TASK_SEND, op == TASK_RECEIVE);
+	if (!error)
+		error = image_host_layout(image->definition.type, &end.box, row_pitch, slice_pitch,
+					  CL_INVALID_VALUE, &host.box);
+	return error ? error : enqueue_move(call, op, image, &end.box, &host);
+}
+
+cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+			  const size_t *origin, const size_t *region, size_t row_pitch,
+			  size_t slice_pitch, void *ptr, cl_uint wait_count,
+			  const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = { queue,   wait_count, wait_list, event, CL_COMMAND_READ_IMAGE,
+				      blocking };
+	API_CALL();
+
+	return move_pixels(&call, TASK_SEND, image, origin, region, row_pitch, slice_pitch, ptr);
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+			   const size_t *origin, const size_t *region, size_t row_pitch,
+			   size_t slice_pitch, const void *ptr, cl_uint wait_count,
+			   const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = { queue,   wait_count, wait_list, event, CL_COMMAND_WRITE_IMAGE,
+				      blocking };
+	API_CALL();
+
+	return move_pixels(&call, TASK_RECEIVE, image, origin, region, row_pitch, slice_pitch, ptr);
+}
+
+cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour,
+			  const size_t *origin, const size_t *region, cl_uint wait_count,
+			  const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_FILL_IMAGE,
+				      false };
+	cl_uint4 padded = {};
+	struct copy_end to;
+	cl_int error;
+	API_CALL();
+
+	error = image_end(&call, image, origin, region, &to);
+	if (error)
+		return error;
+	if (!colour)
+		return refuse(CL_INVALID_VALUE, "the colour is NULL");
+	memcpy(&padded, colour,
+	       image->definition.channel_order == CL_DEPTH ? sizeof(cl_float) : sizeof(padded));
+	return enqueue_fill(&call, &to, region, &padded, sizeof(padded));
+}
+
+cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
+			  const size_t *source_origin, const size_t *target_origin,
+			  const size_t *region, cl_uint wait_count, const cl_event *wait_list,
+			  cl_event *event)
+{
+	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_COPY_IMAGE,
+				      false };
+	struct copy_end from, to;
+	cl_int error;
+	API_CALL();
+
+	error = image_end(&call, source, source_origin, region, &from);
+	if (!error)
+		error = image_end(&call, target, target_origin, region, &to);
+	if (error)
+		return error;
+	if (source->definition.channel_order != target->definition.channel_order ||
+	    source->definition.channel_type != target->definition.channel_type)
+		return refuse(CL_IMAGE_FORMAT_MISMATCH, "the images' formats differ");
+	return enqueue_copy(&call, &from, &to, region);
+}
+
+static cl_int copy_with_buffer(const struct enqueue *call, cl_mem image, const size_t *origin,
+			       const size_t *region, cl_mem buffer, size_t offset)
+{
+	struct copy_end pixels, bytes = { buffer, .place.origin = { offset } };
+	cl_int error = image_end(call, image, origin, region, &pixels);
+
+	if (!error)
+		error = mem_check_use(call->queue, buffer, false);
+	if (!error && image->parent == buffer)
+		error = refuse(CL_INVALID_MEM_OBJECT, "the image is made of that very buffer");
+	if (!error)
+		error = buffer_range(buffer, offset, box_size(&pixels.box), &bytes.box);
+	if (error)
+		return error;
+	if (call->type == CL_COMMAND_COPY_IMAGE_TO_BUFFER)
+		return enqueue_copy(call, &pixels, &bytes, region);
+	return enqueue_copy(call, &bytes, &pixels, region);
+}
+
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
+				  const size_t *origin, const size_t *region, size_t offset,
+				  cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = {
+		queue, wait_count, wait_list, event, CL_COMMAND_COPY_IMAGE_TO_BUFFER, false
+	};
+	API_CALL();
+
+	return copy_with_buffer(&call, image, origin, region, buffer, offset);
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image,
+				  size_t offset, const size_t *origin, const size_t *region,
+				  cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+	const struct enqueue call = {
+		queue, wait_count, wait_list, event, CL_COMMAND_COPY_BUFFER_TO_IMAGE, false
+	};
+	API_CALL();
+
+	return copy_with_buffer(&call, image, origin, region, buffer, offset);
+}

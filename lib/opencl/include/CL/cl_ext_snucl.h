@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* SnuCL's extensions to OpenCL. Documentation/extensions.md describes them. */
+#ifndef CL_EXT_SNUCL_H
+#define CL_EXT_SNUCL_H
+
+#include <CL/cl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define cl_snucl_cluster 1
+
+/* cl_platform_info, cl_ulong: how often this process has waited for the network. */
+#define CL_PLATFORM_NETWORK_WAITS_SNUCL 0x7A00
+
+/* cl_device_info, char[]: the node that has the device. */
+#define CL_DEVICE_NODE_SNUCL 0x7A10
+/* cl_device_info, cl_ulong: payload that the device has sent and received for this process. */
+#define CL_DEVICE_BYTES_SENT_SNUCL 0x7A11
+#define CL_DEVICE_BYTES_RECEIVED_SNUCL 0x7A12
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/* Queries about kernels. All but those about sub-groups are answered from the build's reply. */
+#include "opencl/program.h"
+
+#define MAX_SUB_GROUP_INPUT (3 * sizeof(size_t))
+
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t size, void *value,
+		       size_t *size_ret)
+{
+	const struct query query = { size, value, size_ret };
+	API_CALL();
+
+	if (!handle_is(kernel, KERNEL))
+		return refuse_handle(KERNEL);
+	switch (name) {
+	case CL_KERNEL_FUNCTION_NAME:
+		return answer_string(&query, kernel->info->name);
+	case CL_KERNEL_NUM_ARGS:
+		return answer_as(&query, cl_uint, kernel->info->limits.argument_count);
+	case CL_KERNEL_REFERENCE_COUNT:
+		return answer_as(&query, cl_uint, kernel->handle.references);
+	case CL_KERNEL_CONTEXT:
+		return answer_as(&query, cl_context, kernel->program->context);
+	case CL_KERNEL_PROGRAM:
+		return answer_as(&query, cl_program, kernel->program);
+	case CL_KERNEL_ATTRIBUTES:
+		return answer_string(&query, kernel->info->attributes);
+	default:
+		return refuse_query(name);
+	}
+}
+
+cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size,
+			  void *value, size_t *size_ret)
+{
+	const struct query query = { size, value, size_ret };
+	const struct argument_info *argument;
+	API_CALL();
+
+	if (!handle_is(kernel, KERNEL))
+		return refuse_handle(KERNEL);
+	if (index >= kernel->info->limits.argument_count)
+		return refuse(CL_INVALID_ARG_INDEX, "%s has no argument %u", kernel->info->name,
+			      index);
+	argument = &kernel->info->arguments[index];
+	switch (name) {
+	case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+		return answer_as(&query, cl_kernel_arg_address_qualifier, argument->traits.address);
+	case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+		return answer_as(&query, cl_kernel_arg_access_qualifier, argument->traits.access);
+	case CL_KERNEL_ARG_TYPE_QUALIFIER:
+		return answer_as(&query, cl_kernel_arg_type_qualifier,
+				 argument->traits.type_qualifiers);
+	case CL_KERNEL_ARG_TYPE_NAME:
+		return answer_string(&query, argument->type_name);
+	case CL_KERNEL_ARG_NAME:
+		return answer_string(&query, argument->name);
+	default:
+		return refuse_query(name);
+	}
+}
+
+/* A program of one device lets the caller leave the device out. */
+static cl_int find_device(cl_kernel kernel, cl_device_id *device,
+			  const struct kernel_device **built)
+{
+	if (!handle_is(kernel, KERNEL))
+		return refuse_handle(KERNEL);
+	if (!*device && kernel->program->device_count == 1)
+		*device = kernel->program->devices[0].device;
+	*built = kernel_device(kernel, *device);
+	return *built ? CL_SUCCESS :
+			refuse(CL_INVALID_DEVICE, "the kernel is not built for that device");
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+				cl_kernel_work_group_info name, size_t size, void *value,
+				size_t *size_ret)
+{
+	const struct query query = { size, value, size_ret };
+	const struct kernel_device *built = NULL;
+	const struct kernel_limits *limits;
+	cl_int error;
+	API_CALL();
+
+	error = find_device(kernel, &device, &built);
+	if (error)
+		return error;
+	limits = &built->info->limits;
+	switch (name) {
+	case CL_KERNEL_WORK_GROUP_SIZE:
+		return answer_as(&query, size_t, limits->work_group_size);
+	case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+		return answer(&query, limits->required_size, sizeof(limits->required_size));
+	case CL_KERNEL_LOCAL_MEM_SIZE:
+		return answer_as(&query, cl_ulong, kernel_local_memory(kernel, built->info));
+	case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+		return answer_as(&query, size_t, limits->preferred_multiple);
+	case CL_KERNEL_PRIVATE_MEM_SIZE:
+		return answer_as(&query, cl_ulong, limits->private_memory);
+	default:
+		return refuse_query(name);
+	}
+}
+
+cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name,
+			       size_t input_size, const void *input, size_t size, void *value,
+			       size_t *size_ret)
+{
+	struct msg_sub_group_info question = { .name = name, .room = value ? size : SIZE_MAX };
+	const struct kernel_device *built = NULL;
+	struct bytes reply = {};
+	cl_int error;
+	API_CALL();
+
+	error = find_device(kernel, &device, &built);
+	if (error)
+		return error;
+	if (!driver_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS))
+		return refuse(CL_INVALID_OPERATION, "the device has no sub-groups");
+	if (input && input_size > MAX_SUB_GROUP_INPUT)
+		return refuse(CL_INVALID_VALUE, "the input is more than three sizes");
+	question.kernel = built->info - built->build->kernels.kernels;
+	error = build_get_sub_group_info(built->build, &question, input, input ? input_size : 0,
+					 &reply);
+	if (error)
+		explain(error, "the driver refused the query");
+	else
+		error = answer(&(struct query){ size, value, size_ret }, reply.data, reply.size);
+	bytes_free(&reply);
+	return error;
+}

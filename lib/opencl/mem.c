@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* What buffers and images share. */
+#include "opencl/mem.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static bool several(cl_mem_flags flags)
+{
+	return flags & (flags - 1);
+}
+
+static cl_int inherit_flags(cl_mem_flags *flags, cl_mem_flags parent)
+{
+	cl_mem_flags kernel = *flags & KERNEL_ACCESS_FLAGS, host = *flags & HOST_ACCESS_FLAGS;
+	cl_mem_flags parent_kernel = parent & (CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY);
+	cl_mem_flags parent_host = parent & HOST_ACCESS_FLAGS;
+
+	if (*flags & HOST_POINTER_FLAGS)
+		return refuse(CL_INVALID_VALUE, "a view takes no host pointer flags");
+	if ((kernel && parent_kernel && kernel != parent_kernel) ||
+	    (host && parent_host && host != parent_host && host != CL_MEM_HOST_NO_ACCESS))
+		return refuse(CL_INVALID_VALUE, "a view cannot allow more than its buffer does");
+	*flags |= (kernel ? 0 : parent & KERNEL_ACCESS_FLAGS) | (host ? 0 : parent_host) |
+		  (parent & HOST_POINTER_FLAGS);
+	return CL_SUCCESS;
+}
+
+cl_int mem_check_flags(cl_mem_flags *flags, const void *host_ptr, cl_mem parent)
+{
+	if (*flags & ~(cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS))
+		return refuse(CL_INVALID_VALUE, "unknown memory flags in %#lx", *flags);
+	if (several(*flags & KERNEL_ACCESS_FLAGS) || several(*flags & HOST_ACCESS_FLAGS) ||
+	    ((*flags & CL_MEM_USE_HOST_PTR) && several(*flags & HOST_POINTER_FLAGS)))
+		return refuse(CL_INVALID_VALUE, "the memory flags %#lx exclude each other", *flags);
+	if (parent)
+		return inherit_flags(flags, parent->flags);
+	if (!host_ptr != !(*flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
+		return refuse(
+			CL_INVALID_HOST_PTR,
+			"a host pointer goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR");
+	if (!*flags)
+		*flags = CL_MEM_READ_WRITE;
+	return CL_SUCCESS;
+}
+
+cl_int mem_check_properties(const cl_mem_properties *properties)
+{
+	if (properties && *properties)
+		return refuse(CL_INVALID_PROPERTY, "memory property %#lx is unknown", *properties);
+	return CL_SUCCESS;
+}
+
+cl_int mem_check_size(cl_context context, size_t size, cl_int error)
+{
+	for (cl_uint i = 0; size && i < context->device_count; i++)
+		if (size <= context->devices[i]->limits.max_allocation)
+			return CL_SUCCESS;
+	return refuse(error, "no device of the context allocates %zu bytes", size);
+}
+
+static void destroy_mem(struct object *object)
+{
+	cl_mem mem = handle_of(object, _cl_mem);
+
+	mem_forget_mappings(mem);
+	destructors_run(&mem->destructors, mem);
+	if (mem->parent)
+		drop(mem->parent);
+	else
+		memory_destroy(&mem->memory);
+	if (mem->mirror && !(mem->flags & CL_MEM_USE_HOST_PTR))
+		munmap(mem->mirror, mem->definition.size);
+	drop(mem->context);
+	handle_free(mem);
+}
+
+cl_mem mem_create(cl_context context, cl_mem_flags flags, const struct msg_memory *definition,
+		  const struct box *box, cl_mem parent)
+{
+	cl_mem mem = handle_create(sizeof(*mem), MEM, destroy_mem);
+	struct object *object = &mem->handle.object;
+
+	mem->context = hold(context);
+	mem->flags = flags;
+	mem->definition = *definition;
+	mem->definition.id = object->id;
+	mem->box = *box;
+	list_init(&mem->destructors);
+	list_init(&mem->mappings);
+	if (parent) {
+		mem->parent = hold(parent);
+		mem->root = parent->root;
+		mem->box.offset += parent->box.offset;
+		object->parent = &parent->handle.object;
+		mem->definition.parent = object->parent->id;
+	} else {
+		mem->root = mem;
+		memory_init(&mem->memory, object, box);
+	}
+	mem->host_box = mem->box;
+	object_set_definition(object, MSG_MEMORY, &mem->definition, sizeof(mem->definition));
+	handle_publish(mem);
+	return mem;
+}
+
+cl_int mem_seed(cl_mem mem, void *host_ptr, const struct box *host_box)
+{
+	void *copy;
+
+	if (!host_ptr)
+		return CL_SUCCESS;
+	if (mem->flags & CL_MEM_USE_HOST_PTR) {
+		mem->mirror = host_ptr;
+		mem->host_box = *host_box;
+		if (box_is_range(host_box)) {
+			memory_set_seed(&mem->memory, host_ptr, false);
+			return CL_SUCCESS;
+		}
+	}
+	copy = malloc(box_size(host_box));
+	if (!copy)
+		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for a copy of the host data");
+	box_pack(host_box, host_ptr, copy);
+	memory_set_seed(&mem->memory, copy, true);
+	return CL_SUCCESS;
+}
+
+cl_int mem_check_use(cl_command_queue queue, cl_mem mem, bool image)
+{
+	const struct device_limits *limits = &queue->device->limits;
+
+	if (!handle_is(mem, MEM) || mem_is_image(mem) != image)
+		return refuse(CL_INVALID_MEM_OBJECT, "not a live %s", image ? "image" : "buffer");
+	if (mem->context != queue->context)
+		return refuse(CL_INVALID_CONTEXT, "the memory object is of another context");
+	if (mem->definition.origin % limits->base_alignment)
+		return refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET,
+			      "this device needs sub-buffers at multiples of %zu bytes",
+			      limits->base_alignment);
+	/* With one device, creation has checked all this. */
+	if (image && mem->context->device_count > 1)
+		return image_check_device(queue->device, &mem->definition);
+	return CL_SUCCESS;
+}
+
+cl_int mem_check_host_access(cl_mem mem, bool reads, bool writes)
+{
+	if ((reads && (mem->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))) ||
+	    (writes && (mem->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))))
+		return refuse(CL_INVALID_OPERATION, "the memory's host access flags forbid that");
+	return CL_SUCCESS;
+}
+
+cl_int clRetainMemObject(cl_mem mem)
+{
+	API_CALL();
+
+	return handle_retain(mem, MEM);
+}
+
+cl_int clReleaseMemObject(cl_mem mem)
+{
+	API_CALL();
+
+	return handle_release(mem, MEM);
+}
+
+cl_int clSetMemObjectDestructorCallback(cl_mem mem, void(CL_CALLBACK *notify)(cl_mem, void *),
+					void *data)
+{
+	API_CALL();
+
+	if (!handle_is(mem, MEM))
+		return refuse_handle(MEM);
+	if (!notify)
+		return refuse(CL_INVALID_VALUE, "the callback is NULL");
+	destructors_add(&mem->destructors, (void (*)(void *, void *))notify, data);
+	return CL_SUCCESS;
+}
+
+cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t size, void *value, size_t *size_ret)
+{
+	const struct query query = { size, value, size_ret };
+	API_CALL();
+
+	if (!handle_is(mem, MEM))
+		return refuse_handle(MEM);
+	switch (name) {
+	case CL_MEM_TYPE:
+		return answer_as(&query, cl_mem_object_type, mem->definition.type);
+	case CL_MEM_FLAGS:
+		return answer_as(&query, cl_mem_flags, mem->flags);
+	case CL_MEM_SIZE:
+		return answer_as(&query, size_t,
+				 mem_is_image(mem) ? mem->slice_pitch * mem->box.slices :
+						     mem->definition.size);
+	case CL_MEM_HOST_PTR:
+		return answer_as(&query, void *,
+				 mem->flags &CL_MEM_USE_HOST_PTR ?
+					 mem->root->mirror + mem->host_box.offset :
+					 NULL);
+	case CL_MEM_MAP_COUNT:
+		return answer_as(&query, cl_uint, mem_map_count(mem));
+	case CL_MEM_REFERENCE_COUNT:
+		return answer_as(&query, cl_uint, mem->handle.references);
+	case CL_MEM_CONTEXT:
+		return answer_as(&query, cl_context, mem->context);
+	case CL_MEM_ASSOCIATED_MEMOBJECT:
+		return answer_as(&query, cl_mem, mem->parent);
+	case CL_MEM_OFFSET:
+		return answer_as(&query, size_t, mem->definition.origin);
+	case CL_MEM_USES_SVM_POINTER:
+		return answer_as(&query, cl_bool, CL_FALSE);
+	case CL_MEM_PROPERTIES:
+		return answer(&query, &(cl_mem_properties){ 0 },
+			      mem->has_properties ? sizeof(cl_mem_properties) : 0);
+	default:
+		return refuse_query(name);
+	}
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+#include <CL/cl_ext_snucl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/device.h"
+#include "protocol/description.h"
+
+struct _cl_platform_id the_platform = { .handle = { .dispatch = &dispatch, .kind = PLATFORM } };
+
+static struct bytes chosen_devices;
+static char why_no_devices[SNUCL_REASON_SIZE];
+
+static void list_devices(void)
+{
+	const char *selection = getenv("SNUCL_DEVICES");
+	/* Devices point into this for the life of the process. */
+	static struct fabric_device *described;
+	static struct bytes usable;
+	int count = fabric_list_devices(&described, why_no_devices);
+
+	for (int i = 0; i < count; i++) {
+		uint64_t version =
+			description_version(described[i].info, described[i].desc.info_size);
+
+		if (version == PROTOCOL_VERSION)
+			bytes_push(&usable, cl_device_id, device_create(&described[i]));
+		else
+			log_line(
+				"%s speaks protocol %lu and this library %d; install one release on all nodes",
+				described[i].desc.node, version, PROTOCOL_VERSION);
+	}
+	if (selection && *selection && usable.size)
+		select_devices(selection, (cl_device_id *)usable.data,
+			       bytes_count(&usable, cl_device_id), &chosen_devices);
+	else
+		chosen_devices = usable;
+}
+
+cl_uint platform_devices(const cl_device_id **devices)
+{
+	static bool listed;
+
+	if (!listed)
+		list_devices();
+	listed = true;
+	*devices = (const cl_device_id *)chosen_devices.data;
+	return bytes_count(&chosen_devices, cl_device_id);
+}
+
+cl_int platform_find_devices(cl_device_type type, struct bytes *found)
+{
+	const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
+				     CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
+				     CL_DEVICE_TYPE_CUSTOM;
+	const cl_device_id *devices;
+	cl_uint count = platform_devices(&devices);
+
+	if (!(type & known))
+		return refuse(CL_INVALID_DEVICE_TYPE, "%#lx names no device type", type);
+	for (cl_uint i = 0; i < count; i++)
+		if ((devices[i]->limits.type & type) || (!i && (type & CL_DEVICE_TYPE_DEFAULT)))
+			bytes_push(found, cl_device_id, devices[i]);
+	if (!found->size)
+		return refuse(CL_DEVICE_NOT_FOUND, "%s",
+			      count || !*why_no_devices ? "no device is of that type" :
+							  why_no_devices);
+	return CL_SUCCESS;
+}
+
+bool platform_is_valid(cl_platform_id platform)
+{
+	return !platform || platform == &the_platform;
+}
+
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	/* Every other call needs a handle that came from here. */
+	pthread_once(&once, runtime_init);
+	if (platforms ? !num_entries : !num_platforms)
+		return refuse(CL_INVALID_VALUE, "there is no room for the platforms");
+	if (platforms)
+		platforms[0] = &the_platform;
+	if (num_platforms)
+		*num_platforms = 1;
+	return CL_SUCCESS;
+}
+
+EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+				     cl_uint *num_platforms)
+{
+	return clGetPlatformIDs(num_entries, platforms, num_platforms);
+}
+
+/* For programs that tune by the platform, the driver's word if all devices share it. */
+static const char *identity(cl_platform_info name, const char *ours)
+{
+	const char *setting = getenv("SNUCL_PLATFORM");
+	const cl_device_id *devices;
+	cl_uint count;
+
+	if (!setting || strcasecmp(setting, "native") != 0)
+		return ours;
+	count = platform_devices(&devices);
+	for (cl_uint i = 1; i < count; i++)
+		if (strcmp(driver_text(devices[i], DESCRIBE_PLATFORM(CL_PLATFORM_NAME)),
+			   driver_text(devices[0], DESCRIBE_PLATFORM(CL_PLATFORM_NAME))) != 0)
+			return ours;
+	return count ? driver_text(devices[0], DESCRIBE_PLATFORM(name)) : ours;
+}
+
+EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size,
+				void *value, size_t *size_ret)
+{
+	const struct query query = { size, value, size_ret };
+	API_CALL();
+
+	if (!platform_is_valid(platform))
+		return refuse_handle(PLATFORM);
+	switch (name) {
+	case CL_PLATFORM_PROFILE:
+		return answer_string(&query, "FULL_PROFILE");
+	case CL_PLATFORM_VERSION:
+		return answer_string(&query, "OpenCL 3.0 SnuCL " SNUCL_VERSION);
+	case CL_PLATFORM_NUMERIC_VERSION:
+		return answer_as(&query, cl_version, CL_MAKE_VERSION(3, 0, 0));
+	case CL_PLATFORM_NAME:
+		return answer_string(&query, identity(name, "SnuCL"));
+	case CL_PLATFORM_VENDOR:
+		return answer_string(&query, identity(name, "The SnuCL project"));
+	case CL_PLATFORM_EXTENSIONS:
+	case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+		return answer_extensions(&query, NULL, name != CL_PLATFORM_EXTENSIONS);
+	case CL_PLATFORM_HOST_TIMER_RESOLUTION:
+		return answer_as(&query, cl_ulong, 0);
+	case CL_PLATFORM_ICD_SUFFIX_KHR:
+		return answer_string(&query, "SNUCL");
+	case CL_PLATFORM_NETWORK_WAITS_SNUCL:
+		return answer_as(&query, cl_ulong, runtime_wait_count());
+	default:
+		return refuse_query(name);
+	}
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_entries,
+		      cl_device_id *devices, cl_uint *num_devices)
+{
+	struct bytes found = {};
+	cl_int error;
+	API_CALL();
+
+	if (!platform_is_valid(platform))
+		return refuse_handle(PLATFORM);
+	if (devices ? !num_entries : !num_devices)
+		return refuse(CL_INVALID_VALUE, "there is no room for the devices");
+	error = platform_find_devices(type, &found);
+	if (devices && !error)
+		memcpy(devices, found.data,
+		       min_u64(found.size, num_entries * sizeof(cl_device_id)));
+	if (num_devices)
+		*num_devices = bytes_count(&found, cl_device_id);
+	bytes_free(&found);
+	return error;
+}
+
+cl_int clUnloadPlatformCompiler(cl_platform_id platform)
+{
+	API_CALL();
+
+	return handle_check(platform, PLATFORM);
+}
+
+cl_int clUnloadCompiler(void)
+{
+	return CL_SUCCESS;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* Programs and kernels. */
+#ifndef SNUCL_OPENCL_PROGRAM_H
+#define SNUCL_OPENCL_PROGRAM_H
+
+#include "opencl/binary.h"
+#include "opencl/context.h"
+#include "runtime/build.h"
+
+/* With its headers, a program must fit into one message. */
+#define MAX_PROGRAM_SIZE (512 * MiB)
+
+struct program_device {
+	cl_device_id device;
+	struct remote *remote;
+	/* What clCreateProgramWithBinary() was given. */
+	struct binary given;
+
+	cl_build_status status;
+	char *options, *log;
+	/* The last step that succeeded, and its binary once that is asked for. */
+	struct build *build;
+	struct bytes saved;
+};
+
+struct _cl_program {
+	struct handle handle;
+	cl_context context;
+	/* NULL unless it was made from source. */
+	char *source;
+	size_t source_size;
+	bool linked, building;
+	unsigned int kernel_count;
+	cl_uint device_count;
+	struct program_device devices[];
+};
+
+cl_program program_create(cl_context context, cl_uint device_count, const cl_device_id *devices);
+struct program_device *program_device(cl_program program, cl_device_id device);
+/* NULL unless it is built for that device. */
+struct build *program_executable(const struct program_device *entry);
+/* NULL unless it is built for some device. */
+const struct kernel_list *program_kernels(cl_program program);
+/* Takes over the build, which may be NULL. */
+void program_set_build(struct program_device *entry, struct build *build);
+
+/* program_analysis.c: snuclc's runs for a build, one for each kind of device. */
+
+struct analyses {
+	struct bytes runs;
+};
+
+/* Both are called without the lock. */
+void analyses_start(struct analyses *analyses, const struct bundle *bundle,
+		    const struct bytes *entries);
+void analyses_wait(struct analyses *analyses);
+/* A copy for the caller, or NULL. */
+struct analysis *analyses_result(const struct analyses *analyses, cl_device_id device);
+void analyses_free(struct analyses *analyses);
+
+struct argument {
+	bool set;
+	/* A value's bytes; else the id of an object, or the size of local memory. */
+	struct bytes value;
+	uint64_t number;
+};
+
+/* The kernel as built for one of its program's devices; all NULL if it was not. */
+struct kernel_device {
+	struct build *build;
+	const struct kernel_info *info;
+	const struct kernel_analysis *analysis;
+};
+
+struct _cl_kernel {
+	struct handle handle;
+	cl_program program;
+	/* As the first device has it. The kinds of arguments are the same on all. */
+	const struct kernel_info *info;
+	struct argument *arguments;
+	struct kernel_device devices[];
+};
+
+/* NULL if the kernel was not built for the device. */
+const struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device);
+/* With the arguments as they are set now. */
+cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info);
+
+#endif

@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Building, compiling and linking. Each costs one round trip, to all of its
+ * devices at once, and is over when the call returns, callback or not.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/program.h"
+
+typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
+
+struct job {
+	cl_program program;
+	enum build_step step;
+	const char *options;
+	/* The struct program_device * to build for, and a struct build * for each. */
+	struct bytes entries, builds;
+	struct analyses analyses;
+};
+
+static cl_int check_call(cl_uint device_count, const cl_device_id *devices, build_callback notify,
+			 const void *data)
+{
+	if (!device_count != !devices)
+		return refuse(CL_INVALID_VALUE, "the device list and its length disagree");
+	if (data && !notify)
+		return refuse(CL_INVALID_VALUE, "there is data for a callback, but no callback");
+	return CL_SUCCESS;
+}
+
+static cl_int choose_devices(struct job *job, cl_uint count, const cl_device_id *devices)
+{
+	cl_program program = job->program;
+
+	for (cl_uint i = 0; i < count; i++)
+		if (!program_device(program, devices[i]))
+			return refuse(CL_INVALID_DEVICE, "device %u is not one of the program's",
+				      i);
+	for (cl_uint i = 0; i < program->device_count; i++) {
+		bool chosen = !count;
+
+		for (cl_uint k = 0; k < count; k++)
+			chosen |= devices[k] == program->devices[i].device;
+		if (chosen)
+			bytes_push(&job->entries, struct program_device *, &program->devices[i]);
+	}
+	return CL_SUCCESS;
+}
+
+static void replace_text(char **text, const char *value)
+{
+	free(*text);
+	*text = must_strdup(value ? value : "");
+}
+
+static void start_entry(struct job *job, struct program_device *entry,
+			const struct build_input *input)
+{
+	entry->status = CL_BUILD_IN_PROGRESS;
+	replace_text(&entry->options, job->options);
+	bytes_push(&job->builds, struct build *, build_start(entry->remote, input));
+}
+
+static bool knows_arguments(const struct kernel_list *list)
+{
+	for (size_t k = 0; k < list->count; k++)
+		for (size_t i = 0; i < list->kernels[k].limits.argument_count; i++)
+			if (list->kernels[k].arguments[i].traits.kind == ARGUMENT_UNKNOWN)
+				return false;
+	return true;
+}
+
+/* Some drivers' binaries forget their arguments; our container remembers them. */
+static void recall_arguments(struct kernel_list *list, const struct bytes *stored_bytes)
+{
+	struct kernel_list stored = {};
+	struct bytes merged = {};
+
+	kernel_list_decode(&stored, stored_bytes->data, stored_bytes->size);
+	for (size_t k = 0; k < list->count; k++) {
+		const struct kernel_info *kernel = &list->kernels[k];
+		const struct kernel_info *source = kernel_list_find(&stored, kernel->name);
+
+		if (!source || source->limits.argument_count != kernel->limits.argument_count)
+			source = kernel;
+		put_kernel_info(&merged, kernel);
+		for (size_t i = 0; i < source->limits.argument_count; i++)
+			put_argument_info(&merged, &source->arguments[i]);
+	}
+	kernel_list_free(list);
+	kernel_list_decode(list, merged.data, merged.size);
+	kernel_list_free(&stored);
+	bytes_free(&merged);
+}
+
+static cl_int finish_entry(struct job *job, struct program_device *entry, struct build *build)
+{
+	const struct binary *given = &entry->given;
+	cl_int error = build_wait(build);
+
+	replace_text(&entry->log, build->log);
+	if (!error && given->kernels.size)
+		recall_arguments(&build->kernels, &given->kernels);
+	if (!error && !knows_arguments(&build->kernels)) {
+		replace_text(
+			&entry->log,
+			"SnuCL: the driver does not tell the kinds of this program's kernel arguments; build it from source\n");
+		error = job->step == BUILD_LINK ? CL_LINK_PROGRAM_FAILURE :
+						  CL_BUILD_PROGRAM_FAILURE;
+	}
+	entry->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+	if (error) {
+		object_put(&build->object);
+		if (job->program->source)
+			program_set_build(entry, NULL);
+		return refuse(error, "it failed on %s: %s", entry->remote->name, entry->log);
+	}
+	build->analysis = given->analysis.size ?
+				  analysis_load(given->analysis.data, given->analysis.size) :
+				  analyses_result(&job->analyses, entry->device);
+	program_set_build(entry, build);
+	return CL_SUCCESS;
+}
+
+static cl_int finish_entries(struct job *job)
+{
+	struct program_device **entry = (struct program_device **)job->entries.data;
+	cl_int first_error = CL_SUCCESS;
+	struct build **build;
+
+	bytes_for_each(build, &job->builds) {
+		cl_int error = finish_entry(job, *entry++, *build);
+
+		if (!first_error)
+			first_error = error;
+	}
+	return first_error;
+}
+
+static cl_int start_from_source(struct job *job, const struct bundle_file *headers,
+				unsigned int header_count)
+{
+	cl_program program = job->program;
+	struct program_device **entry;
+	struct bundle bundle;
+	int error;
+
+	runtime_unlock();
+	error = bundle_create(&bundle, program->source, program->source_size,
+			      job->options ? job->options : "", headers, header_count);
+	runtime_lock();
+	if (error == -E2BIG)
+		return refuse(CL_OUT_OF_RESOURCES, "the program has over %d headers or %u bytes",
+			      BUNDLE_MAX_FILES, BUNDLE_MAX_BYTES);
+	if (error)
+		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for the program's headers");
+	bytes_for_each(entry, &job->entries)
+		start_entry(job, *entry,
+			    &(struct build_input){ job->step, bundle.options, .bundle = &bundle });
+
+	runtime_unlock();
+	/* With one device nothing moves between devices, and the analysis could only cost. */
+	if (job->step == BUILD_EXECUTABLE && program->context->device_count > 1)
+		analyses_start(&job->analyses, &bundle, &job->entries);
+	analyses_wait(&job->analyses);
+	bundle_destroy(&bundle);
+	runtime_lock();
+	return CL_SUCCESS;
+}
+
+static void start_from_binaries(struct job *job)
+{
+	struct program_device **entry;
+
+	bytes_for_each(entry, &job->entries)
+		start_entry(job, *entry,
+			    &(struct build_input){ job->step, job->options,
+						   .binary = &(*entry)->given.driver });
+}
+
+struct build_notification {
+	struct callback callback;
+	build_callback notify;
+	cl_program program;
+	void *data;
+};
+
+static void run_notification(struct callback *callback)
+{
+	struct build_notification *call =
+		container_of(callback, struct build_notification, callback);
+
+	call->notify(call->program, call->data);
+	runtime_lock();
+	drop(call->program);
+	runtime_unlock();
+	free(call);
+}
+
+static void end_job(struct job *job, build_callback notify, void *data)
+{
+	struct build_notification call = {
+		{ .run = run_notification }, notify, job->program, data
+	};
+
+	if (notify && job->builds.size) {
+		hold(job->program);
+		api_defer(must_copy(&call, sizeof(call)));
+	}
+	analyses_free(&job->analyses);
+	bytes_free(&job->entries);
+	bytes_free(&job->builds);
+}
+
+static cl_int run_job(struct job *job, cl_uint device_count, const cl_device_id *devices,
+		      const struct bytes *headers, build_callback notify, void *data)
+{
+	cl_program program = job->program;
+	cl_int error = check_call(device_count, devices, notify, data);
+
+	if (!error)
+		error = choose_devices(job, device_count, devices);
+	if (!error && (program->building || program->kernel_count))
+		error = refuse(CL_INVALID_OPERATION, "the program is being built, or has kernels");
+	if (!error && !program->source && (program->linked || job->step == BUILD_COMPILE))
+		error = refuse(CL_INVALID_OPERATION, "the program has no source");
+	if (!error) {
+		program->building = true;
+		if (program->source)
+			error = start_from_source(job, (struct bundle_file *)headers->data,
+						  bytes_count(headers, struct bundle_file));
+		else
+			start_from_binaries(job);
+		if (!error)
+			error = finish_entries(job);
+		program->building = false;
+	}
+	end_job(job, notify, data);
+	return error;
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+		      const char *options, build_callback notify, void *data)
+{
+	struct job job = { program, BUILD_EXECUTABLE, .options = options };
+	API_CALL();
+
+	if (!handle_is(program, PROGRAM))
+		return refuse_handle(PROGRAM);
+	return run_job(&job, device_count, devices, &(struct bytes){}, notify, data);
+}
+
+cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+			const char *options, cl_uint header_count, const cl_program *headers,
+			const char **header_names, build_callback notify, void *data)
+{
+	struct job job = { program, BUILD_COMPILE, .options = options };
+	struct bytes embedded = {};
+	cl_int error;
+	API_CALL();
+
+	error = handle_check(program, PROGRAM);
+	if (!error && (!header_count != !headers || !header_count != !header_names))
+		error = refuse(CL_INVALID_VALUE,
+			       "the headers, their names and their number disagree");
+	for (cl_uint i = 0; !error && i < header_count; i++) {
+		if (!handle_is(headers[i], PROGRAM) || !headers[i]->source || !header_names[i])
+			error = refuse(CL_INVALID_VALUE, "header %u has no source or no name", i);
+		else
+			bytes_push(&embedded, struct bundle_file,
+				   (struct bundle_file){ (char *)header_names[i],
+							 headers[i]->source,
+							 headers[i]->source_size });
+	}
+	if (!error)
+		error = run_job(&job, device_count, devices, &embedded, notify, data);
+	bytes_free(&embedded);
+	return error;
+}
+
+/* Adds the inputs' builds for the device to @builds: those of all inputs, or of none. */
+static cl_int gather_inputs(cl_device_id device, cl_uint count, const cl_program *inputs,
+			    struct bytes *builds)
+{
+	size_t found = 0;
+
+	for (cl_uint i = 0; i < count; i++) {
+		struct program_device *entry = program_device(inputs[i], device);
+		struct build *build = entry ? entry->build : NULL;
+
+		if (build &&
+		    (build->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE || inputs[i]->building))
+			return refuse(CL_INVALID_OPERATION,
+				      "input %u is no compiled object or library", i);
+		if (build) {
+			bytes_push(builds, struct build *, build);
+			found++;
+		}
+	}
+	if (found && found < count)
+		return refuse(CL_INVALID_OPERATION, "only some inputs are compiled for a device");
+	return CL_SUCCESS;
+}
+
+static cl_int link_inputs(struct job *job, cl_uint count, const cl_program *inputs)
+{
+	struct build **next, **build;
+	struct program_device **entry;
+	struct bytes builds = {};
+	cl_int error = CL_SUCCESS;
+
+	for (cl_uint i = 0; !error && i < job->program->device_count; i++) {
+		size_t before = builds.size;
+
+		error = gather_inputs(job->program->devices[i].device, count, inputs, &builds);
+		if (builds.size > before)
+			bytes_push(&job->entries, struct program_device *,
+				   &job->program->devices[i]);
+	}
+	if (!error && !builds.size)
+		error = refuse(CL_INVALID_OPERATION, "no input is compiled");
+	if (!error) {
+		bytes_for_each(build, &builds)
+			object_get(&(*build)->object);
+		next = (struct build **)builds.data;
+		bytes_for_each(entry, &job->entries) {
+			start_entry(job, *entry,
+				    &(struct build_input){ BUILD_LINK, job->options, .inputs = next,
+							   .input_count = count });
+			next += count;
+		}
+		error = finish_entries(job);
+		bytes_for_each(build, &builds)
+			object_put(&(*build)->object);
+	}
+	bytes_free(&builds);
+	return error;
+}
+
+cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_device_id *devices,
+			 const char *options, cl_uint input_count, const cl_program *inputs,
+			 build_callback notify, void *data, cl_int *errcode_ret)
+{
+	struct job job = { .step = BUILD_LINK, .options = options };
+	cl_int error;
+	API_CALL();
+
+	error = handle_check(context, CONTEXT);
+	if (!error)
+		error = check_call(device_count, devices, notify, data);
+	if (!error && (!input_count || !inputs))
+		error = refuse(CL_INVALID_VALUE, "there is nothing to link");
+	for (cl_uint i = 0; !error && i < input_count; i++)
+		if (!handle_is(inputs[i], PROGRAM) || inputs[i]->context != context)
+			error = refuse(CL_INVALID_PROGRAM, "input %u is no program of this context",
+				       i);
+	for (cl_uint i = 0; !error && i < device_count; i++)
+		if (!context_remote(context, devices[i]))
+			error = refuse(CL_INVALID_DEVICE, "device %u is not one of the context's",
+				       i);
+	if (error)
+		return created(NULL, error, errcode_ret);
+
+	job.program = devices ? program_create(context, device_count, devices) :
+				program_create(context, context->device_count, context->devices);
+	job.program->linked = true;
+	error = link_inputs(&job, input_count, inputs);
+	end_job(&job, notify, data);
+	/* After a failed link, the program is the way to the log. */
+	if (error && error != CL_LINK_PROGRAM_FAILURE) {
+		drop(job.program);
+		job.program = NULL;
+	}
+	if (errcode_ret)
+		*errcode_ret = error;
+	return job.program;
+}
