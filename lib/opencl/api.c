@@ -42,7 +42,7 @@ void api_defer(struct callback *callback)
 		callback_post(callback);
 }
 
-void explain(cl_int error, const char *format, ...)
+void log_refusal(cl_int error, const char *format, ...)
 {
 	va_list arguments;
 	char cause[768];

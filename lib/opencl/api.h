@@ -90,10 +90,10 @@ void api_leave(const char **name);
 /* Runs a destructor callback as the present call returns, or else on the callback thread. */
 void api_defer(struct callback *callback);
 
-void explain(cl_int error, const char *format, ...) PRINTF_LIKE(2, 3);
+void log_refusal(cl_int error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Gives @error, after saying why if $SNUCL_LOG is set. */
-#define refuse(error, ...) (explain(error, __VA_ARGS__), error)
+#define refuse(error, ...) (log_refusal(error, __VA_ARGS__), error)
 
 /* The end of a function that returns an object. */
 static inline void *created(void *handle, cl_int error, cl_int *errcode_ret)

@@ -59,8 +59,8 @@ cl_int enqueue_end(const struct enqueue *call, struct command *command)
 	if (call->blocking)
 		error = command_wait(command);
 	if (error)
-		explain(error, "the command failed on %s, or what it needs was lost",
-			command->queue->remote->name);
+		log_refusal(error, "the command failed on %s, or what it needs was lost",
+			    command->queue->remote->name);
 	if (call->event && !error)
 		*call->event = event;
 	else

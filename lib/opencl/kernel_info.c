@@ -124,7 +124,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 	error = build_get_sub_group_info(built->build, &question, input, input ? input_size : 0,
 					 &reply);
 	if (error)
-		explain(error, "the driver refused the query");
+		log_refusal(error, "the driver refused the query");
 	else
 		error = answer(&(struct query){ size, value, size_ret }, reply.data, reply.size);
 	bytes_free(&reply);

@@ -139,7 +139,7 @@ static cl_int load_binaries(cl_program program, const size_t *lengths,
 		if (entry->build)
 			statuses[i] = build_wait(entry->build);
 		if (entry->build && statuses[i])
-			explain(statuses[i], "%s refused the binary", entry->remote->name);
+			log_refusal(statuses[i], "%s refused the binary", entry->remote->name);
 		if (binary_status)
 			binary_status[i] = statuses[i];
 		if (!error)

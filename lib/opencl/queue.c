@@ -148,7 +148,7 @@ static cl_int finish(cl_command_queue queue)
 	cl_int error = queue_finish(&((cl_command_queue)hold(queue))->queue);
 
 	if (error)
-		explain(error, "a command on %s failed", queue->queue.remote->name);
+		log_refusal(error, "a command on %s failed", queue->queue.remote->name);
 	drop(queue);
 	/* The specification leaves clFinish() no other way to say so. */
 	return error && error != CL_MEM_OBJECT_ALLOCATION_FAILURE ? CL_OUT_OF_RESOURCES : error;
