@@ -6,7 +6,8 @@
 O ?= build
 CFLAGS ?= -O2 -g
 
-SNUCL_CPPFLAGS := -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -Ilib -Ikmod -Ilib/opencl/include
+SNUCL_CPPFLAGS := -D_GNU_SOURCE -Ilib -Ikmod -Ilib/opencl/include -DCL_TARGET_OPENCL_VERSION=300 \
+	$(foreach version,1_0 1_1 1_2 2_0 2_2,-DCL_USE_DEPRECATED_OPENCL_$(version)_APIS)
 # As in the kernel: operation tables and OpenCL fix most functions' parameters.
 SNUCL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror -pthread -fPIC -fvisibility=hidden
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "cli/keeper.h"
+#include "cli/timeline.h"
 #include "daemon/files.h"
 #include "daemon/log.h"
 
@@ -21,7 +22,8 @@
 #define EXIT_NOT_FOUND 127
 
 static const char usage[] =
-	"Usage: snuclrun [-n NODES [--cores K] [--local]] [--] COMMAND [ARGUMENT...]\n"
+	"Usage: snuclrun [-n NODES [--cores K] [--local]] [--trace FILE] [--stats]\n"
+	"                [--] COMMAND [ARGUMENT...]\n"
 	"\n"
 	"Runs COMMAND with only the SnuCL platform visible: on the installed cluster,\n"
 	"or with -n on a private one on this machine, which needs no root, module or\n"
@@ -30,6 +32,8 @@ static const char usage[] =
 	"  -n, --nodes NODES  start 1 to 256 nodes, which share the cores and GPUs\n"
 	"      --cores K      give each node K cores, overlapping if need be\n"
 	"      --local        run COMMAND on node0, instead of reaching it over TCP\n"
+	"      --trace FILE   write a timeline of kernels and transfers, for Perfetto\n"
+	"      --stats        print each device's work and traffic at exit\n"
 	"  -h, --help         print this text\n"
 	"      --version      print the version\n";
 
@@ -40,12 +44,14 @@ static _Noreturn void misuse(const char *message)
 }
 
 /* Returns the command. */
-static char **parse_options(struct cluster_shape *shape, int argc, char **argv)
+static char **parse_options(struct cluster_shape *shape, const char **trace, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "nodes", required_argument, NULL, 'n' },
 		{ "cores", required_argument, NULL, 'c' },
 		{ "local", no_argument, NULL, 'l' },
+		{ "trace", required_argument, NULL, 't' },
+		{ "stats", no_argument, NULL, 's' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
 		{ 0 },
@@ -64,6 +70,12 @@ static char **parse_options(struct cluster_shape *shape, int argc, char **argv)
 			break;
 		case 'l':
 			shape->local = true;
+			break;
+		case 't':
+			*trace = optarg;
+			break;
+		case 's':
+			setenv("SNUCL_STATS", "1", 1);
 			break;
 		case 'h':
 			fputs(usage, stdout);
@@ -157,12 +169,15 @@ static void die_of_interrupt(void)
 int main(int argc, char **argv)
 {
 	struct cluster_shape shape = { 0 };
-	char **command = parse_options(&shape, argc, argv);
+	const char *trace = NULL;
+	char **command = parse_options(&shape, &trace, argc, argv);
 	int status = EXIT_OWN_FAILURE;
 	bool interrupted = false;
 	struct keeper keeper;
 
 	standard_files_reserve();
+	if (trace && !timeline_open(trace))
+		return EXIT_OWN_FAILURE;
 	signal(SIGCHLD, SIG_DFL);
 	if (keeper_start(&keeper, &shape)) {
 		set_path("OCL_ICD_VENDORS", keeper.folder, KEEPER_VENDORS);
@@ -173,6 +188,8 @@ int main(int argc, char **argv)
 		status = run_command(command, &interrupted);
 	}
 	keeper_stop(&keeper);
+	if (trace && !timeline_close(trace) && !status)
+		status = EXIT_OWN_FAILURE;
 	if (interrupted)
 		die_of_interrupt();
 	return status;

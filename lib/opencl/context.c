@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "runtime/build.h"
+
 struct remote *context_remote(cl_context context, cl_device_id device)
 {
 	for (cl_uint i = 0; i < context->device_count; i++)
@@ -52,7 +54,11 @@ void context_notify(cl_context context, const char *text)
 static void destroy_context(struct object *object)
 {
 	cl_context context = handle_of(object, _cl_context);
+	struct build **build;
 
+	bytes_for_each(build, &context->sum_builds)
+		object_put(&(*build)->object);
+	bytes_free(&context->sum_builds);
 	for (cl_uint i = 0; i < context->device_count; i++) {
 		remote_put(context->remotes[i]);
 		drop(context->devices[i]);

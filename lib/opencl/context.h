@@ -12,6 +12,8 @@ struct _cl_context {
 	struct remote **remotes;
 	struct bytes properties;
 	struct list destructors;
+	/* The struct build * that collectives add with, once one has needed them. */
+	struct bytes sum_builds;
 	void(CL_CALLBACK *notify)(const char *text, const void *detail, size_t size, void *data);
 	void *notify_data;
 };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The frame of every command, and the commands that are nothing more. */
+#include <CL/cl_ext_collective.h>
+
 #include "opencl/queue.h"
 
 cl_int enqueue_check(const struct enqueue *call)
@@ -22,6 +24,12 @@ cl_int enqueue_check(const struct enqueue *call)
 
 static const char *name_of(cl_command_type type, enum task_op op)
 {
+	static const char *const collectives[] = { "all-to-all", "broadcast",	   "scatter",
+						   "gather",	 "all-gather",	   "reduce",
+						   "all-reduce", "reduce-scatter", "scan" };
+
+	if (type - CL_COMMAND_ALLTOALL_BUFFER < ARRAY_SIZE(collectives))
+		return collectives[type - CL_COMMAND_ALLTOALL_BUFFER];
 	if (type == CL_COMMAND_MAP_BUFFER || type == CL_COMMAND_MAP_IMAGE)
 		return "map";
 	if (type == CL_COMMAND_UNMAP_MEM_OBJECT)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Which extensions are advertised, and where their entry points are. */
+#include <CL/cl_ext_collective.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 static const char *const own_extensions[] = {
 	"cl_khr_icd",
 	"cl_snucl_cluster",
+	"cl_snucl_collective",
 };
 
 /*
@@ -119,6 +121,15 @@ static const struct {
 	{ "clGetPlatformInfo", clGetPlatformInfo },
 	{ "clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties },
 	{ "clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo },
+	{ "clEnqueueBroadcastBuffer", clEnqueueBroadcastBuffer },
+	{ "clEnqueueScatterBuffer", clEnqueueScatterBuffer },
+	{ "clEnqueueGatherBuffer", clEnqueueGatherBuffer },
+	{ "clEnqueueAllGatherBuffer", clEnqueueAllGatherBuffer },
+	{ "clEnqueueAlltoAllBuffer", clEnqueueAlltoAllBuffer },
+	{ "clEnqueueReduceBuffer", clEnqueueReduceBuffer },
+	{ "clEnqueueAllReduceBuffer", clEnqueueAllReduceBuffer },
+	{ "clEnqueueReduceScatterBuffer", clEnqueueReduceScatterBuffer },
+	{ "clEnqueueScanBuffer", clEnqueueScanBuffer },
 };
 
 EXPORT void *clGetExtensionFunctionAddress(const char *name)

@@ -111,8 +111,8 @@ static const char *identity(cl_platform_info name, const char *ours)
 	return count ? driver_text(devices[0], DESCRIBE_PLATFORM(name)) : ours;
 }
 
-EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size,
-				void *value, size_t *size_ret)
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value,
+			 size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
 	API_CALL();

@@ -13,6 +13,20 @@ static void destroy_queue(struct object *object)
 	handle_free(queue);
 }
 
+cl_command_queue queue_create(cl_context context, cl_device_id device,
+			      cl_command_queue_properties properties)
+{
+	cl_command_queue queue = handle_create(sizeof(*queue), QUEUE, destroy_queue);
+
+	queue->context = hold(context);
+	queue->device = device;
+	queue->properties = properties;
+	queue_init(&queue->queue, &queue->handle.object, context_remote(context, device),
+		   properties & CL_QUEUE_PROFILING_ENABLE,
+		   properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+	return queue;
+}
+
 static cl_int check_properties(cl_device_id device, cl_command_queue_properties properties,
 			       cl_command_queue_properties known)
 {
@@ -29,28 +43,16 @@ static cl_int create_queue(cl_context context, cl_device_id device,
 			   cl_command_queue_properties properties,
 			   cl_command_queue_properties known, cl_command_queue *result)
 {
-	cl_command_queue queue;
-	struct remote *remote;
 	cl_int error;
 
 	if (!handle_is(context, CONTEXT))
 		return refuse_handle(CONTEXT);
-	remote = context_remote(context, device);
-	if (!remote)
+	if (!context_remote(context, device))
 		return refuse(CL_INVALID_DEVICE, "the device is not one of the context's");
 	error = check_properties(device, properties, known);
-	if (error)
-		return error;
-
-	queue = handle_create(sizeof(*queue), QUEUE, destroy_queue);
-	queue->context = hold(context);
-	queue->device = device;
-	queue->properties = properties;
-	queue_init(&queue->queue, &queue->handle.object, remote,
-		   properties & CL_QUEUE_PROFILING_ENABLE,
-		   properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-	*result = queue;
-	return CL_SUCCESS;
+	if (!error)
+		*result = queue_create(context, device, properties);
+	return error;
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,

@@ -15,6 +15,9 @@ struct _cl_command_queue {
 	struct queue queue;
 };
 
+cl_command_queue queue_create(cl_context context, cl_device_id device,
+			      cl_command_queue_properties properties);
+
 /* Every command has one, whether or not the application asks for it. */
 struct _cl_event {
 	struct handle handle;

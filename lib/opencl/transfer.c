@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Commands that move bytes, for buffers and images alike. */
+#include <CL/cl_ext_collective.h>
 #include <string.h>
 
 #include "opencl/mem.h"
@@ -28,6 +29,16 @@ static struct task_place place_of(const struct copy_end *end)
 	return place;
 }
 
+/*
+ * Bytes that many devices may want spread as a tree through their copies of
+ * the source. These collectives' bytes go to one place, and need no such copy.
+ */
+static bool has_one_reader(cl_command_type type)
+{
+	return type >= CL_COMMAND_ALLTOALL_BUFFER && type <= CL_COMMAND_SCAN_BUFFER &&
+	       type != CL_COMMAND_BROADCAST_BUFFER && type != CL_COMMAND_ALLGATHER_BUFFER;
+}
+
 cl_int enqueue_copy(const struct enqueue *call, const struct copy_end *from,
 		    const struct copy_end *to, const size_t region[3])
 {
@@ -37,6 +48,7 @@ cl_int enqueue_copy(const struct enqueue *call, const struct copy_end *from,
 	if (from->mem->root == to->mem->root && boxes_overlap(&from->box, &to->box))
 		return refuse(CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
 	command = enqueue_begin(call, TASK_COPY);
+	command->direct = has_one_reader(call->type);
 	use_mem(command, from->mem, ACCESS_READ, &from->box);
 	use_mem(command, to->mem, ACCESS_WRITE, &to->box);
 	memcpy(copy.region, region, sizeof(copy.region));

@@ -65,11 +65,6 @@ void command_drop_work(struct command *command)
 	bytes_free(&command->body);
 }
 
-static bool is_placed(const struct command *command)
-{
-	return command->task || command->status <= CL_COMPLETE;
-}
-
 static size_t cost_of(const struct command *command)
 {
 	return 1 + min_u64(box_size(&command->host.box), MAX_INLINE_SIZE) / BYTES_PER_CREDIT;
@@ -118,6 +113,7 @@ static void place(struct command *command)
 	/* With nothing of this queue ahead of it, the device would wait for the batch. */
 	if (!command->queue->placed++)
 		remotes_flush_soon();
+	command->queue->held_back--;
 	credit_used += cost_of(command);
 	command->placed_at = command->timed ? monotonic_ns() : 0;
 	command_place(command);
@@ -133,7 +129,7 @@ static void inherit(struct command *waiter, const struct command *ended, bool ne
 	waiter->not_before = max_u64(waiter->not_before, ended->ended_at);
 	if (needed && ended->status < 0) {
 		waiter->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-		waiter->cancelled |= ended->cancelled && !is_placed(waiter);
+		waiter->cancelled |= ended->cancelled && !command_is_placed(waiter);
 	}
 }
 
@@ -192,7 +188,7 @@ static void end(struct command *command)
 
 static void advance(struct command *command)
 {
-	if (!is_placed(command)) {
+	if (!command_is_placed(command)) {
 		if (command->unplaced)
 			return;
 		if (command->unended && !command->must_come_last)
@@ -252,7 +248,7 @@ static void await(struct command *command, struct command *awaited, bool needed)
 	list_append(&awaited->waiters, &edge->node);
 	command->edge_count++;
 	command->unended++;
-	command->unplaced += !is_placed(awaited);
+	command->unplaced += !command_is_placed(awaited);
 }
 
 static void add_edges(struct command *command, struct command *const *wait_list, size_t count)
@@ -295,6 +291,7 @@ void command_submit(struct command *command, struct command *const *wait_list, s
 	command->not_before = queue->last_ended_at;
 	add_edges(command, wait_list, count);
 	list_append(&queue->commands, &command->in_queue);
+	queue->held_back++;
 	if (command->blocks_queue)
 		queue->barrier = command;
 	if (command->op == TASK_SEND)

@@ -16,9 +16,9 @@ struct queue {
 	struct object *object;
 	struct remote *remote;
 	struct msg_queue definition;
-	/* The commands that have not ended, oldest first, and how many are placed. */
+	/* The commands that have not ended, oldest first, and how many are placed and not. */
 	struct list commands;
-	size_t placed;
+	size_t placed, held_back;
 	/* Out of order: the barrier that new commands wait for. */
 	struct command *barrier;
 	/* In order: when the last command ended. */
@@ -61,6 +61,8 @@ struct command {
 	bool watched, timed;
 	/* A marker or a barrier with no wait list; any barrier. */
 	bool awaits_queue, blocks_queue;
+	/* A copy of one range that may go from its holder straight into the target. */
+	bool direct;
 
 	/* As CL_EVENT_COMMAND_EXECUTION_STATUS. */
 	cl_int status;
@@ -80,6 +82,11 @@ struct command {
 	struct task *task;
 	struct list waiters, in_queue, in_host_writers, in_worklist;
 };
+
+static inline bool command_is_placed(const struct command *command)
+{
+	return command->task || command->status <= CL_COMPLETE;
+}
 
 void queue_init(struct queue *queue, struct object *object, struct remote *remote, bool profiling,
 		bool out_of_order);

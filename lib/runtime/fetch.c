@@ -41,13 +41,14 @@ static uint64_t distance(const struct replica *from, const struct extent *extent
 	       !from->remote;
 }
 
-static struct source choose_source(const struct replica *target, uint64_t start)
+static struct source choose_source(const struct memory *memory, const struct remote *to,
+				   uint64_t start)
 {
 	uint64_t nearest = UINT64_MAX, next_change = UINT64_MAX;
 	struct source source = {};
 	struct replica *replica;
 
-	list_for_each(replica, &target->memory->replicas, in_memory) {
+	list_for_each(replica, &memory->replicas, in_memory) {
 		const struct extent *extent = extent_at(&replica->map, start);
 
 		next_change = min_u64(next_change, extent->end);
@@ -57,8 +58,8 @@ static struct source choose_source(const struct replica *target, uint64_t start)
 			source.loss = extent->writer && extent->writer->status < 0 ?
 					      extent->writer->status :
 					      STATUS_LOST;
-		} else if (distance(replica, extent, target->remote) < nearest) {
-			nearest = distance(replica, extent, target->remote);
+		} else if (distance(replica, extent, to) < nearest) {
+			nearest = distance(replica, extent, to);
 			source.replica = replica;
 			source.end = extent->end;
 			source.depth = extent->depth;
@@ -143,7 +144,7 @@ void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct
 			start = own->end;
 			continue;
 		}
-		source = choose_source(replica, start);
+		source = choose_source(replica->memory, replica->remote, start);
 		if (!source.replica) {
 			plan->status = source.loss;
 			start = source.end;
@@ -155,4 +156,57 @@ void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct
 		fetch_piece(replica, &source, &piece, plan->cause);
 		start += box_size(&piece);
 	}
+}
+
+bool memory_can_pass(const struct access *from, const struct remote *remote)
+{
+	struct replica *replica;
+	struct source source;
+
+	list_for_each(replica, &from->memory->replicas, in_memory)
+		if (replica->remote == remote)
+			return false;
+	for (uint64_t at = from->box.offset; at < box_end(&from->box); at = source.end) {
+		source = choose_source(from->memory, remote, at);
+		if (!source.replica)
+			return false;
+	}
+	return true;
+}
+
+struct task *memory_pass(const struct access *from, const struct access *to, uint64_t done,
+			 struct plan *plan)
+{
+	uint64_t start = from->box.offset + done, id = runtime_new_id();
+	struct source source = choose_source(from->memory, plan->remote, start);
+	uint64_t size =
+		min_u64(min_u64(source.end, box_end(&from->box)) - start, MAX_TRANSFER_SIZE);
+	struct access piece = { to->memory, ACCESS_WRITE,
+				box_of_range(to->box.offset + done, size) };
+	struct box sent = box_of_range(start, size);
+	struct remote *holder = source.replica->remote;
+	struct task *task;
+
+	send_piece(source.replica, plan->remote, id, &sent);
+	access_prepare(&piece, plan);
+	task = task_issue_move(plan, TASK_RECEIVE, id,
+			       &(struct task_move){ holder ? holder->id : PEER_APPLICATION,
+						    to->memory->object->id, piece.box });
+	task->sequence = 0;
+	access_commit(&piece, plan->remote, task);
+	return task;
+}
+
+struct remote *memory_holder(const struct memory *memory, uint64_t offset)
+{
+	struct replica *replica, *nearest = NULL;
+
+	list_for_each(replica, &memory->replicas, in_memory) {
+		const struct extent *extent = extent_at(&replica->map, offset);
+
+		if (replica->remote && replica_holds(replica, extent) &&
+		    (!nearest || !extent->depth))
+			nearest = replica;
+	}
+	return nearest ? nearest->remote : NULL;
 }

@@ -57,6 +57,13 @@ void access_commit(const struct access *access, struct remote *remote, struct ta
 
 /* fetch.c: issues the transfers that make the range current in @replica. */
 void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct plan *plan);
+/* Whether all of @from is elsewhere, and @remote has no storage for its memory. */
+bool memory_can_pass(const struct access *from, const struct remote *remote);
+/* Then this moves its next piece, @done bytes in, into the range of @to. */
+struct task *memory_pass(const struct access *from, const struct access *to, uint64_t done,
+			 struct plan *plan);
+/* A worker that has the newest byte at @offset, or NULL. */
+struct remote *memory_holder(const struct memory *memory, uint64_t offset);
 /* Whether the extent has the newest bytes, or will have if nothing fails. */
 bool replica_holds(const struct replica *replica, const struct extent *extent);
 

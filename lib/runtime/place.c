@@ -72,17 +72,17 @@ static struct task *place_piece(struct command *command, struct plan *plan, uint
 	return task;
 }
 
-static struct task *place_move(struct command *command, struct plan *plan)
+static struct task *place_in_pieces(struct command *command, struct plan *plan)
 {
-	const struct box *box = &command->host.box;
+	const struct access *accesses = (const struct access *)command->accesses.data;
 	struct plan join = { .remote = plan->remote, .command = command };
 	uint64_t done = 0;
 
-	if (box_size(box) <= MAX_TRANSFER_SIZE)
-		return place_piece(command, plan, 0, true);
-	while (done < box_size(box)) {
+	while (done < box_size(&accesses->box)) {
 		struct plan piece = plan_copy(plan);
-		struct task *task = place_piece(command, &piece, done, false);
+		struct task *task = command->op == TASK_COPY ?
+					    memory_pass(&accesses[0], &accesses[1], done, &piece) :
+					    place_piece(command, &piece, done, false);
 
 		done += task->size;
 		plan_need(&join, task);
@@ -90,6 +90,14 @@ static struct task *place_move(struct command *command, struct plan *plan)
 	}
 	plan_free(plan);
 	return task_issue(&join, TASK_MARKER, NULL, 0);
+}
+
+static bool goes_direct(const struct command *command)
+{
+	const struct access *accesses = (const struct access *)command->accesses.data;
+
+	return command->direct && accesses[0].memory != accesses[1].memory &&
+	       memory_can_pass(&accesses[0], command->queue->remote);
 }
 
 static bool is_idle_map(const struct command *command)
@@ -115,8 +123,10 @@ void command_place(struct command *command)
 
 	if (command->cancelled || is_idle_map(command))
 		command->task = task_issue(&plan, TASK_MARKER, NULL, 0);
+	else if (box_size(&command->host.box) > MAX_TRANSFER_SIZE || goes_direct(command))
+		command->task = place_in_pieces(command, &plan);
 	else if (command->op == TASK_SEND || command->op == TASK_RECEIVE)
-		command->task = place_move(command, &plan);
+		command->task = place_piece(command, &plan, 0, true);
 	else
 		command->task = place_on_device(command, &plan);
 

@@ -3,7 +3,7 @@
 #ifndef CL_EXT_SNUCL_H
 #define CL_EXT_SNUCL_H
 
-#include <CL/cl.h>
+#include <CL/cl_ext_collective.h>
 
 #ifdef __cplusplus
 extern "C" {
