@@ -181,8 +181,7 @@ static cl_int set_value(struct argument *argument, const struct argument_traits 
 	if (!value)
 		return refuse(CL_INVALID_ARG_VALUE, "the value is NULL");
 	if (!size || size < traits->min_size || size > traits->max_size)
-		return refuse(CL_INVALID_ARG_SIZE, "the argument takes %u bytes, not %zu",
-			      traits->min_size, size);
+		return refuse(CL_INVALID_ARG_SIZE, "the argument does not take %zu bytes", size);
 	argument->value.size = 0;
 	bytes_append(&argument->value, value, size);
 	return CL_SUCCESS;

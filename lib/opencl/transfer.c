@@ -21,11 +21,18 @@ cl_int enqueue_move(const struct enqueue *call, enum task_op op, cl_mem mem, con
 	return enqueue_end(call, command);
 }
 
-static struct task_place place_of(const struct copy_end *end)
+/* Drivers mishandle sub-buffers in copies (PoCL 3.1 crashes), so name the whole buffer. */
+static struct task_place place_of(const struct copy_end *end, bool keep_view)
 {
 	struct task_place place = end->place;
 
 	place.memory = end->mem->handle.object.id;
+	if (keep_view || !end->mem->parent || mem_is_image(end->mem))
+		return place;
+	place.memory = end->mem->root->handle.object.id;
+	place.origin[0] = place.row_pitch ? end->box.offset % place.row_pitch : end->box.offset;
+	place.origin[1] = place.row_pitch ? end->box.offset / place.row_pitch : 0;
+	place.origin[2] = 0;
 	return place;
 }
 
@@ -42,7 +49,12 @@ static bool has_one_reader(cl_command_type type)
 cl_int enqueue_copy(const struct enqueue *call, const struct copy_end *from,
 		    const struct copy_end *to, const size_t region[3])
 {
-	struct task_copy copy = { .from = place_of(from), .to = place_of(to) };
+	/* A copy within one buffer may not change pitches, but one between its views may. */
+	bool keep_views = from->mem->root == to->mem->root &&
+			  (from->place.row_pitch != to->place.row_pitch ||
+			   from->place.slice_pitch != to->place.slice_pitch);
+	struct task_copy copy = { .from = place_of(from, keep_views),
+				  .to = place_of(to, keep_views) };
 	struct command *command;
 
 	if (from->mem->root == to->mem->root && boxes_overlap(&from->box, &to->box))
@@ -60,7 +72,7 @@ cl_int enqueue_fill(const struct enqueue *call, const struct copy_end *to, const
 		    const void *pattern, size_t pattern_size)
 {
 	struct command *command = enqueue_begin(call, TASK_FILL);
-	struct task_fill fill = { .to = place_of(to) };
+	struct task_fill fill = { .to = place_of(to, false) };
 
 	use_mem(command, to->mem, ACCESS_WRITE, &to->box);
 	memcpy(fill.region, region, sizeof(fill.region));

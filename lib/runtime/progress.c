@@ -105,7 +105,7 @@ static bool receive(bool as_caller, bool spin, int timeout_ms)
 
 void runtime_wait(bool (*done)(void *context), void *context)
 {
-	bool spin = true;
+	bool brief = remotes_in_flight() <= MAX_TASKS_TO_SPIN, spin = brief;
 
 	if (done(context))
 		return;
@@ -113,13 +113,10 @@ void runtime_wait(bool (*done)(void *context), void *context)
 	progress.waits++;
 	progress.waiters++;
 	while (!done(context)) {
-		size_t in_flight = remotes_in_flight();
-
 		if (progress.receiving || !progress.fabric)
 			runtime_sleep(&progress.changed);
 		else
-			spin = receive(true, spin && in_flight && in_flight <= MAX_TASKS_TO_SPIN,
-				       -1);
+			spin = receive(true, spin && remotes_in_flight(), -1) && brief;
 	}
 	progress.waiters--;
 	progress.visits++;

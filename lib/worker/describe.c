@@ -48,6 +48,27 @@ static enum argument_kind kind_of(const struct argument_info *argument)
 	return traits->address == CL_KERNEL_ARG_ADDRESS_PRIVATE ? ARGUMENT_VALUE : ARGUMENT_BUFFER;
 }
 
+/* For a binary without argument information: which kinds of argument the driver accepts. */
+static enum argument_kind try_kinds(cl_kernel kernel, cl_uint index)
+{
+	cl_mem buffer;
+	cl_int error;
+
+	if (!cl->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL)) {
+		buffer = cl->clCreateBuffer(worker.context, CL_MEM_READ_WRITE, 1, NULL, NULL);
+		error = cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer);
+		cl->clSetKernelArg(kernel, index, error ? 1 : sizeof(cl_mem), NULL);
+		cl->clReleaseMemObject(buffer);
+		return error ? ARGUMENT_LOCAL : ARGUMENT_BUFFER;
+	}
+	error = cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &(cl_mem){ NULL });
+	if (error == CL_INVALID_SAMPLER)
+		return ARGUMENT_SAMPLER;
+	if (error == CL_INVALID_MEM_OBJECT || error == CL_INVALID_ARG_VALUE)
+		return ARGUMENT_IMAGE;
+	return !error || error == CL_INVALID_ARG_SIZE ? ARGUMENT_VALUE : ARGUMENT_UNKNOWN;
+}
+
 /* No query gives the size of a value, so find the sizes that the driver accepts. */
 static void measure_value(cl_kernel kernel, cl_uint index, struct argument_traits *traits)
 {
@@ -88,6 +109,8 @@ static void describe_argument(struct bytes *list, cl_kernel kernel, cl_uint inde
 	if (!cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
 				    sizeof(traits->address), &traits->address, NULL))
 		traits->kind = kind_of(&argument);
+	else
+		traits->kind = try_kinds(kernel, index);
 	if (traits->kind == ARGUMENT_VALUE)
 		measure_value(kernel, index, traits);
 	put_argument_info(list, &argument);

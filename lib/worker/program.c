@@ -58,6 +58,29 @@ static cl_int compile(struct request *request, const struct msg_build *build,
 	return error;
 }
 
+/* Some drivers keep argument information only if the link asks too, and others refuse that. */
+static cl_int link_inputs(struct request *request, const char *user_options)
+{
+	cl_uint count = bytes_count(&request->inputs, cl_program);
+	const cl_program *inputs = (cl_program *)request->inputs.data;
+	cl_program *handle = &request->program->handle;
+	struct bytes options = {};
+	cl_int error;
+
+	bytes_printf(&options, "-cl-kernel-arg-info %s", user_options);
+	*handle = cl->clLinkProgram(worker.context, 1, &worker.device, options.data, count, inputs,
+				    NULL, NULL, &error);
+	bytes_free(&options);
+	if (!error)
+		return CL_SUCCESS;
+	if (*handle)
+		cl->clReleaseProgram(*handle);
+	*handle = cl->clLinkProgram(worker.context, 1, &worker.device,
+				    *user_options ? user_options : NULL, count, inputs, NULL, NULL,
+				    &error);
+	return error;
+}
+
 static cl_int create_kernels(struct program *program, struct bytes *list)
 {
 	cl_uint count = 0;
@@ -125,9 +148,7 @@ static cl_int answer_build(struct request *request)
 	options = take_string(&request->body);
 	code = take_blob(&request->body, &size);
 	if (build->step == BUILD_LINK)
-		program->handle =
-			cl->clLinkProgram(worker.context, 1, &worker.device, options, build->inputs,
-					  (cl_program *)request->inputs.data, NULL, NULL, &status);
+		status = link_inputs(request, options);
 	else
 		status = compile(request, build, options, code, size);
 	return describe_build(request, build->step >= BUILD_LINK, status);

@@ -59,7 +59,8 @@ suite_units() {
 	local name cases
 
 	for name in "${cts_suites[@]}"; do
-		cases=$("$cts/${CTS_PROGRAMS[$name]}" --help | sed -n '/^Test names:/,$ s/^\t//p') || true
+		cases=$("$cts/${CTS_PROGRAMS[$name]}" --help |
+			sed -n '/^Test names:\|default is to run the full test/,$ s/^\t\([^ ]*\)$/\1/p') || true
 		[[ $cases ]] || die "$cts/${CTS_PROGRAMS[$name]} lists no cases"
 		echo "$name/${cases//$'\n'/$'\n'$name/}"
 		[[ $CTS_PITCHED != *" $name "* ]] || echo "$name/${cases//$'\n'/$'+pitches\n'$name/}+pitches"

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+/* What calls cost the application, in waits, system calls and bytes. */
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "support/rig.h"
+#include "uapi/snucl.h"
+
+#define INTERPOSED __attribute__((visibility("default")))
+
+/* Over all threads: every system call that either fabric makes once it is connected. */
+static atomic_ulong calls, bytes;
+
+static long counted(long result, bool moves_bytes)
+{
+	calls++;
+	if (moves_bytes && result > 0)
+		bytes += result;
+	return result;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+INTERPOSED ssize_t send(int fd, const void *data, size_t size, int flags)
+{
+	return counted(syscall(SYS_sendto, fd, data, size, flags, NULL, 0), true);
+}
+
+INTERPOSED ssize_t recv(int fd, void *data, size_t size, int flags)
+{
+	return counted(syscall(SYS_recvfrom, fd, data, size, flags, NULL, NULL), true);
+}
+
+INTERPOSED ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+{
+	return counted(syscall(SYS_sendmsg, fd, message, flags), true);
+}
+
+INTERPOSED ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+{
+	return counted(syscall(SYS_recvmsg, fd, message, flags), true);
+}
+
+INTERPOSED int epoll_wait(int fd, struct epoll_event *events, int room, int timeout)
+{
+	return (int)counted(syscall(SYS_epoll_pwait, fd, events, room, timeout, NULL, 0), false);
+}
+
+INTERPOSED int epoll_ctl(int fd, int op, int target, struct epoll_event *event)
+{
+	return (int)counted(syscall(SYS_epoll_ctl, fd, op, target, event), false);
+}
+
+INTERPOSED int eventfd_read(int fd, eventfd_t *value)
+{
+	return counted(read(fd, value, sizeof(*value)), false) < 0 ? -1 : 0;
+}
+
+INTERPOSED int eventfd_write(int fd, eventfd_t value)
+{
+	return counted(write(fd, &value, sizeof(value)), false) < 0 ? -1 : 0;
+}
+
+INTERPOSED int ioctl(int fd, unsigned long request, ...)
+{
+	const struct snucl_exchange *exchange;
+	const struct snucl_transfer *transfers;
+	va_list arguments;
+	long result;
+
+	va_start(arguments, request);
+	exchange = va_arg(arguments, void *);
+	va_end(arguments);
+	result = counted(syscall(SYS_ioctl, fd, request, exchange), false);
+	if (request != SNUCL_IOC_EXCHANGE || result)
+		return (int)result;
+	bytes += exchange->send_size + exchange->receive_size;
+	transfers = (const void *)(uintptr_t)exchange->transfers;
+	for (uint32_t i = 0; i < exchange->transfer_count; i++)
+		bytes += transfers[i].size;
+	return 0;
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+static cl_ulong waits(void)
+{
+	return info(cl_ulong, clGetPlatformInfo, rig.platform, CL_PLATFORM_NETWORK_WAITS_SNUCL);
+}
+
+/* Keeps the first device busy until a word just beyond the kernel's sub-buffer is set. */
+struct gate {
+	cl_mem buffer, view;
+	cl_command_queue opener;
+};
+
+#define GATE_WORD 64
+
+static struct gate close_gate(void)
+{
+	struct gate gate = { .buffer = buffer_of(KiB) };
+	const cl_uint zero = 0;
+
+	gate.view = made(clCreateSubBuffer, gate.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
+			 &(cl_buffer_region){ 0, GATE_WORD * sizeof(cl_uint) });
+	gate.opener = made(clCreateCommandQueue, rig.context, rig.devices[0], 0);
+	ok(clEnqueueFillBuffer(gate.opener, gate.buffer, &zero, sizeof(zero), 0, KiB, 0, NULL,
+			       NULL));
+	ok(clFinish(gate.opener));
+	launch(rig.queues[0], "await", .from = gate.view, .from_at = GATE_WORD, .count = 1);
+	return gate;
+}
+
+static void open_gate(const struct gate *gate)
+{
+	static const cl_uint one = 1;
+
+	ok(clEnqueueWriteBuffer(gate->opener, gate->buffer, CL_FALSE, GATE_WORD * sizeof(one),
+				sizeof(one), &one, 0, NULL, NULL));
+	ok(clReleaseCommandQueue(gate->opener));
+	ok(clReleaseMemObject(gate->view));
+	ok(clReleaseMemObject(gate->buffer));
+}
+
+static void a_thousand_launches_cost_one_wait(void **state)
+{
+	cl_mem sum = counting_buffer(1, 0);
+	unsigned long calls_before, calls_made;
+	cl_ulong waits_before;
+	struct gate gate;
+
+	launch(rig.queues[0], "add", sum, .count = 1, .value = 1);
+	gate = close_gate();
+	calls_before = calls;
+	waits_before = waits();
+	for (int i = 0; i < 1000; i++)
+		launch(rig.queues[0], "add", sum, .count = 1, .value = 1);
+	assert_int_equal(waits(), waits_before);
+	open_gate(&gate);
+	ok(clFinish(rig.queues[0]));
+	calls_made = calls - calls_before;
+
+	print_message("# %lu system calls\n", calls_made);
+	assert_in_range(waits() - waits_before, 0, 1);
+	assert_in_range(calls_made, 3, 50);
+	assert_int_equal(word_at(rig.queues[0], sum, 0), 1001);
+	ok(clReleaseMemObject(sum));
+}
+
+static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore)
+{
+	sem_post(semaphore);
+}
+
+static void launches_run_without_a_flush(void **state)
+{
+	cl_mem sum = counting_buffer(1, 0);
+	sem_t complete;
+
+	sem_init(&complete, 0, 0);
+	for (int count = 1; count <= 3; count++) {
+		cl_event event;
+
+		for (int i = 1; i <= count; i++)
+			launch(rig.queues[1], "add", sum, .count = 1, .value = 1,
+			       .event = i == count ? &event : NULL);
+		ok(clSetEventCallback(event, CL_COMPLETE, post, &complete));
+		assert_int_equal(sem_wait(&complete), 0);
+		ok(clReleaseEvent(event));
+	}
+	assert_int_equal(word_at(rig.queues[1], sum, 0), 6);
+	ok(clReleaseMemObject(sum));
+}
+
+static void objects_cost_no_round_trip(void **state)
+{
+	cl_mem used = counting_buffer(1, 0);
+	unsigned long calls_before;
+	cl_ulong waits_before;
+
+	launch(rig.queues[0], "add", used, .count = 1);
+	finish_all();
+	calls_before = calls;
+	waits_before = waits();
+	for (int i = 0; i < 100; i++) {
+		cl_mem plain = buffer_of(MiB), seeded = counting_buffer(KiB, 0);
+
+		ok(clReleaseKernel(kernel_for(&(struct work){ "set", plain, seeded, .count = 1 })));
+		ok(clReleaseCommandQueue(
+			made(clCreateCommandQueue, rig.context, rig.devices[0], 0)));
+		ok(clReleaseMemObject(plain));
+		ok(clReleaseMemObject(seeded));
+	}
+	ok(clReleaseMemObject(used));
+	assert_int_equal(waits(), waits_before);
+	/* The one release that a worker hears of, and the progress thread going to sleep. */
+	assert_in_range(calls - calls_before, 0, 4);
+}
+
+static void a_move_between_devices_bypasses_the_application(void **state)
+{
+	cl_mem from = counting_buffer(2 * MiB, 0), to = buffer_of(8 * MiB);
+	unsigned long before = bytes;
+	cl_ulong received;
+
+	launch(rig.queues[0], "add", from, .count = 2 * MiB, .value = 5);
+	received = bytes_received(1);
+	assert_true(bytes - before >= 8 * MiB);
+
+	before = bytes;
+	launch(rig.queues[1], "set", to, from, .count = 2 * MiB);
+	assert_int_equal(bytes_received(1) - received, 8 * MiB);
+	assert_in_range(bytes - before, 1, 8 * KiB);
+	assert_int_equal(word_at(rig.queues[1], to, 2 * MiB - 1), 2 * MiB + 4);
+	ok(clReleaseMemObject(from));
+	ok(clReleaseMemObject(to));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(launches_run_without_a_flush),
+		cmocka_unit_test(a_thousand_launches_cost_one_wait),
+		cmocka_unit_test(objects_cost_no_round_trip),
+		cmocka_unit_test(a_move_between_devices_bypasses_the_application),
+	};
+
+	return cmocka_run_group_tests(tests, rig_open, rig_close);
+}

@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Usage: model [PROGRAMS [FIRST_SEED]]
+ *
+ * Runs random programs on all devices and compares all memory with a plain
+ * reference. Steps wait for what they conflict with, and for little else.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/script.h"
+
+#define QUEUES 6
+/* Only turns a deadlock into a failure. */
+#define PATIENCE_SECONDS 280
+
+static uint64_t program_count = 300, first_seed;
+static cl_command_queue queues[QUEUES];
+
+static struct run {
+	struct script script;
+	uint8_t *expected[SPACES], *host, *shared;
+	cl_mem views[VIEWS], image;
+	cl_event events[MAX_STEPS];
+	/* The steps known to come before each step, and before the next of each queue. */
+	uint64_t before[MAX_STEPS], before_queue[QUEUES], on_queue[QUEUES];
+	cl_event gates[MAX_STEPS];
+	int gate_count;
+	/* A step enqueued ahead of its turn, on a queue of its own, and what holds it until then. */
+	int early;
+	cl_event early_gate;
+} run;
+
+struct call {
+	cl_command_queue queue;
+	cl_bool blocking;
+	cl_uint count;
+	const cl_event *waits;
+	cl_event *event;
+};
+
+#define TAIL(call) (call)->count, (call)->count ? (call)->waits : NULL, (call)->event
+
+static bool is_out_of_order(size_t queue)
+{
+	return queue >= 4;
+}
+
+static size_t pick(size_t count)
+{
+	return script_pick(&run.script, count);
+}
+
+static size_t offset_of(const struct place *place)
+{
+	return place->offset - (place->space < IMAGE ? run.script.views[place->view].origin : 0);
+}
+
+#define ORIGIN(place)                                                                              \
+	((size_t[]){ offset_of(place) % (place)->row_pitch, offset_of(place) / (place)->row_pitch, \
+		     0 })
+#define PIXEL(place) \
+	((size_t[]){ (place)->offset / 4 % IMAGE_WIDTH, (place)->offset / 4 / IMAGE_WIDTH, 0 })
+
+static cl_int move_image(const struct step *step, const struct call *call)
+{
+	const struct place *from = &step->from, *to = &step->to;
+	const size_t region[] = { step->width / 4, step->rows, 1 };
+
+	if (from->space == HOST)
+		return clEnqueueWriteImage(call->queue, run.image, call->blocking, PIXEL(to),
+					   region, from->row_pitch, 0, run.host + from->offset,
+					   TAIL(call));
+	if (to->space == HOST)
+		return clEnqueueReadImage(call->queue, run.image, call->blocking, PIXEL(from),
+					  region, to->row_pitch, 0, run.host + to->offset,
+					  TAIL(call));
+	if (from->space != IMAGE)
+		return clEnqueueCopyBufferToImage(call->queue, run.views[from->view], run.image,
+						  offset_of(from), PIXEL(to), region, TAIL(call));
+	if (to->space != IMAGE)
+		return clEnqueueCopyImageToBuffer(call->queue, run.image, run.views[to->view],
+						  PIXEL(from), region, offset_of(to), TAIL(call));
+	return clEnqueueCopyImage(call->queue, run.image, run.image, PIXEL(from), PIXEL(to), region,
+				  TAIL(call));
+}
+
+static cl_int move_rectangle(const struct step *step, const struct call *call)
+{
+	const struct place *from = &step->from, *to = &step->to;
+	const size_t region[] = { step->width, step->rows, step->slices };
+
+	if (from->space == HOST)
+		return clEnqueueWriteBufferRect(call->queue, run.views[to->view], call->blocking,
+						ORIGIN(to), ORIGIN(from), region, to->row_pitch,
+						to->slice_pitch, from->row_pitch, from->slice_pitch,
+						run.host, TAIL(call));
+	if (to->space == HOST)
+		return clEnqueueReadBufferRect(call->queue, run.views[from->view], call->blocking,
+					       ORIGIN(from), ORIGIN(to), region, from->row_pitch,
+					       from->slice_pitch, to->row_pitch, to->slice_pitch,
+					       run.host, TAIL(call));
+	return clEnqueueCopyBufferRect(call->queue, run.views[from->view], run.views[to->view],
+				       ORIGIN(from), ORIGIN(to), region, from->row_pitch,
+				       from->slice_pitch, to->row_pitch, to->slice_pitch,
+				       TAIL(call));
+}
+
+static cl_int move(const struct step *step, const struct call *call)
+{
+	const struct place *from = &step->from, *to = &step->to;
+
+	if (from->space == IMAGE || to->space == IMAGE)
+		return move_image(step, call);
+	if (step->rows * step->slices > 1)
+		return move_rectangle(step, call);
+	if (from->space == HOST)
+		return clEnqueueWriteBuffer(call->queue, run.views[to->view], call->blocking,
+					    offset_of(to), step->width, run.host + from->offset,
+					    TAIL(call));
+	if (to->space == HOST)
+		return clEnqueueReadBuffer(call->queue, run.views[from->view], call->blocking,
+					   offset_of(from), step->width, run.host + to->offset,
+					   TAIL(call));
+	return clEnqueueCopyBuffer(call->queue, run.views[from->view], run.views[to->view],
+				   offset_of(from), offset_of(to), step->width, TAIL(call));
+}
+
+static cl_int fill(const struct step *step, const struct call *call)
+{
+	const uint8_t *bytes = (const uint8_t *)&step->value;
+
+	if (step->to.space == IMAGE)
+		return clEnqueueFillImage(call->queue, run.image,
+					  (cl_uint[]){ bytes[0], bytes[1], bytes[2], bytes[3] },
+					  PIXEL(&step->to),
+					  (size_t[]){ step->width / 4, step->rows, 1 }, TAIL(call));
+	return clEnqueueFillBuffer(call->queue, run.views[step->to.view], bytes, 4,
+				   offset_of(&step->to), step->width, TAIL(call));
+}
+
+static cl_int map(const struct step *step, const struct call *call)
+{
+	cl_mem buffer = run.views[step->to.view];
+	const cl_uint *old = (const cl_uint *)(run.expected[step->to.space] + step->to.offset);
+	bool discards = !pick(3);
+	cl_uint *words =
+		made(clEnqueueMapBuffer, call->queue, buffer, CL_TRUE,
+		     discards ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ | CL_MAP_WRITE,
+		     offset_of(&step->to), step->width, call->count,
+		     call->count ? call->waits : NULL, NULL);
+
+	for (size_t i = 0; i < step->width / sizeof(*words); i++)
+		words[i] = (discards ? old[i] : words[i]) ^ step->value;
+	return clEnqueueUnmapMemObject(call->queue, buffer, words, 0, NULL, call->event);
+}
+
+static cl_int enqueue(const struct step *step, const struct call *call)
+{
+	switch (step->action) {
+	case MOVE:
+		return move(step, call);
+	case FILL:
+		return fill(step, call);
+	case LAUNCH:
+		return try_launch(call->queue,
+				  &(struct work){ step->kernel, run.views[step->to.view],
+						  run.views[step->from.view],
+						  offset_of(&step->to) / 4,
+						  offset_of(&step->from) / 4, step->width / 4,
+						  step->value, TAIL(call) });
+	case MAP:
+		return map(step, call);
+	case MIGRATE:
+		return clEnqueueMigrateMemObjects(call->queue, 1, &run.views[step->to.view], 0,
+						  TAIL(call));
+	default:
+		return clEnqueueBarrierWithWaitList(call->queue, 0, NULL, call->event);
+	}
+}
+
+static void open_gate(void)
+{
+	size_t which = pick(run.gate_count);
+
+	ok(clSetUserEventStatus(run.gates[which], CL_COMPLETE));
+	ok(clReleaseEvent(run.gates[which]));
+	run.gates[which] = run.gates[--run.gate_count];
+}
+
+static void open_gates(void)
+{
+	while (run.gate_count)
+		open_gate();
+}
+
+/* Adds to @waits the events that put step @index behind all that it conflicts with. */
+static cl_uint order(int index, cl_event *waits)
+{
+	cl_uint count = 0;
+
+	for (int k = index; k--;) {
+		if ((run.script.steps[index].conflicts & ~run.before[index]) >> k & 1) {
+			waits[count++] = run.events[k];
+			run.before[index] |= run.before[k] | 1ULL << k;
+		}
+	}
+	return count;
+}
+
+static void enqueue_in_turn(int index)
+{
+	const struct step *step = &run.script.steps[index];
+	size_t queue = pick(QUEUES);
+	cl_event waits[MAX_STEPS + 1];
+	struct call call = { queues[queue], !pick(12), 0, waits, &run.events[index] };
+
+	run.before[index] = step->action == BARRIER ? run.on_queue[queue] : run.before_queue[queue];
+	call.count = order(index, waits);
+	if (call.blocking || step->action == MAP)
+		open_gates();
+	else if (!pick(8))
+		waits[call.count++] = run.gates[run.gate_count++] =
+			made(clCreateUserEvent, rig.context);
+	ok(enqueue(step, &call));
+	run.on_queue[queue] |= run.before[index] | 1ULL << index;
+	if (!is_out_of_order(queue) || step->action == BARRIER)
+		run.before_queue[queue] = run.on_queue[queue];
+}
+
+static void enqueue_early(int index)
+{
+	cl_command_queue queue;
+
+	if (index >= run.script.step_count || run.script.steps[index].action >= MAP)
+		return;
+	queue = made(clCreateCommandQueue, rig.context, rig.devices[pick(rig.count)], 0);
+	run.early = index;
+	run.early_gate = made(clCreateUserEvent, rig.context);
+	ok(enqueue(&run.script.steps[index],
+		   &(struct call){ queue, CL_FALSE, 1, &run.early_gate, &run.events[index] }));
+	ok(clReleaseCommandQueue(queue));
+}
+
+static void release_early(void)
+{
+	cl_event waits[MAX_STEPS];
+	cl_uint count = order(run.early, waits);
+
+	open_gates();
+	if (count)
+		ok(clWaitForEvents(count, waits));
+	ok(clSetUserEventStatus(run.early_gate, CL_COMPLETE));
+	ok(clReleaseEvent(run.early_gate));
+	run.early_gate = NULL;
+}
+
+static size_t image_rows(void)
+{
+	return run.script.size / 4 / IMAGE_WIDTH;
+}
+
+static void create_memory(void)
+{
+	const cl_image_desc desc = { CL_MEM_OBJECT_IMAGE2D, IMAGE_WIDTH,
+				     .image_height = image_rows() };
+	size_t size = run.script.size;
+
+	for (int space = 0; space < SPACES; space++) {
+		run.expected[space] = malloc(size);
+		for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+			((uint64_t *)run.expected[space])[i] = next_random(&run.script.random);
+	}
+	run.host = memcpy(malloc(size), run.expected[HOST], size);
+	run.shared = memcpy(malloc(size), run.expected[SHARED], size);
+	run.views[PLAIN] = buffer_of(size);
+	ok(clEnqueueWriteBuffer(queues[pick(QUEUES)], run.views[PLAIN], CL_TRUE, 0, size,
+				run.expected[PLAIN], 0, NULL, NULL));
+	run.views[COPIED] =
+		made(clCreateBuffer, rig.context, CL_MEM_COPY_HOST_PTR, size, run.expected[COPIED]);
+	run.views[SHARED] =
+		made(clCreateBuffer, rig.context, CL_MEM_USE_HOST_PTR, size, run.shared);
+	run.image =
+		made(clCreateImage, rig.context, CL_MEM_COPY_HOST_PTR,
+		     &(cl_image_format){ CL_RGBA, CL_UNSIGNED_INT8 }, &desc, run.expected[IMAGE]);
+	for (int i = IMAGE; i < VIEWS; i++) {
+		const struct view *view = &run.script.views[i];
+
+		run.views[i] = made(clCreateSubBuffer, run.views[view->space], 0,
+				    CL_BUFFER_CREATE_TYPE_REGION,
+				    &(cl_buffer_region){ view->origin, view->size });
+	}
+}
+
+static void compare_memory(uint64_t seed)
+{
+	for (int space = HOST; space >= 0; space--) {
+		cl_command_queue queue = queues[pick(QUEUES)];
+
+		if (space == IMAGE)
+			ok(clEnqueueReadImage(queue, run.image, CL_TRUE, (size_t[3]){},
+					      (size_t[]){ IMAGE_WIDTH, image_rows(), 1 }, 0, 0,
+					      run.host, 0, NULL, NULL));
+		else if (space != HOST)
+			ok(clEnqueueReadBuffer(queue, run.views[space], CL_TRUE, 0, run.script.size,
+					       run.host, 0, NULL, NULL));
+		if (memcmp(run.host, run.expected[space], run.script.size) != 0)
+			fail_msg("seed %lu: space %d differs from the reference", seed, space);
+	}
+}
+
+static void CL_CALLBACK free_shared(cl_mem buffer, void *memory)
+{
+	free(memory);
+}
+
+static void release_all(void)
+{
+	for (int i = 0; i < run.script.step_count; i++)
+		ok(clReleaseEvent(run.events[i]));
+	ok(clSetMemObjectDestructorCallback(run.views[SHARED], free_shared, run.shared));
+	for (int i = 0; i < VIEWS; i++)
+		ok(clReleaseMemObject(run.views[i]));
+	ok(clReleaseMemObject(run.image));
+	for (int space = 0; space < SPACES; space++)
+		free(run.expected[space]);
+	free(run.host);
+}
+
+static void run_program(uint64_t seed)
+{
+	run = (struct run){};
+	script_generate(&run.script, seed);
+	create_memory();
+	for (int i = 0; i < run.script.step_count; i++) {
+		if (run.early_gate && run.early == i)
+			release_early();
+		else
+			enqueue_in_turn(i);
+		step_apply(&run.script.steps[i], run.expected);
+		if (!run.early_gate && !pick(6))
+			enqueue_early(i + 1 + (int)pick(8));
+		if (run.gate_count && !pick(6))
+			open_gate();
+	}
+	open_gates();
+	ok(clWaitForEvents(run.script.step_count, run.events));
+	compare_memory(seed);
+	release_all();
+}
+
+static void random_programs_match_the_reference(void **state)
+{
+	for (size_t i = 0; i < QUEUES; i++)
+		queues[i] = made(clCreateCommandQueue, rig.context, rig.devices[i % rig.count],
+				 is_out_of_order(i) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+	for (uint64_t seed = first_seed; seed < first_seed + program_count; seed++) {
+		alarm(PATIENCE_SECONDS);
+		run_program(seed);
+	}
+	print_message("# %lu programs\n", program_count);
+	for (size_t i = 0; i < QUEUES; i++)
+		ok(clReleaseCommandQueue(queues[i]));
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = { rig_test(random_programs_match_the_reference) };
+
+	if (argc > 1)
+		program_count = strtoull(argv[1], NULL, 10);
+	if (argc > 2)
+		first_seed = strtoull(argv[2], NULL, 10);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* Only the bytes that are needed move. */
+#include <stdlib.h>
+
+#include "support/rig.h"
+
+static void readers_of_a_table_get_it_once(void **state)
+{
+	cl_mem table = counting_buffer(MiB, 0), out[2] = { buffer_of(4 * MiB), buffer_of(4 * MiB) };
+	cl_ulong before[2] = { bytes_received(0), bytes_received(1) };
+
+	for (int step = 0; step < 10; step++) {
+		launch(rig.queues[step % 2], "look_up", out[step % 2], table, .count = MiB,
+		       .value = step);
+		finish_all();
+	}
+	for (int i = 0; i < 2; i++) {
+		assert_int_equal(bytes_received(i) - before[i], 4 * MiB);
+		assert_int_equal(word_at(rig.queues[i], out[i], 100), 108 + i);
+		ok(clReleaseMemObject(out[i]));
+	}
+	ok(clReleaseMemObject(table));
+}
+
+/* Three devices each own @share words of a grid with a border of @halo words. */
+static void check_stencil(const char *kernel, cl_uint share, cl_uint halo)
+{
+	size_t words = 3 * share + 2 * halo, size = words * sizeof(cl_uint);
+	cl_mem grids[2] = { counting_buffer(words, 0), counting_buffer(words, 0) };
+	cl_uint *expected[2] = { malloc(size), malloc(size) }, *result = malloc(size);
+
+	for (size_t i = 0; i < words; i++)
+		expected[0][i] = expected[1][i] = i;
+	for (int step = 0; step < 6; step++) {
+		cl_uint *from = expected[step % 2], *to = expected[!(step % 2)];
+		cl_ulong before = all_bytes_received();
+
+		for (cl_uint device = 0; device < 3; device++)
+			launch(rig.queues[device], kernel, grids[!(step % 2)], grids[step % 2],
+			       halo + device * share, halo, share);
+		for (size_t i = halo; i < words - halo; i++)
+			to[i] = from[i - 1] + from[i + 1] +
+				(halo == 1 ? from[i] : from[i - halo] + from[i + halo]);
+		/* Two inner edges, each crossed both ways. */
+		if (step >= 2)
+			assert_int_equal(all_bytes_received() - before, 4 * sizeof(cl_uint) * halo);
+		finish_all();
+	}
+	ok(clEnqueueReadBuffer(rig.queues[0], grids[0], CL_TRUE, 0, size, result, 0, NULL, NULL));
+	assert_memory_equal(result, expected[0], size);
+	for (int i = 0; i < 2; i++) {
+		ok(clReleaseMemObject(grids[i]));
+		free(expected[i]);
+	}
+	free(result);
+}
+
+static void a_line_stencil_moves_its_halo(void **state)
+{
+	check_stencil("line", 64 * KiB, 1);
+}
+
+static void a_stencil_split_by_rows_moves_its_halo(void **state)
+{
+	check_stencil("plane", 128 * 512, 512);
+}
+
+static void a_two_dimensional_launch_moves_its_halo(void **state)
+{
+	enum {
+		WIDTH = 258,
+		ROWS = 64
+	};
+	cl_program program = build(
+		"kernel void relax(global int *to, global int *from, int width) {\n"
+		"	int at = get_global_id(1) * width + get_global_id(0);\n"
+		"	to[at] = from[at - width] + from[at + width] + from[at - 1] + from[at + 1];\n"
+		"}",
+		NULL);
+	cl_kernel kernel = made(clCreateKernel, program, "relax");
+	size_t words = (size_t)WIDTH * (2 * ROWS + 2);
+	cl_mem grids[2] = { counting_buffer(words, 0), counting_buffer(words, 0) };
+
+	ok(clSetKernelArg(kernel, 2, sizeof(cl_int), &(cl_int){ WIDTH }));
+	for (int step = 0; step < 5; step++) {
+		cl_ulong before = all_bytes_received();
+
+		ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &grids[!(step % 2)]));
+		ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &grids[step % 2]));
+		for (size_t device = 0; device < 2; device++)
+			ok(clEnqueueNDRangeKernel(
+				rig.queues[device], kernel, 2, (size_t[]){ 1, 1 + device * ROWS },
+				(size_t[]){ WIDTH - 2, ROWS }, NULL, 0, NULL, NULL));
+		if (step >= 2)
+			assert_int_equal(all_bytes_received() - before,
+					 2 * sizeof(cl_int) * (WIDTH - 2));
+		finish_all();
+	}
+	/* Far from the border, each step makes a linear field four times as large. */
+	assert_int_equal(word_at(rig.queues[0], grids[1], ROWS * WIDTH + 100),
+			 1024 * (ROWS * WIDTH + 100));
+	ok(clReleaseMemObject(grids[0]));
+	ok(clReleaseMemObject(grids[1]));
+	ok(clReleaseKernel(kernel));
+	ok(clReleaseProgram(program));
+}
+
+static void a_small_change_moves_alone(void **state)
+{
+	cl_mem big = counting_buffer(8 * MiB, 0),
+	       out[2] = { buffer_of(32 * MiB), buffer_of(32 * MiB) };
+	cl_ulong before;
+
+	for (int i = 0; i < 2; i++)
+		launch(rig.queues[i], "set", out[i], big, .count = 8 * MiB);
+	before = all_bytes_received();
+	ok(clEnqueueWriteBuffer(rig.queues[0], big, CL_TRUE, 4 * MiB, 4, &(cl_uint){ 7 }, 0, NULL,
+				NULL));
+	launch(rig.queues[0], "add", big, .to_at = 5, .count = 1, .value = 10);
+	finish_all();
+	launch(rig.queues[1], "set", out[1], big, .count = 8 * MiB);
+	assert_int_equal(all_bytes_received() - before, 3 * sizeof(cl_uint));
+	assert_int_equal(word_at(rig.queues[1], out[1], MiB), 7);
+	assert_int_equal(word_at(rig.queues[1], out[1], 5), 15);
+	ok(clReleaseMemObject(big));
+	ok(clReleaseMemObject(out[0]));
+	ok(clReleaseMemObject(out[1]));
+}
+
+static void what_is_overwritten_is_not_fetched(void **state)
+{
+	cl_mem buffer = counting_buffer(MiB, 0), source = buffer_of(4 * MiB);
+	cl_ulong before = all_bytes_received();
+
+	ok(clEnqueueFillBuffer(rig.queues[0], buffer, &(cl_uint){ 1 }, 4, 0, 4 * MiB, 0, NULL,
+			       NULL));
+	ok(clEnqueueFillBuffer(rig.queues[1], source, &(cl_uint){ 2 }, 4, 0, 4 * MiB, 0, NULL,
+			       NULL));
+	finish_all();
+	launch(rig.queues[1], "set", buffer, source, .count = MiB, .value = 1);
+	assert_int_equal(all_bytes_received(), before);
+	assert_int_equal(word_at(rig.queues[1], buffer, MiB - 1), 3);
+	ok(clReleaseMemObject(buffer));
+	ok(clReleaseMemObject(source));
+}
+
+static void a_rectangle_of_an_image_moves_alone(void **state)
+{
+	const cl_image_desc desc = { CL_MEM_OBJECT_IMAGE2D, .image_width = 512,
+				     .image_height = 512 };
+	cl_mem image = made(clCreateImage, rig.context, 0,
+			    &(cl_image_format){ CL_RGBA, CL_UNSIGNED_INT8 }, &desc, NULL);
+	cl_mem pixels = buffer_of(KiB);
+	cl_ulong before = all_bytes_received();
+
+	ok(clEnqueueFillImage(rig.queues[0], image, (cl_uint[]){ 1, 2, 3, 4 }, (size_t[3]){},
+			      (size_t[]){ 512, 512, 1 }, 0, NULL, NULL));
+	finish_all();
+	ok(clEnqueueCopyImageToBuffer(rig.queues[1], image, pixels, (size_t[]){ 100, 200, 0 },
+				      (size_t[]){ 16, 16, 1 }, 0, 0, NULL, NULL));
+	assert_int_equal(all_bytes_received() - before, KiB);
+	assert_int_equal(word_at(rig.queues[1], pixels, 255), 0x04030201);
+	ok(clReleaseMemObject(image));
+	ok(clReleaseMemObject(pixels));
+}
+
+/* The second would never run if it had to follow the first. */
+static void writers_of_disjoint_ranges_do_not_wait_for_each_other(void **state)
+{
+	cl_mem shared = counting_buffer(2 * KiB, 0), flag = buffer_of(KiB);
+	cl_mem view = made(clCreateSubBuffer, flag, 0, CL_BUFFER_CREATE_TYPE_REGION,
+			   &(cl_buffer_region){ 0, 256 });
+	cl_command_queue opener = made(clCreateCommandQueue, rig.context, rig.devices[0], 0);
+
+	ok(clEnqueueWriteBuffer(opener, flag, CL_TRUE, 0, KiB, (char[KiB]){}, 0, NULL, NULL));
+	launch(rig.queues[0], "await", .from = view, .from_at = 64, .count = 1);
+	launch(rig.queues[0], "add", shared, .count = KiB, .value = 10);
+	launch(rig.queues[1], "add", shared, .to_at = KiB, .count = KiB, .value = 20);
+	assert_int_equal(word_at(rig.queues[1], shared, KiB), KiB + 20);
+	ok(clEnqueueWriteBuffer(opener, flag, CL_TRUE, 256, 4, &(cl_uint){ 1 }, 0, NULL, NULL));
+	assert_int_equal(word_at(rig.queues[0], shared, KiB - 1), KiB + 9);
+	ok(clReleaseCommandQueue(opener));
+	ok(clReleaseMemObject(view));
+	ok(clReleaseMemObject(flag));
+	ok(clReleaseMemObject(shared));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(readers_of_a_table_get_it_once),
+		cmocka_unit_test(a_line_stencil_moves_its_halo),
+		cmocka_unit_test(a_stencil_split_by_rows_moves_its_halo),
+		cmocka_unit_test(a_two_dimensional_launch_moves_its_halo),
+		cmocka_unit_test(a_small_change_moves_alone),
+		cmocka_unit_test(what_is_overwritten_is_not_fetched),
+		cmocka_unit_test(a_rectangle_of_an_image_moves_alone),
+		cmocka_unit_test(writers_of_disjoint_ranges_do_not_wait_for_each_other),
+	};
+
+	return cmocka_run_group_tests(tests, rig_open, rig_close);
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+#include "rig.h"
+
+#include <stdlib.h>
+
+struct rig rig;
+
+static const char kernels[] =
+	"#define KERNEL(name, ...) kernel void name(global uint *to, global uint *from, \\\n"
+	"	int to_at, int from_at, int count, uint value) { \\\n"
+	"	int i = get_global_id(0); \\\n"
+	"	if (i < count) { __VA_ARGS__; } }\n"
+	"KERNEL(set, to[to_at + i] = from[from_at + i] + value)\n"
+	"KERNEL(blend, to[to_at + i] = 3 * to[to_at + i] + from[from_at + i] + value)\n"
+	"KERNEL(add, to[to_at + i] += value)\n"
+	"KERNEL(every_other, to[to_at + 2 * i] = from[from_at + i] + value)\n"
+	"KERNEL(if_odd, if (from[from_at + i] & 1) to[to_at + i] = value)\n"
+	"KERNEL(look_up, to[to_at + i] = from[from_at + from[from_at + i] % count] + value)\n"
+	"KERNEL(line, to[to_at + i] = from[to_at + i - 1] + from[to_at + i] + from[to_at + i + 1])\n"
+	"KERNEL(plane, to[to_at + i] = from[to_at + i - from_at] + from[to_at + i - 1] +\n"
+	"	from[to_at + i + 1] + from[to_at + i + from_at])\n"
+	"KERNEL(await, while (!((volatile global uint *)from)[from_at]))\n"
+	"KERNEL(crash, to[i] = *(volatile global uint *)(size_t)value)\n";
+
+cl_program build(const char *source, const char *options)
+{
+	cl_program program = made(clCreateProgramWithSource, rig.context, 1, &source, NULL);
+
+	ok(clBuildProgram(program, 0, NULL, options, NULL, NULL));
+	return program;
+}
+
+void rig_open_devices(void)
+{
+	rig.context = made(clCreateContext, NULL, rig.count, rig.devices, NULL, NULL);
+	for (cl_uint i = 0; i < rig.count; i++)
+		rig.queues[i] = made(clCreateCommandQueue, rig.context, rig.devices[i], 0);
+	rig.program = build(kernels, NULL);
+}
+
+int rig_open(void **state)
+{
+	ok(clGetPlatformIDs(1, &rig.platform, NULL));
+	ok(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, rig.devices, &rig.count));
+	assert_in_range(rig.count, 3, MAX_DEVICES);
+	rig_open_devices();
+	return 0;
+}
+
+int rig_close(void **state)
+{
+	for (cl_uint i = 0; i < rig.count; i++)
+		ok(clReleaseCommandQueue(rig.queues[i]));
+	ok(clReleaseProgram(rig.program));
+	ok(clReleaseContext(rig.context));
+	return 0;
+}
+
+cl_mem buffer_of(size_t size)
+{
+	return made(clCreateBuffer, rig.context, CL_MEM_READ_WRITE, size, NULL);
+}
+
+cl_mem counting_buffer(size_t words, cl_uint first)
+{
+	cl_uint *values = malloc(words * sizeof(*values));
+	cl_mem buffer;
+
+	for (size_t i = 0; i < words; i++)
+		values[i] = first + i;
+	buffer = made(clCreateBuffer, rig.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+		      words * sizeof(*values), values);
+	free(values);
+	return buffer;
+}
+
+cl_uint word_at(cl_command_queue queue, cl_mem buffer, size_t index)
+{
+	cl_uint word = 0;
+
+	ok(clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof(word), sizeof(word), &word, 0,
+			       NULL, NULL));
+	return word;
+}
+
+cl_kernel kernel_for(const struct work *work)
+{
+	const cl_uint values[] = { work->to_at, work->from_at, work->count, work->value };
+	cl_kernel kernel = made(clCreateKernel, rig.program, work->kernel);
+
+	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &work->to));
+	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &work->from));
+	for (cl_uint i = 0; i < ARRAY_SIZE(values); i++)
+		ok(clSetKernelArg(kernel, 2 + i, sizeof(values[i]), &values[i]));
+	return kernel;
+}
+
+cl_int try_launch(cl_command_queue queue, const struct work *work)
+{
+	size_t group = GROUP_SIZE, size = ALIGN_UP(work->count, group);
+	cl_kernel kernel = kernel_for(work);
+	cl_int error = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &group,
+					      work->wait_count, work->wait_list, work->event);
+
+	ok(clReleaseKernel(kernel));
+	return error;
+}
+
+void finish_all(void)
+{
+	for (cl_uint i = 0; i < rig.count; i++)
+		ok(clFinish(rig.queues[i]));
+}
+
+/* A sender's report may trail the receiver's, but not one of its own that comes later. */
+static cl_ulong counter(cl_uint device, cl_device_info name)
+{
+	finish_all();
+	ok(clEnqueueBarrier(rig.queues[device]));
+	ok(clFinish(rig.queues[device]));
+	return info(cl_ulong, clGetDeviceInfo, rig.devices[device], name);
+}
+
+cl_ulong bytes_sent(cl_uint device)
+{
+	return counter(device, CL_DEVICE_BYTES_SENT_SNUCL);
+}
+
+cl_ulong bytes_received(cl_uint device)
+{
+	return counter(device, CL_DEVICE_BYTES_RECEIVED_SNUCL);
+}
+
+cl_ulong all_bytes_received(void)
+{
+	cl_ulong sum = 0;
+
+	for (cl_uint i = 0; i < rig.count; i++)
+		sum += bytes_received(i);
+	return sum;
+}
+
+/* SplitMix64. */
+uint64_t next_random(uint64_t *state)
+{
+	uint64_t value = *state += 0x9e3779b97f4a7c15;
+
+	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+	value = (value ^ value >> 27) * 0x94d049bb133111eb;
+	return value ^ value >> 31;
+}

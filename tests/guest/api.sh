@@ -1,0 +1,17 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The API tests through the module. The first device is the application's own node's.
+#
+# lab: -n 3 -k 6.12 -t rdma
+# lab-full: -n 3 -k 6.1 -t rdma
+# lab-full: -n 3 -k 6.1 -t tcp
+# timeout: 900
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+
+check "random programs match the reference" "$O/tests/api/model" 12
+check "calls cost what they do over sockets" env SNUCL_DEVICES=node1,node2,node0 "$O/tests/api/counts"
+check "events work" "$O/tests/api/events"
+check "collectives work" "$O/tests/api/collectives" 'all_match*'
+check "lost work is never success" "$O/tests/api/loss"
