@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Builds user space into $(O). Each folder's build.mk adds its targets to
-# PRODUCTS or TESTS.
+# PRODUCTS or TESTS. Documentation/install.md describes install, uninstall and deb.
 
 O ?= build
 CFLAGS ?= -O2 -g
@@ -26,6 +26,7 @@ TESTS :=
 .SECONDARY:
 
 include $(wildcard kmod/build.mk lib/*/build.mk compiler/build.mk tests/*/build.mk)
+include packaging/install.mk
 
 all: $(PRODUCTS)
 tests: all $(TESTS)
