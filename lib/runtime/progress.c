@@ -4,9 +4,9 @@
  * The progress thread steps in only when work is in flight and callers have
  * stayed away for a moment; with nothing in flight, it sleeps for good.
  */
-#include <sched.h>
 #include <signal.h>
 
+#include "base/spin.h"
 #include "runtime/remote.h"
 #include "runtime/runtime.h"
 #include "runtime/trace.h"
@@ -15,8 +15,7 @@
 #define FIRST_NAP_NS 100000
 #define BUSY_NAP_NS 1000000
 
-/* A caller looks for its answer this long before it sleeps, if little is in flight. */
-#define SPIN_NS 150000
+/* With more in flight, the answer that a caller waits for is not near. */
 #define MAX_TASKS_TO_SPIN 8
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,6 +26,8 @@ static struct progress {
 	pthread_cond_t changed, thread_needed;
 	/* Someone is in fabric_wait(), and whether that is a caller. */
 	bool receiving, caller_receiving;
+	/* Belongs to whoever is receiving. */
+	struct spin spin;
 	bool thread_asleep;
 	unsigned int waiters;
 	uint64_t waits, visits;
@@ -69,17 +70,17 @@ void runtime_changed(void)
 
 static int wait_for_channels(uint32_t *keys, int max_keys, bool spin, int timeout_ms)
 {
-	uint64_t deadline = spin ? monotonic_ns() + SPIN_NS : 0;
 	int count;
 
-	while (spin && monotonic_ns() < deadline) {
+	if (spin)
+		spin_start(&progress.spin);
+	if (!spin || !spin_on(&progress.spin))
+		return fabric_wait(progress.fabric, timeout_ms, keys, max_keys);
+	/* A spinning round never goes on to sleep, for it may have swallowed a wake-up. */
+	do
 		count = fabric_wait(progress.fabric, 0, keys, max_keys);
-		if (count)
-			return count;
-		sched_yield();
-	}
-	/* A spinning round ends here, for it may have swallowed a wake-up. */
-	return spin ? 0 : fabric_wait(progress.fabric, timeout_ms, keys, max_keys);
+	while (!count && spin_on(&progress.spin));
+	return count;
 }
 
 /* Returns whether anything came. */

@@ -6,12 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/spin.h"
 #include "worker/memory.h"
 #include "worker/program.h"
 #include "worker/task.h"
-
-/* How long to look for the next command or a kernel's end before sleeping. */
-#define SPIN_NS 100000
 
 struct worker worker;
 
@@ -128,7 +126,8 @@ static bool advance(void)
 void serve(const char *selector)
 {
 	static const message_handler greeting_handlers[MSG_COUNT] = { [MSG_HELLO] = on_hello };
-	uint64_t active_at = 0;
+	struct spin spin = {};
+	bool active = true;
 
 	device_selector = selector;
 	if (!output_capture() || !peers_start(greeting_handlers)) {
@@ -137,12 +136,11 @@ void serve(const char *selector)
 		exit(EXIT_FAILURE);
 	}
 	for (;;) {
-		bool sleep = monotonic_ns() - active_at > SPIN_NS && lanes_arm();
-		bool active = peers_poll(sleep ? -1 : 0);
+		bool sleep = !active && !spin_on(&spin) && lanes_arm();
 
-		if (advance() || active)
-			active_at = monotonic_ns();
-		else if (!sleep)
-			sched_yield();
+		active = peers_poll(sleep ? -1 : 0);
+		active |= advance();
+		if (active)
+			spin_start(&spin);
 	}
 }

@@ -9,9 +9,10 @@ MODULE_PACKAGES=(gcc gcc-12 make libc6-dev libelf1 libssl3 kmod sparse xz-utils 
 LAB_PACKAGES=("${MODULE_PACKAGES[@]}" qemu-system-x86 busybox-static cpio iproute2 procps socat
 	udev)
 DEMO_PACKAGES=(clinfo libpng-dev)
-TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev clpeak python3-pyopencl strace)
+TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace)
 COMPARE_PACKAGES=(piglit clblast-tests hashcat ffmpeg python3-pytest)
-LINT_PACKAGES=(git clang-format clang-tidy shellcheck)
+BENCH_PACKAGES=(python3 libclblast-dev iproute2 hashcat clpeak perftest iperf3)
+LINT_PACKAGES=(git mypy clang-format clang-tidy shellcheck)
 
 is_debian_12() {
 	grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Looking for an answer instead of sleeping saves a wake-up, but only on a core
+ * that nobody else wants. A process that yields to a busy one waits out its
+ * whole time slice, where one that sleeps would be woken ahead of it.
+ */
+#ifndef SNUCL_BASE_SPIN_H
+#define SNUCL_BASE_SPIN_H
+
+#include <sched.h>
+#include <stdbool.h>
+
+#include "base/base.h"
+
+#define SPIN_NS 150000
+/* A yield that takes this long went to a busy process. */
+#define SPIN_CROWDED_NS 500000
+/* So at most one part in this many of the time is lost in finding that out. */
+#define SPIN_REST_FACTOR 16
+#define SPIN_MAX_REST_NS 100000000
+
+struct spin {
+	uint64_t until, rest_until;
+};
+
+static inline void spin_start(struct spin *spin)
+{
+	uint64_t now = monotonic_ns();
+
+	spin->until = now < spin->rest_until ? 0 : now + SPIN_NS;
+}
+
+/* Lets others run, or returns false if it is time to sleep. */
+static inline bool spin_on(struct spin *spin)
+{
+	uint64_t before = monotonic_ns(), lost;
+
+	if (before >= spin->until)
+		return false;
+	sched_yield();
+	lost = monotonic_ns() - before;
+	if (lost > SPIN_CROWDED_NS)
+		spin->rest_until =
+			before + lost + min_u64(SPIN_REST_FACTOR * lost, SPIN_MAX_REST_NS);
+	return true;
+}
+
+#endif
