@@ -180,7 +180,8 @@ int main(int argc, char **argv)
 		return EXIT_OWN_FAILURE;
 	signal(SIGCHLD, SIG_DFL);
 	if (keeper_start(&keeper, &shape)) {
-		set_path("OCL_ICD_VENDORS", keeper.folder, KEEPER_VENDORS);
+		/* The loader in NVIDIA's toolkit puts no slash before a file's name. */
+		set_path("OCL_ICD_VENDORS", keeper.folder, KEEPER_VENDORS "/");
 		/* The Khronos loader would add these to ours. */
 		unsetenv("OCL_ICD_FILENAMES");
 		if (shape.nodes)

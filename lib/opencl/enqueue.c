@@ -2,7 +2,7 @@
 /* The frame of every command, and the commands that are nothing more. */
 #include <CL/cl_ext_collective.h>
 
-#include "opencl/queue.h"
+#include "opencl/mem.h"
 
 cl_int enqueue_check(const struct enqueue *call)
 {
@@ -62,10 +62,11 @@ cl_int enqueue_end(const struct enqueue *call, struct command *command)
 
 	for (cl_uint i = 0; i < call->wait_count; i++)
 		bytes_push(&wait_list, struct command *, &call->wait_list[i]->command);
+	sharing_lend(event);
 	command_submit(command, (struct command **)wait_list.data, call->wait_count);
 	bytes_free(&wait_list);
 	if (call->blocking)
-		error = command_wait(command);
+		error = command_wait(command) ?: sharing_collect();
 	if (error)
 		log_refusal(error, "the command failed on %s, or what it needs was lost",
 			    command->queue->remote->name);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "opencl/queue.h"
+#include "opencl/mem.h"
 
 struct event_callback {
 	struct callback callback;
@@ -151,7 +151,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events)
 				       "event %u failed with %d", i, events[i]->command.status);
 	for (cl_uint i = 0; i < count; i++)
 		drop(events[i]);
-	return error;
+	return error ?: sharing_collect();
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value,

@@ -43,7 +43,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
 		return refuse(CL_INVALID_ARG_INDEX, "%s has no argument %u", kernel->info->name,
 			      index);
 	argument = &kernel->info->arguments[index];
-	if (!argument->traits.address)
+	if (!argument->traits.address || kernel->program->devices[0].hides_arguments)
 		return refuse(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the driver has kept none");
 	switch (name) {
 	case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

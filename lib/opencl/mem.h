@@ -77,6 +77,12 @@ bool device_has_format(cl_device_id device, cl_mem_object_type type, cl_mem_flag
 cl_uint mem_map_count(cl_mem mem);
 void mem_forget_mappings(cl_mem mem);
 
+/* sharing.c */
+/* Before the event's command is submitted. */
+void sharing_lend(cl_event event);
+/* After each wait of the application's. Drops the lock. */
+cl_int sharing_collect(void);
+
 /* transfer.c: the commands, once their arguments are checked. Boxes are of the roots. */
 
 struct copy_end {

@@ -18,6 +18,8 @@ struct program_device {
 
 	cl_build_status status;
 	char *options, *log;
+	/* The worker asked for argument information where the driver would have kept none. */
+	bool hides_arguments;
 	/* The last step that succeeded, and its binary once that is asked for. */
 	struct build *build;
 	struct bytes saved;

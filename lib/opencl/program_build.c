@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "opencl/program.h"
+#include "protocol/description.h"
 
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
 
@@ -55,10 +56,20 @@ static void replace_text(char **text, const char *value)
 	*text = must_strdup(value ? value : "");
 }
 
+/* Programs rely on the drivers that give it unasked, so it is hidden only where that is known. */
+static bool drops_argument_info(const struct job *job, cl_device_id device)
+{
+	return job->program->source && job->options &&
+	       !strstr(job->options, "-cl-kernel-arg-info") &&
+	       !strcmp(driver_text(device, DESCRIBE_PLATFORM(CL_PLATFORM_NAME)),
+		       "Portable Computing Language");
+}
+
 static void start_entry(struct job *job, struct program_device *entry,
 			const struct build_input *input)
 {
 	entry->status = CL_BUILD_IN_PROGRESS;
+	entry->hides_arguments = drops_argument_info(job, entry->device);
 	replace_text(&entry->options, job->options);
 	bytes_push(&job->builds, struct build *, build_start(entry->remote, input));
 }

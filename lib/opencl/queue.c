@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "opencl/queue.h"
 
+#include "opencl/mem.h"
+
 #define HOST_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 #define DEVICE_PROPERTIES (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)
 
@@ -147,7 +149,7 @@ cl_int clFlush(cl_command_queue queue)
 
 static cl_int finish(cl_command_queue queue)
 {
-	cl_int error = queue_finish(&((cl_command_queue)hold(queue))->queue);
+	cl_int error = queue_finish(&((cl_command_queue)hold(queue))->queue) ?: sharing_collect();
 
 	if (error)
 		log_refusal(error, "a command on %s failed", queue->queue.remote->name);

@@ -63,7 +63,7 @@ cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size,
 
 cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t size, void *value, size_t *size_ret)
 {
-	return absent(__func__, pipe, MEM, CL_INVALID_OPERATION, "pipes");
+	return absent(__func__, pipe, MEM, CL_INVALID_MEM_OBJECT, "pipes");
 }
 
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,

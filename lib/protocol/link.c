@@ -48,18 +48,20 @@ static void discard(struct bytes *buffer, size_t size)
 
 static int exchange(struct link *link, struct snucl_exchange *io)
 {
+	uint32_t offered = min_u64(link_unsent(link), MAX_MESSAGE_SIZE);
 	int error;
 
 	io->transfers = (uintptr_t)link->steps.data;
 	io->transfer_count = bytes_count(&link->steps, struct snucl_transfer);
 	io->send = (uintptr_t)link->out.data + link->out_sent;
-	io->send_size = min_u64(link_unsent(link), MAX_MESSAGE_SIZE);
+	io->send_size = offered;
 	io->commands = link->commands;
 	error = fabric_exchange(link->channel, io);
 	if (error)
 		return error;
 
 	link->commands = 0;
+	link->congested = io->send_size < offered;
 	bytes_drop_front(&link->steps, io->transfer_count * sizeof(struct snucl_transfer));
 	link->out_sent += io->send_size;
 	if (link->out_sent >= link_unsent(link)) {
@@ -74,7 +76,7 @@ static int exchange(struct link *link, struct snucl_exchange *io)
 
 void link_flush(struct link *link)
 {
-	if (link->channel && (link_unsent(link) || link->steps.size))
+	if (link->channel && ((link_unsent(link) && !link->congested) || link->steps.size))
 		exchange(link, &(struct snucl_exchange){});
 }
 

@@ -23,6 +23,8 @@ struct link {
 
 	struct bytes in, out;
 	size_t out_sent, message_start;
+	/* The channel refused bytes, and a wait will end when it has room. */
+	bool congested;
 	/* Added to the device's counter with the next exchange. */
 	uint32_t commands;
 

@@ -21,15 +21,23 @@ static bool is_inline(const struct transfer *transfer)
 	return transfer->size <= MAX_INLINE_SIZE;
 }
 
-static void say(struct transfer *transfer, enum message_op op, const void *data, size_t size)
+void transfer_offer(struct link *link, uint64_t id, int status, const void *bytes, size_t size)
+{
+	struct bytes *out = link_begin(link, MSG_OFFER);
+
+	put_field(out, &(struct msg_transfer){ id, status }, sizeof(struct msg_transfer));
+	put_blob(out, bytes, status ? 0 : size);
+	link_end(link);
+}
+
+static void say(struct transfer *transfer, enum message_op op)
 {
 	struct msg_transfer message = { .id = transfer->id, .status = transfer->status };
-	struct bytes *out = link_begin(transfer->link, op);
 
-	put_field(out, &message, sizeof(message));
 	if (op == MSG_OFFER)
-		put_blob(out, data, size);
-	link_end(transfer->link);
+		transfer_offer(transfer->link, transfer->id, transfer->status, NULL, 0);
+	else
+		link_post(transfer->link, op, &message, sizeof(message));
 }
 
 static void add_step(struct transfer *transfer, enum snucl_transfer_op op, void *bytes)
@@ -104,7 +112,7 @@ void transfer_send(struct transfer *transfer)
 		start(transfer);
 		return;
 	}
-	say(transfer, MSG_OFFER, NULL, 0);
+	say(transfer, MSG_OFFER);
 	if (transfer->status || !transfer->size)
 		finish(transfer, 0);
 }
@@ -157,7 +165,7 @@ void transfer_move(struct transfer *transfer, void *bytes)
 		finish(transfer, STATUS_LOST);
 	} else if (is_inline(transfer)) {
 		if (transfer->outgoing)
-			say(transfer, MSG_OFFER, bytes, transfer->size);
+			transfer_offer(transfer->link, transfer->id, 0, bytes, transfer->size);
 		else
 			memcpy(bytes, transfer->inline_data, transfer->size);
 		finish(transfer, 0);
@@ -165,7 +173,7 @@ void transfer_move(struct transfer *transfer, void *bytes)
 		transfer->state = TRANSFER_MOVING;
 		add_step(transfer, transfer->outgoing ? SNUCL_PUT : SNUCL_EXPOSE, bytes);
 		if (!transfer->outgoing)
-			say(transfer, MSG_GRANT, NULL, 0);
+			say(transfer, MSG_GRANT);
 	}
 }
 
@@ -173,9 +181,9 @@ void transfer_fail(struct transfer *transfer, int status)
 {
 	transfer->status = status;
 	if (transfer->outgoing)
-		say(transfer, is_inline(transfer) ? MSG_OFFER : MSG_ABORT, NULL, 0);
+		say(transfer, is_inline(transfer) ? MSG_OFFER : MSG_ABORT);
 	else if (!is_inline(transfer))
-		say(transfer, MSG_GRANT, NULL, 0);
+		say(transfer, MSG_GRANT);
 	finish(transfer, 0);
 }
 

@@ -51,6 +51,9 @@ void transfer_fail(struct transfer *transfer, int status);
  */
 void *transfer_take_early(struct link *link, uint64_t id, uint64_t size);
 
+/* In place of transfer_send(), for up to MAX_INLINE_SIZE bytes that are at hand. */
+void transfer_offer(struct link *link, uint64_t id, int status, const void *bytes, size_t size);
+
 /* For link.c. */
 bool transfer_on_offer(struct link *link, struct reader *body);
 bool transfer_on_grant(struct link *link, struct reader *body);

@@ -9,8 +9,8 @@
  */
 #include <string.h>
 
+#include "runtime/command.h"
 #include "runtime/host.h"
-#include "runtime/memory.h"
 #include "runtime/runtime.h"
 
 #define FAN_OUT 2
@@ -102,16 +102,19 @@ static void send_piece(struct replica *from, struct remote *to, uint64_t id, con
 }
 
 static void fetch_piece(struct replica *target, const struct source *source, const struct box *box,
-			const char *cause)
+			const struct plan *user)
 {
 	struct object *object = target->memory->object;
 	struct remote *from = source->replica->remote;
-	struct plan plan = { .remote = target->remote, .object = object, .cause = cause };
+	struct plan plan = { .remote = target->remote, .object = object, .cause = user->cause };
 	struct extent_run run = extents_cut(&target->map, box->offset, box_end(box));
 	struct task_move move = { from ? from->id : PEER_APPLICATION, object->id, *box };
 	uint64_t id = runtime_new_id();
 	struct task *task;
 
+	/* Right ahead of its user, a small seed spares the worker a wait for the GPU. */
+	if (!from && target->remote->device->desc.type != SNUCL_DEVICE_CPU)
+		plan.queue = user->command->queue->object->id;
 	send_piece(source->replica, target->remote, id, box);
 	for (struct extent *extent = run.first; extent < run.end; extent++)
 		extent_follow_users(extent, &plan);
@@ -153,7 +156,7 @@ void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct
 		limit = min_u64(min_u64(end, source.end), start + MAX_TRANSFER_SIZE);
 		piece = box_part(&replica->memory->shape, start,
 				 end_of_gap(replica, start, limit) - start);
-		fetch_piece(replica, &source, &piece, plan->cause);
+		fetch_piece(replica, &source, &piece, plan);
 		start += box_size(&piece);
 	}
 }

@@ -15,6 +15,13 @@ struct host_move {
 	void *owner;
 };
 
+static size_t large_moves;
+
+bool host_is_streaming(void)
+{
+	return large_moves;
+}
+
 static void start(struct transfer *transfer)
 {
 	struct host_move *move = container_of(transfer, struct host_move, transfer);
@@ -40,6 +47,7 @@ static void finish(struct transfer *transfer, int status)
 	if (move->packed && !transfer->outgoing && !status)
 		box_unpack(&move->box, move->base, move->packed);
 	remotes_count_in_flight(-1);
+	large_moves -= transfer->size > MAX_INLINE_SIZE;
 	move->done(move->owner, status);
 	free(move->packed);
 	free(move);
@@ -60,8 +68,10 @@ static struct transfer *create(struct remote *remote, uint64_t id, char *base,
 	move->owner = owner;
 	remotes_count_in_flight(1);
 	/* A large transfer can overlap with whatever the worker is busy with. */
-	if (move->transfer.size > MAX_INLINE_SIZE)
+	if (move->transfer.size > MAX_INLINE_SIZE) {
+		large_moves++;
 		remotes_flush_soon();
+	}
 	return &move->transfer;
 }
 

@@ -12,5 +12,7 @@ void host_send(struct remote *remote, uint64_t id, char *base, const struct box 
 	       host_done done, void *owner);
 void host_receive(struct remote *remote, uint64_t id, char *base, const struct box *box,
 		  host_done done, void *owner);
+/* Whether any move is too large to go inline. */
+bool host_is_streaming(void);
 
 #endif

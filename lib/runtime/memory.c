@@ -234,6 +234,19 @@ static void outdate(struct replica *replica, uint64_t start, uint64_t end)
 	extents_tidy(&replica->map, start, end);
 }
 
+void memory_reseed(struct memory *memory, void *seed)
+{
+	struct replica *replica;
+
+	list_for_each(replica, &memory->replicas, in_memory) {
+		if (replica->remote)
+			outdate(replica, 0, box_size(&memory->shape));
+		else
+			destroy_replica(replica);
+	}
+	memory_set_seed(memory, seed, false);
+}
+
 static void commit_range(struct replica *replica, uint64_t start, uint64_t end, bool writes,
 			 struct task *task)
 {

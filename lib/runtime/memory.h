@@ -44,6 +44,8 @@ void memory_init(struct memory *memory, struct object *object, const struct box 
 void memory_destroy(struct memory *memory);
 /* If @owned, @seed is from malloc(), and is freed once it is outdated. */
 void memory_set_seed(struct memory *memory, void *seed, bool owned);
+/* Makes the application's @seed the only current copy. No task may be using the memory. */
+void memory_reseed(struct memory *memory, void *seed);
 
 /* Whether nothing was ever put into @box, or all of it is still the seed at @address. */
 bool memory_needs_no_read(const struct memory *memory, const struct box *box, const void *address);

@@ -7,7 +7,7 @@
 #include <signal.h>
 
 #include "base/spin.h"
-#include "runtime/remote.h"
+#include "runtime/host.h"
 #include "runtime/runtime.h"
 #include "runtime/trace.h"
 
@@ -117,7 +117,8 @@ void runtime_wait(bool (*done)(void *context), void *context)
 		if (progress.receiving || !progress.fabric)
 			runtime_sleep(&progress.changed);
 		else
-			spin = receive(true, spin && remotes_in_flight(), -1) && brief;
+			spin = receive(true, spin && remotes_in_flight(), -1) &&
+			       (brief || host_is_streaming());
 	}
 	progress.waiters--;
 	progress.visits++;

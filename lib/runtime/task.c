@@ -53,7 +53,7 @@ static void send_task(const struct plan *plan, const struct task *task, const vo
 	const struct command *command = plan->command;
 	struct msg_task header = {
 		.id = task->id,
-		.queue = command ? command->queue->object->id : 0,
+		.queue = command ? command->queue->object->id : plan->queue,
 		.op = task->op,
 		.status = plan->status,
 		.needs = bytes_count(&plan->needs, uint64_t),

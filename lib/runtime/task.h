@@ -33,6 +33,8 @@ struct plan {
 	/* The command that it is a part of, if any, and an object to hold until it ends. */
 	struct command *command;
 	struct object *object;
+	/* Without a command, the id of a queue that it may run on, or 0. */
+	uint64_t queue;
 	/* What caused it, for a trace. */
 	const char *cause;
 	/* An error makes it fail without running. */

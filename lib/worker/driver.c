@@ -58,7 +58,7 @@ static bool read_library_name(const char *icd_file, char name[PATH_MAX])
 	fclose(file);
 	if (found)
 		name[strcspn(name, "\r\n")] = '\0';
-	return found && *name && strncmp(basename(name), "libsnucl.", strlen("libsnucl.")) != 0;
+	return found;
 }
 
 struct enumeration {
@@ -66,15 +66,33 @@ struct enumeration {
 	void *context;
 	int drivers;
 	bool stopped;
+	/* The first cl_platform_id of each driver, which may be registered twice. */
+	struct bytes seen;
 };
+
+static bool is_new(struct enumeration *state, cl_platform_id platform)
+{
+	cl_platform_id *seen;
+
+	bytes_for_each(seen, &state->seen)
+		if (*seen == platform)
+			return false;
+	bytes_push(&state->seen, cl_platform_id, platform);
+	return true;
+}
 
 static void visit_library(struct enumeration *state, const char *library)
 {
 	cl_platform_id platforms[MAX_PLATFORMS];
 	cl_device_id devices[MAX_DEVICES];
-	cl_uint platform_count = load_platforms(library, platforms);
+	cl_uint platform_count;
 
-	state->drivers += platform_count > 0;
+	if (!*library || !strncmp(basename(library), "libsnucl.", strlen("libsnucl.")))
+		return;
+	platform_count = load_platforms(library, platforms);
+	if (!platform_count || !is_new(state, platforms[0]))
+		return;
+	state->drivers++;
 	for (cl_uint p = 0; p < platform_count && !state->stopped; p++) {
 		cl_uint device_count = list_devices(platforms[p], devices);
 
@@ -88,6 +106,17 @@ static void visit_library(struct enumeration *state, const char *library)
 			bytes_free(&selector);
 		}
 	}
+}
+
+/* The Khronos loader's other way of registering drivers, which containers use. */
+static void visit_named_libraries(struct enumeration *state)
+{
+	const char *named = getenv("OCL_ICD_FILENAMES");
+	char *names = must_strdup(named ? named : ""), *rest = names, *name;
+
+	while (!state->stopped && (name = strtok_r(rest, ":", &rest)))
+		visit_library(state, name);
+	free(names);
 }
 
 int driver_enumerate(bool (*visit)(const struct driver_device *device, void *context),
@@ -107,7 +136,9 @@ int driver_enumerate(bool (*visit)(const struct driver_device *device, void *con
 				visit_library(&state, library);
 		globfree(&files);
 	}
+	visit_named_libraries(&state);
 	bytes_free(&pattern);
+	bytes_free(&state.seen);
 	return state.drivers;
 }
 

@@ -12,18 +12,18 @@ static cl_int copy_between_buffers(struct task *task, const struct task_copy *co
 
 	if (!copy->from.row_pitch)
 		return cl->clEnqueueCopyBuffer(task->lane->handle, from, to, source[0], target[0],
-					       region[0], 0, NULL, &task->submission.event);
+					       region[0], 0, NULL, task_event(task));
 	return cl->clEnqueueCopyBufferRect(task->lane->handle, from, to, source, target, region,
 					   copy->from.row_pitch, copy->from.slice_pitch,
 					   copy->to.row_pitch, copy->to.slice_pitch, 0, NULL,
-					   &task->submission.event);
+					   task_event(task));
 }
 
 cl_int enqueue_copy(struct task *task)
 {
 	const struct task_copy *copy = take(&task->body, struct task_copy);
 	cl_command_queue queue = task->lane->handle;
-	cl_event *event = &task->submission.event;
+	cl_event *event = task_event(task);
 	struct memory *from, *to;
 	cl_int error;
 
@@ -62,11 +62,11 @@ cl_int enqueue_fill(struct task *task)
 	if (!memory_is_image(memory))
 		return cl->clEnqueueFillBuffer(task->lane->handle, memory->handle, pattern, size,
 					       fill->to.origin[0], fill->region[0], 0, NULL,
-					       &task->submission.event);
+					       task_event(task));
 	if (size != sizeof(cl_uint4))
 		return CL_INVALID_VALUE;
 	return cl->clEnqueueFillImage(task->lane->handle, memory->handle, pattern, fill->to.origin,
-				      fill->region, 0, NULL, &task->submission.event);
+				      fill->region, 0, NULL, task_event(task));
 }
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, struct reader *body)
@@ -119,5 +119,5 @@ cl_int enqueue_launch(struct task *task)
 	task->prints = program->prints;
 	return cl->clEnqueueNDRangeKernel(
 		task->lane->handle, kernel, launch->dimensions, launch->offset, launch->global,
-		launch->local[0] ? launch->local : NULL, 0, NULL, &task->submission.event);
+		launch->local[0] ? launch->local : NULL, 0, NULL, task_event(task));
 }

@@ -76,12 +76,57 @@ struct lane *queue_pick_lane(struct queue *queue)
 	return lane;
 }
 
+/* What was queued behind a command that failed on the device may have used its results. */
+static void fail_lane(struct lane *lane, cl_int status)
+{
+	struct submission *submission;
+
+	notice("a command failed on the device: status %d", status);
+	list_for_each(submission, &lane->submissions, node)
+		if (!submission->status)
+			submission->status = status;
+}
+
+/* Gives the last submission an event that stands for the unmarked ones. */
+static void mark(struct lane *lane)
+{
+	struct submission *last = list_last(&lane->submissions, struct submission, node);
+
+	if (!last->event && cl->clEnqueueMarkerWithWaitList(lane->handle, 0, NULL, &last->event) &&
+	    cl->clFinish(lane->handle))
+		fail_lane(lane, CL_OUT_OF_RESOURCES);
+	last->unmarked = false;
+	lane->unmarked = 0;
+	lane->unflushed = true;
+}
+
 void lane_submit(struct lane *lane, struct submission *submission)
 {
 	if (list_empty(&lane->busy))
 		list_append(&busy_lanes, &lane->busy);
 	list_append(&lane->submissions, &submission->node);
 	lane->unflushed |= submission->event != NULL;
+	if (submission->unmarked)
+		lane->unmarked++;
+	else if (lane->unmarked)
+		mark(lane);
+}
+
+static void flush_lane(struct lane *lane)
+{
+	if (lane->unmarked)
+		mark(lane);
+	if (lane->unflushed)
+		cl->clFlush(lane->handle);
+	lane->unflushed = false;
+}
+
+void lanes_flush(void)
+{
+	struct lane *lane;
+
+	list_for_each(lane, &busy_lanes, busy)
+		flush_lane(lane);
 }
 
 static cl_int status_of(cl_event event)
@@ -94,38 +139,44 @@ static cl_int status_of(cl_event event)
 	return error ? error : status;
 }
 
-/* What was queued behind a command that failed on the device may have used its results. */
-static void fail_lane(struct lane *lane, cl_int status)
+static struct submission *first_marked(struct lane *lane)
 {
 	struct submission *submission;
 
-	if (!list_first(&lane->submissions, struct submission, node)->status)
-		notice("a command failed on the device: status %d", status);
 	list_for_each(submission, &lane->submissions, node)
-		if (!submission->status)
-			submission->status = status;
+		if (!submission->unmarked)
+			return submission;
+	return NULL;
+}
+
+static void end_up_to(struct lane *lane, struct submission *last)
+{
+	cl_event event = last->event;
+	bool more;
+
+	do {
+		struct submission *first = list_pop(&lane->submissions, struct submission, node);
+
+		more = first != last;
+		first->done(first);
+	} while (more);
+	if (event)
+		cl->clReleaseEvent(event);
 }
 
 static bool poll_lane(struct lane *lane)
 {
+	struct submission *marked;
 	bool ended = false;
 
-	if (lane->unflushed)
-		cl->clFlush(lane->handle);
-	lane->unflushed = false;
-	while (!list_empty(&lane->submissions)) {
-		struct submission *first = list_first(&lane->submissions, struct submission, node);
-		cl_event event = first->event;
-		cl_int status = status_of(event);
+	while ((marked = first_marked(lane))) {
+		cl_int status = status_of(marked->event);
 
 		if (status > CL_COMPLETE)
 			break;
-		if (status < 0 && !first->status)
+		if (status < 0 && !marked->status)
 			fail_lane(lane, status);
-		list_shift(&lane->submissions);
-		first->done(first);
-		if (event)
-			cl->clReleaseEvent(event);
+		end_up_to(lane, marked);
 		ended = true;
 	}
 	return ended;
@@ -153,14 +204,16 @@ static bool arm_lane(struct lane *lane)
 {
 	struct submission *submission, *chosen = NULL;
 	unsigned int count = 0;
+	bool matters = false;
 
 	list_for_each(submission, &lane->submissions, node) {
+		matters |= submission->armed || submission->awaited || ++count == MAX_UNNOTICED;
 		if (submission->event)
 			chosen = submission;
-		if (!chosen || submission->armed || submission->awaited || ++count == MAX_UNNOTICED)
+		if (!submission->unmarked && (matters || !chosen))
 			break;
 	}
-	if (!chosen || lane->unflushed)
+	if (!chosen)
 		return false;
 	if (!chosen->armed)
 		chosen->armed =

@@ -9,6 +9,7 @@
 #include "worker/worker.h"
 
 #define MAX_LANES 4
+#define MAX_UNMARKED 32
 
 struct lane {
 	cl_command_queue handle;
@@ -16,6 +17,8 @@ struct lane {
 	/* On the list of lanes that have submissions. */
 	struct list busy;
 	bool unflushed;
+	/* How many of the last submissions are. */
+	unsigned int unmarked;
 };
 
 struct queue {
@@ -30,6 +33,8 @@ struct submission {
 	void (*done)(struct submission *submission);
 	/* Without an event it only keeps its place. The lane releases it after done(). */
 	cl_event event;
+	/* The driver has it without an event, so the lane's next event stands for it. */
+	bool unmarked;
 	cl_int status;
 	/* Something waits for its end, which must then wake the worker. */
 	bool awaited;
@@ -46,7 +51,8 @@ struct queue *queue_for_transfers(void);
 struct lane *queue_pick_lane(struct queue *queue);
 void lane_submit(struct lane *lane, struct submission *submission);
 
-/* Flushes the driver, calls done() for what has ended, and returns whether anything had. */
+void lanes_flush(void);
+/* Calls done() for what has ended, and returns whether anything had. */
 bool lanes_poll(void);
 /* Has the next end that matters call fabric_wake(); false if it is not safe to sleep. */
 bool lanes_arm(void);

@@ -7,6 +7,43 @@
 /* Smaller buffers are not worth a mapping of their own. */
 #define MIN_REGION_SIZE (256 * KiB)
 
+/* A GPU's driver takes longer over a small buffer than over a launch, so some are kept. */
+#define MAX_SPARE_SIZE (64 * KiB)
+#define MAX_SPARE_BYTES (16 * MiB)
+#define MIN_SPARE_COST (4 * KiB)
+
+/* For each size, a struct bytes of cl_mem. */
+static struct table spares;
+static size_t spare_bytes;
+
+static bool keep_spare(const struct memory *memory)
+{
+	size_t size = memory->definition.size, cost = max_u64(size, MIN_SPARE_COST);
+	struct bytes *stack = table_get(&spares, size);
+
+	if (memory->storage || memory->parent || memory_is_image(memory) || size > MAX_SPARE_SIZE ||
+	    spare_bytes + cost > MAX_SPARE_BYTES)
+		return false;
+	if (!stack) {
+		stack = must_zalloc(sizeof(*stack));
+		table_add(&spares, size, stack);
+	}
+	bytes_push(stack, cl_mem, memory->handle);
+	spare_bytes += cost;
+	return true;
+}
+
+static cl_mem take_spare(size_t size)
+{
+	struct bytes *stack = table_get(&spares, size);
+
+	if (!stack || !stack->size)
+		return NULL;
+	spare_bytes -= max_u64(size, MIN_SPARE_COST);
+	stack->size -= sizeof(cl_mem);
+	return *(cl_mem *)(stack->data + stack->size);
+}
+
 static void free_storage(struct memory *memory)
 {
 	if (memory->storage && memory->definition.size >= MIN_REGION_SIZE)
@@ -22,7 +59,7 @@ static void evict(struct memory *memory)
 
 	list_for_each(view, &memory->views, sibling)
 		evict(view);
-	if (memory->handle)
+	if (memory->handle && !keep_spare(memory))
 		cl->clReleaseMemObject(memory->handle);
 	memory->handle = NULL;
 	free_storage(memory);
@@ -74,6 +111,9 @@ static cl_int create_buffer(struct memory *memory)
 	size_t size = memory->definition.size;
 	cl_int error;
 
+	memory->handle = take_spare(size);
+	if (memory->handle)
+		return CL_SUCCESS;
 	if (worker.shares_memory) {
 		if (size >= MIN_REGION_SIZE)
 			memory->storage = fabric_map_region(worker.application->channel, size);

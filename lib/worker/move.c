@@ -33,29 +33,50 @@ static cl_int use_memory(const struct task_move *parameters, struct memory **mem
 	return error;
 }
 
-void move_take_inline(struct task *task)
+void move_try_inline(struct task *task)
 {
 	const struct task_move *parameters = parameters_of(task);
+	size_t size = parameters ? box_size(&parameters->box) : 0;
 
-	if (parameters && parameters->peer == PEER_APPLICATION)
-		task->inline_data = transfer_take_early(worker.application, task->header.id,
-							box_size(&parameters->box));
+	if (!size || size > MAX_INLINE_SIZE || parameters->peer != PEER_APPLICATION)
+		return;
+	if (task->header.op == TASK_SEND) {
+		/* Our own memory is read sooner without the driver. */
+		task->is_inline = !worker.shares_memory;
+	} else {
+		task->inline_data.bytes =
+			transfer_take_early(worker.application, task->header.id, size);
+		task->is_inline = task->inline_data.bytes;
+	}
 }
 
-cl_int enqueue_inline_write(struct task *task)
+cl_int enqueue_inline_move(struct task *task)
 {
 	const struct task_move *parameters = parameters_of(task);
+	bool write = task->header.op == TASK_RECEIVE;
 	struct memory *memory;
 	cl_int error = use_memory(parameters, &memory);
 
 	if (error)
 		return error;
+	if (!write && !staging_get(&task->inline_data, box_size(&parameters->box)))
+		return CL_OUT_OF_RESOURCES;
 	if (memory->storage && list_empty(&task->lane->submissions)) {
-		box_unpack(&parameters->box, memory->storage, task->inline_data);
+		box_unpack(&parameters->box, memory->storage, task->inline_data.bytes);
 		return CL_SUCCESS;
 	}
-	return memory_enqueue_access(memory, &parameters->box, task->inline_data, true,
-				     task->lane->handle, &task->submission.event);
+	if (write && !worker.shares_memory)
+		staging_pin(&task->inline_data, box_size(&parameters->box));
+	return memory_enqueue_access(memory, &parameters->box, task->inline_data.bytes, write,
+				     task->lane->handle, task_event(task));
+}
+
+void move_end_inline(struct task *task, cl_int status)
+{
+	if (task->header.op == TASK_SEND)
+		transfer_offer(worker.application, task->header.id, status, task->inline_data.bytes,
+			       box_size(&parameters_of(task)->box));
+	staging_put(&task->inline_data);
 }
 
 static void finish(struct move *move, cl_int status)

@@ -38,22 +38,37 @@ static cl_int create(struct program *program, bool from_binary, const char *code
 	return error;
 }
 
+static cl_int run_compiler(struct program *program, enum build_step step, const char *options)
+{
+	if (step == BUILD_COMPILE)
+		return cl->clCompileProgram(program->handle, 1, &worker.device, options, 0, NULL,
+					    NULL, NULL, NULL);
+	return cl->clBuildProgram(program->handle, 1, &worker.device, options, NULL, NULL);
+}
+
 static cl_int compile(struct request *request, const struct msg_build *build,
 		      const char *user_options, const char *code, size_t size)
 {
 	struct program *program = request->program;
 	struct bytes options = {};
-	cl_int error = headers_unpack(&request->body, build->files, &options);
+	size_t ours;
+	cl_int error;
 
+	bytes_printf(&options, "-cl-kernel-arg-info ");
+	ours = options.size;
+	error = headers_unpack(&request->body, build->files, &options);
+	bytes_printf(&options, "%s", user_options);
 	if (!error)
 		error = create(program, build->from_binary, code, size);
-	bytes_printf(&options, "-cl-kernel-arg-info %s", user_options);
-	if (!error && build->step == BUILD_COMPILE)
-		error = cl->clCompileProgram(program->handle, 1, &worker.device, options.data, 0,
-					     NULL, NULL, NULL, NULL);
-	if (!error && build->step == BUILD_EXECUTABLE)
-		error = cl->clBuildProgram(program->handle, 1, &worker.device, options.data, NULL,
-					   NULL);
+	if (!error && build->step != BUILD_LOAD)
+		error = run_compiler(program, build->step, options.data);
+	/* With our option, NVIDIA's compiler fails on a kernel that has no arguments. */
+	if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) {
+		cl->clReleaseProgram(program->handle);
+		error = create(program, build->from_binary, code, size);
+		if (!error)
+			error = run_compiler(program, build->step, options.data + ours);
+	}
 	bytes_free(&options);
 	return error;
 }

@@ -117,6 +117,7 @@ static bool advance(void)
 	bool ended = lanes_poll();
 
 	tasks_run();
+	lanes_flush();
 	requests_collect();
 	tasks_report();
 	peers_flush();

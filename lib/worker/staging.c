@@ -2,52 +2,88 @@
 #include "worker/staging.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* Below this, the driver's own copy from pageable memory is as fast. */
-#define MIN_PINNED_SIZE (512 * KiB)
-#define MAX_PINNED_CHUNKS 32
+/* Equal slots, cut from chunks of MAX_TRANSFER_SIZE that stay pinned for good. */
+struct pinned_pool {
+	size_t min_size, slot_size;
+	unsigned int chunks_left;
+	struct bytes idle;
+};
 
-static struct staging idle_chunks[MAX_PINNED_CHUNKS];
-static unsigned int idle_count, chunk_count;
+/* Pinning spares a small move the driver's thread, and a large one its copy. */
+static struct pinned_pool pools[] = {
+	{ .slot_size = 4 * KiB, .chunks_left = 2 },
+	{ .min_size = 512 * KiB, .slot_size = MAX_TRANSFER_SIZE, .chunks_left = 32 },
+};
 
 /* Mapping a host-allocated buffer is OpenCL's way to get pinned memory. */
-static bool pin_chunk(struct staging *staging)
+static char *pin_chunk(void)
 {
 	/* A queue of its own, so that the blocking map waits behind nothing. */
 	static cl_command_queue queue;
+	cl_mem buffer = NULL;
+	char *chunk;
 
 	if (!queue)
 		queue = cl->clCreateCommandQueue(worker.context, worker.device, 0, NULL);
-	if (!queue || chunk_count == MAX_PINNED_CHUNKS)
+	if (queue)
+		buffer = cl->clCreateBuffer(worker.context, CL_MEM_ALLOC_HOST_PTR,
+					    MAX_TRANSFER_SIZE, NULL, NULL);
+	if (!buffer)
+		return NULL;
+	chunk = cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+				       MAX_TRANSFER_SIZE, 0, NULL, NULL, NULL);
+	if (!chunk)
+		cl->clReleaseMemObject(buffer);
+	return chunk;
+}
+
+static void grow(struct pinned_pool *pool)
+{
+	char *chunk = pin_chunk();
+
+	pool->chunks_left--;
+	for (size_t at = 0; chunk && at < MAX_TRANSFER_SIZE; at += pool->slot_size)
+		bytes_push(&pool->idle, void *, chunk + at);
+}
+
+static bool take_pinned(struct staging *staging, size_t size)
+{
+	struct pinned_pool *pool = &pools[size > pools[0].slot_size];
+
+	if (size < pool->min_size)
 		return false;
-	staging->pinned = cl->clCreateBuffer(worker.context, CL_MEM_ALLOC_HOST_PTR,
-					     MAX_TRANSFER_SIZE, NULL, NULL);
-	if (!staging->pinned)
+	if (!pool->idle.size && pool->chunks_left)
+		grow(pool);
+	if (!pool->idle.size)
 		return false;
-	staging->bytes =
-		cl->clEnqueueMapBuffer(queue, staging->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-				       0, MAX_TRANSFER_SIZE, 0, NULL, NULL, NULL);
-	if (!staging->bytes) {
-		cl->clReleaseMemObject(staging->pinned);
-		return false;
-	}
-	chunk_count++;
+	pool->idle.size -= sizeof(void *);
+	*staging = (struct staging){ *(void **)(pool->idle.data + pool->idle.size), pool };
 	return true;
 }
 
 bool staging_get(struct staging *staging, size_t size)
 {
-	if (size >= MIN_PINNED_SIZE && idle_count)
-		*staging = idle_chunks[--idle_count];
-	else if (size < MIN_PINNED_SIZE || !pin_chunk(staging))
+	if (worker.shares_memory || !take_pinned(staging, size))
 		*staging = (struct staging){ .bytes = malloc(size) };
 	return staging->bytes;
 }
 
+void staging_pin(struct staging *staging, size_t size)
+{
+	void *unpinned = staging->bytes;
+
+	if (!take_pinned(staging, size))
+		return;
+	memcpy(staging->bytes, unpinned, size);
+	free(unpinned);
+}
+
 void staging_put(struct staging *staging)
 {
-	if (staging->pinned)
-		idle_chunks[idle_count++] = *staging;
+	if (staging->pool)
+		bytes_push(&staging->pool->idle, void *, staging->bytes);
 	else
 		free(staging->bytes);
 }

@@ -7,11 +7,13 @@
 
 struct staging {
 	void *bytes;
-	/* The driver's buffer behind pinned memory, which is kept for reuse. */
-	cl_mem pinned;
+	/* Where pinned memory goes back to. Without it, @bytes are from malloc(). */
+	struct pinned_pool *pool;
 };
 
 bool staging_get(struct staging *staging, size_t size);
+/* Moves bytes from malloc() into pinned memory, if that is to be had. */
+void staging_pin(struct staging *staging, size_t size);
 void staging_put(struct staging *staging);
 
 #endif

@@ -19,15 +19,19 @@ static cl_int enqueue_marker(struct task *task)
 }
 
 static cl_int (*const enqueue_functions[TASK_COUNT])(struct task *task) = {
-	[TASK_MARKER] = enqueue_marker, [TASK_RECEIVE] = enqueue_inline_write,
-	[TASK_COPY] = enqueue_copy,	[TASK_FILL] = enqueue_fill,
-	[TASK_LAUNCH] = enqueue_launch,
+	[TASK_MARKER] = enqueue_marker,	      [TASK_SEND] = enqueue_inline_move,
+	[TASK_RECEIVE] = enqueue_inline_move, [TASK_COPY] = enqueue_copy,
+	[TASK_FILL] = enqueue_fill,	      [TASK_LAUNCH] = enqueue_launch,
 };
+
+static bool is_move(const struct task *task)
+{
+	return task->header.op == TASK_SEND || task->header.op == TASK_RECEIVE;
+}
 
 static bool runs_on_lane(const struct task *task)
 {
-	return task->inline_data ||
-	       (task->header.op != TASK_SEND && task->header.op != TASK_RECEIVE);
+	return task->is_inline || !is_move(task);
 }
 
 /* A lane keeps order by itself, so @waiter need not wait for the end of @task. */
@@ -35,6 +39,25 @@ static bool can_run_behind(const struct task *waiter, const struct task *task)
 {
 	return task->submitted && waiter->queue == task->queue && runs_on_lane(waiter) &&
 	       (!waiter->lane || waiter->lane == task->lane);
+}
+
+static bool only_its_lane_waits(const struct task *task)
+{
+	struct dependency *dependency;
+
+	list_for_each(dependency, &task->waiters, node)
+		if (dependency->waiter->queue != task->queue || !runs_on_lane(dependency->waiter))
+			return false;
+	return !list_empty(&task->waiters);
+}
+
+/* On a GPU, an event costs half as much again as a small launch. */
+cl_event *task_event(struct task *task)
+{
+	task->submission.unmarked = !task->header.flags && !task->prints &&
+				    task->lane->unmarked < MAX_UNMARKED &&
+				    only_its_lane_waits(task);
+	return task->submission.unmarked ? NULL : &task->submission.event;
 }
 
 static void inherit(struct task *waiter, const struct task *task, bool needed)
@@ -104,8 +127,8 @@ bool on_task(struct link *link, struct reader *body)
 		free(task);
 		return false;
 	}
-	if (task->queue && header->op == TASK_RECEIVE)
-		move_take_inline(task);
+	if (task->queue && is_move(task))
+		move_try_inline(task);
 
 	task->unmet = 1;
 	for (size_t i = 0; i < count; i++)
@@ -169,7 +192,8 @@ void task_finish(struct task *task, cl_int status)
 	task->finished = true;
 	task->submission.status = status;
 	release_waiters(task);
-	free(task->inline_data);
+	if (task->is_inline)
+		move_end_inline(task, status);
 	if (!status)
 		free(table_remove(&tasks, task->header.id));
 }
@@ -191,7 +215,7 @@ static void submit(struct task *task)
 		if (submission->status)
 			notice("the driver refused a command: error %d", submission->status);
 	}
-	if (!submission->event && list_empty(&task->lane->submissions)) {
+	if (!submission->event && !submission->unmarked && list_empty(&task->lane->submissions)) {
 		task_finish(task, submission->status);
 		return;
 	}

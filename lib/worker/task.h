@@ -3,6 +3,7 @@
 #define SNUCL_WORKER_TASK_H
 
 #include "worker/lane.h"
+#include "worker/staging.h"
 
 struct task;
 
@@ -20,8 +21,9 @@ struct task {
 	/* Chosen early if it runs right behind a dependency. */
 	struct lane *lane;
 	struct submission submission;
-	/* The bytes of a small write, which can then queue on the driver like a kernel. */
-	void *inline_data;
+	/* A small move for the application queues on the driver like a kernel. */
+	bool is_inline;
+	struct staging inline_data;
 	bool submitted, finished, prints;
 	uint64_t started_at;
 
@@ -38,15 +40,18 @@ bool on_forget(struct link *link, struct reader *body);
 void tasks_run(void);
 void tasks_report(void);
 void task_finish(struct task *task, cl_int status);
+/* For the driver's call that runs the task: where its event goes, or NULL if it needs none. */
+cl_event *task_event(struct task *task);
 
-/* execute.c: these put the task on its lane's driver queue, and set its event. */
+/* execute.c: these put the task on its lane's driver queue. */
 cl_int enqueue_copy(struct task *task);
 cl_int enqueue_fill(struct task *task);
 cl_int enqueue_launch(struct task *task);
 
 /* move.c */
-void move_take_inline(struct task *task);
-cl_int enqueue_inline_write(struct task *task);
+void move_try_inline(struct task *task);
+cl_int enqueue_inline_move(struct task *task);
+void move_end_inline(struct task *task, cl_int status);
 /* Ends in task_finish(). */
 void move_start(struct task *task);
 

@@ -10,3 +10,7 @@ $(API_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/tests/api/suppor
 
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
 $(O)/tests/api/collectives: API_LIBS = -L$(O)/lib -lsnucl -Wl,-rpath,'$$ORIGIN/../../lib'
+
+TESTS += $(O)/tests/api/discrete.so
+$(O)/tests/api/discrete.so: $(O)/obj/tests/api/support/discrete.o
+	$(call link,-shared)

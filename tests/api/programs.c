@@ -155,6 +155,42 @@ static void arguments_are_checked_by_their_declarations(void **state)
 	ok(clReleaseProgram(program));
 }
 
+static void every_kind_of_argument_works_beside_a_kernel_with_none(void **state)
+{
+	cl_program program = build(
+		"kernel void idle(void) {}\n"
+		"kernel void every(global uint *to, constant uint *from, local uint *room, ulong wide,\n"
+		"		char narrow, read_only image2d_t image, sampler_t how) {\n"
+		"	*room = *from + wide + narrow;\n"
+		"	*to = *room + read_imageui(image, how, (int2)(0, 0)).x; }",
+		"");
+	cl_kernel kernel = made(clCreateKernel, program, "every");
+	cl_mem to = buffer_of(4), from = counting_buffer(1, 1);
+	cl_mem image = made(clCreateImage2D, rig.context, CL_MEM_COPY_HOST_PTR,
+			    &(cl_image_format){ CL_RGBA, CL_UNSIGNED_INT32 }, 1, 1, 0,
+			    (cl_uint[4]){ 1000 });
+	cl_sampler sampler =
+		made(clCreateSampler, rig.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST);
+
+	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &to));
+	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &from));
+	ok(clSetKernelArg(kernel, 2, 4, NULL));
+	ok(clSetKernelArg(kernel, 3, sizeof(cl_ulong), &(cl_ulong){ 10 }));
+	ok(clSetKernelArg(kernel, 4, 1, &(cl_char){ 100 }));
+	ok(clSetKernelArg(kernel, 5, sizeof(cl_mem), &image));
+	ok(clSetKernelArg(kernel, 6, sizeof(cl_sampler), &sampler));
+	ok(clEnqueueTask(rig.queues[0], kernel, 0, NULL, NULL));
+	assert_int_equal(word_at(rig.queues[0], to, 0), 1111);
+	refused(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+		clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, &(size_t){ 0 }));
+	ok(clReleaseSampler(sampler));
+	ok(clReleaseMemObject(image));
+	ok(clReleaseMemObject(from));
+	ok(clReleaseMemObject(to));
+	ok(clReleaseKernel(kernel));
+	ok(clReleaseProgram(program));
+}
+
 static void printf_arrives_by_the_end_of_its_event(void **state)
 {
 	cl_program program =
@@ -212,6 +248,7 @@ int main(void)
 		cmocka_unit_test(programs_compile_and_link_apart),
 		cmocka_unit_test(binaries_load_on_another_node_unless_damaged),
 		cmocka_unit_test(arguments_are_checked_by_their_declarations),
+		cmocka_unit_test(every_kind_of_argument_works_beside_a_kernel_with_none),
 		cmocka_unit_test(printf_arrives_by_the_end_of_its_event),
 		cmocka_unit_test(results_stay_right_without_the_analysis),
 	};

@@ -48,7 +48,7 @@ def run(stage: Stage, rounds: int) -> None:
     # Its benchmark checks each kernel against a known hash first.
     hashcat = ["hashcat", "-b", "-m0", "--machine-readable", "--force", "--backend-ignore-cuda"]
     hashcat += ["--backend-ignore-hip", "-D2" if stage.device_type == "gpu" else "-D1"]
-    compare("hashcat MD5, MH/s", 1e6, lambda words: rate([*words, *hashcat], r"^1:0:.*:(\d+)$"))
+    compare("hashcat MD5, MH/s", 1e6, lambda words: rate([*words, *hashcat], r"^\d+:0:.*:(\d+)$"))
     for name, option in (("single precision", "--compute-sp"), ("integers", "--compute-integer")):
         clpeak = ["clpeak", "--platform", "0", "--device", "0", option]
         compare(

@@ -22,7 +22,7 @@ job=$!
 check "a job reaches its endless kernel" eventually grep holding "$SCRATCH/hold"
 held=$(holdings)
 check_match "it holds channels" '^node1 channels [1-9]' "$held"
-check_match "it holds regions" ' regions [1-9]' "$held"
+check "it holds regions" eventually lab-on node1 grep -v '^0$' /sys/class/snucl/regions
 check_match "it has a worker" '^node1 workers 1' "$held"
 check_equal "the worker runs as the caller" member "$(lab-on node1 ps -C snucl-worker -o user=)"
 kill -KILL "$job"

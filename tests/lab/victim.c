@@ -3,7 +3,7 @@
  * victim SEED works through a job on its first and last devices, and is killed
  * on the way. The seed picks the step, and how far into it SIGKILL arrives.
  *
- * victim hold takes every step, says so, and waits for someone to kill it.
+ * victim hold takes every step, says so, and writes until someone kills it.
  */
 #include <err.h>
 #include <signal.h>
@@ -105,6 +105,19 @@ static void kill_self_after(long nanoseconds)
 		err(1, "timer");
 }
 
+static __attribute__((noreturn)) void keep_writing(void)
+{
+	cl_mem target = job_buffer(&job, SIZE);
+	cl_int status;
+	cl_command_queue queue =
+		clCreateCommandQueue(job.context, job.devices[job.count - 1], 0, &status);
+
+	job_check(status, "clCreateCommandQueue");
+	puts("holding");
+	for (;;)
+		CHECK(clEnqueueWriteBuffer(queue, target, CL_TRUE, 0, SIZE, data, 0, NULL, NULL));
+}
+
 int main(int argc, char **argv)
 {
 	size_t fatal = ARRAY_SIZE(steps);
@@ -125,7 +138,7 @@ int main(int argc, char **argv)
 		steps[i].take();
 	}
 	if (fatal == ARRAY_SIZE(steps))
-		puts("holding");
+		keep_writing();
 	for (;;)
 		pause();
 }

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A driver for workers: PoCL, made to look like a GPU with memory of its own,
+ * and given the fault of NVIDIA's compiler with kernels that take nothing.
+ */
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <string.h>
+
+static cl_icd_dispatch real, ours;
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+			      size_t *size_ret)
+{
+	cl_int error = real.clGetDeviceInfo(device, name, size, value, size_ret);
+
+	if (!error && value && name == CL_DEVICE_TYPE)
+		*(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+	if (!error && value && name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+		*(cl_bool *)value = CL_FALSE;
+	return error;
+}
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+			    const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
+			    void *data)
+{
+	char source[4096] = "";
+
+	real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof(source), source, NULL);
+	if (strstr(source, "(void)") && strstr(options, "-cl-kernel-arg-info"))
+		return CL_BUILD_PROGRAM_FAILURE;
+	/* PoCL accepts any handle for any argument, so it must go on naming their kinds. */
+	return real.clBuildProgram(program, count, devices, *options ? options : NULL, notify,
+				   data);
+}
+
+static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+	void *(*look_up)(const char *name) =
+		dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
+	cl_int error = ((clIcdGetPlatformIDsKHR_fn)look_up("clIcdGetPlatformIDsKHR"))(
+		room, platforms, count);
+	const cl_icd_dispatch **table = (const cl_icd_dispatch **)platforms[0];
+
+	/* A worker makes every call through its platform's table. */
+	if (*table != &ours) {
+		ours = real = **table;
+		ours.clGetDeviceInfo = get_device_info;
+		ours.clBuildProgram = build_program;
+		*table = &ours;
+	}
+	return error;
+}
+
+__attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const char *name)
+{
+	return strcmp(name, "clIcdGetPlatformIDsKHR") != 0 ? NULL : get_platforms;
+}
