@@ -51,23 +51,21 @@ static cl_int compile(struct request *request, const struct msg_build *build,
 {
 	struct program *program = request->program;
 	struct bytes options = {};
-	size_t ours;
-	cl_int error;
+	cl_int error = headers_unpack(&request->body, build->files, &options);
+	size_t without_ours = options.size + strlen(user_options);
 
-	bytes_printf(&options, "-cl-kernel-arg-info ");
-	ours = options.size;
-	error = headers_unpack(&request->body, build->files, &options);
-	bytes_printf(&options, "%s", user_options);
+	bytes_printf(&options, "%s -cl-kernel-arg-info", user_options);
 	if (!error)
 		error = create(program, build->from_binary, code, size);
 	if (!error && build->step != BUILD_LOAD)
 		error = run_compiler(program, build->step, options.data);
 	/* With our option, NVIDIA's compiler fails on a kernel that has no arguments. */
 	if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) {
+		options.data[without_ours] = '\0';
 		cl->clReleaseProgram(program->handle);
 		error = create(program, build->from_binary, code, size);
 		if (!error)
-			error = run_compiler(program, build->step, options.data + ours);
+			error = run_compiler(program, build->step, options.data);
 	}
 	bytes_free(&options);
 	return error;
