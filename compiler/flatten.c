@@ -86,13 +86,11 @@ void module_flatten(LLVMModuleRef module)
 	LLVMBuilderRef builder = LLVMCreateBuilder();
 	struct record_map sizes = { 0 };
 
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-	     function = LLVMGetNextFunction(function))
+	for_each_function(function, module)
 		choose_inlining(&sizes, function);
 	/* The inliner simplifies what it copies, but sees nothing while variables are in memory. */
 	run_passes(module, "always-inline");
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-	     function = LLVMGetNextFunction(function))
+	for_each_function(function, module)
 		pin_uninitialized(builder, function);
 	run_passes(module, "function(sroa,scalarizer)");
 	LLVMDisposeBuilder(builder);

@@ -2,7 +2,6 @@
 /* Runs clang. Its files are all in memory, so being killed leaves nothing behind. */
 #include <errno.h>
 #include <fnmatch.h>
-#include <llvm-c/BitReader.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -76,13 +75,21 @@ unsigned int program_language_version(const struct program *program)
 	return version;
 }
 
-static bool add_options(struct command *command, struct program *program)
+const char *option_as_read(const struct build_option *option, enum quoting quoting)
+{
+	bool keeps = quoting == QUOTES_KEPT ||
+		     (quoting == SINGLE_QUOTES_KEPT && !strchr(option->quoted_value, '"'));
+
+	return option->letter == 'D' && keeps ? option->quoted_value : option->value;
+}
+
+static bool add_options(struct command *command, struct program *program, enum quoting quoting)
 {
 	for (struct build_option *option = build_options_split(&heap, program->bundle.options);
 	     option; option = option->next) {
 		if (option->letter && *option->value && *option->value != '@') {
-			add_word(command,
-				 scratch_format(&heap, "-%c%s", option->letter, option->value));
+			add_word(command, scratch_format(&heap, "-%c%s", option->letter,
+							 option_as_read(option, quoting)));
 		} else if (matches_any(option->value, passed_options)) {
 			add_word(command, option->value);
 		} else if (!matches_any(option->value, ignored_options)) {
@@ -135,8 +142,10 @@ static struct slice named_source(const struct program *program)
 	return (struct slice){ text.bytes, text.size };
 }
 
-static void add_files(struct command *command, struct program *program)
+static void add_files(struct command *command, const struct program *original,
+		      const struct reading *reading)
 {
+	struct program fenced = *original, *program = &fenced;
 	struct rlimit files;
 
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
@@ -144,7 +153,7 @@ static void add_files(struct command *command, struct program *program)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	add_internal(command, "-include");
-	add_internal(command, memory_path(vendor_macros_fence(program)));
+	add_internal(command, memory_path(vendor_macros_fence(program, reading)));
 	for (unsigned int i = 0; i < program->bundle.file_count; i++) {
 		const struct bundle_file *file = &program->bundle.files[i];
 
@@ -214,34 +223,30 @@ static void start_command(struct command *command, const struct program *program
 	add_word(command, program->path ? "-gline-tables-only" : "-Wfatal-errors");
 }
 
-LLVMModuleRef program_compile(struct program *program)
+struct slice program_compile(struct program *program, const struct reading *reading)
 {
-	int output_fd = memory_file(slice_of("")), log_fd = memory_file(slice_of(""));
 	unsigned int address_bits = program->target.address_bits;
+	struct slice bitcode = { 0 };
 	struct command command = { 0 };
-	LLVMModuleRef module;
-	struct slice bitcode;
+	int output_fd, log_fd;
 
+	program->unknown_macro = NULL;
 	if (!program->target.little_endian || (address_bits != 32 && address_bits != 64)) {
 		program->refusal = "the device is not little-endian with 32 or 64 address bits";
-		return NULL;
+		return bitcode;
 	}
 	start_command(&command, program);
-	if (!add_options(&command, program))
-		return NULL;
+	if (!add_options(&command, program, reading->quoting))
+		return bitcode;
+	output_fd = memory_file(slice_of(""));
+	log_fd = memory_file(slice_of(""));
 	add_extensions(&command, program);
-	add_files(&command, program);
-	if (!run(&command, output_fd, log_fd)) {
-		const char *log = read_all(log_fd, MAX_LOG_BYTES, "clang's log").bytes;
-
-		program->refusal = vendor_macros_refusal(log) ?:
-					   scratch_format(&heap, "clang rejects it:\n%s", log);
-		return NULL;
-	}
-	bitcode = read_all(output_fd, MAX_BITCODE_BYTES, "clang's output");
-	if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bitcode.bytes, bitcode.size,
-								    "program", false),
-			      &module))
-		fatal("cannot read clang's output");
-	return module;
+	add_files(&command, program, reading);
+	if (run(&command, output_fd, log_fd))
+		bitcode = read_all(output_fd, MAX_BITCODE_BYTES, "clang's output");
+	else
+		vendor_macros_refuse(program, read_all(log_fd, MAX_LOG_BYTES, "clang's log").bytes);
+	/* The next reading gets the same numbers, and so the same file names in its bitcode. */
+	closefrom(output_fd);
+	return bitcode;
 }

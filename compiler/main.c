@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/sha256.h"
-#include "kernel.h"
 #include "program.h"
 
 #define EXIT_USAGE 2
@@ -66,48 +64,16 @@ static void decode_request(struct program *program, struct slice request)
 	format_require(&reader, !reader.rest.size);
 }
 
-/* The result has no kernels if @module is NULL. */
-static struct slice analyze(LLVMModuleRef module, FILE *explanation)
-{
-	struct format_writer kernels = { .scratch = &heap }, result = { .scratch = &heap };
-	uint8_t digest[SHA256_SIZE];
-	unsigned int count = 0;
-	struct sha256 hash;
-
-	if (module)
-		module_flatten(module);
-	for (LLVMValueRef function = module ? LLVMGetFirstFunction(module) : NULL; function;
-	     function = LLVMGetNextFunction(function)) {
-		struct kernel *kernel;
-
-		if (LLVMIsDeclaration(function) ||
-		    LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
-			continue;
-		kernel = kernel_analyze(function);
-		kernel_write(kernel, &kernels);
-		if (explanation)
-			kernel_explain(kernel, explanation);
-		count++;
-	}
-	format_put_header(&result, ANALYSIS_RESULT_MAGIC);
-	format_put_number(&result, count, 4);
-	scratch_append(&heap, &result.text,
-		       (struct slice){ kernels.text.bytes, kernels.text.size });
-	sha256_init(&hash);
-	sha256_add(&hash, result.text.bytes, result.text.size);
-	sha256_finish(&hash, digest);
-	scratch_append(&heap, &result.text, (struct slice){ (char *)digest, sizeof(digest) });
-	return (struct slice){ result.text.bytes, result.text.size };
-}
-
 /* A refusal is an answer too, so that the library caches it. */
 static void serve_request(void)
 {
 	struct program program = { 0 };
+	struct variants variants;
 	struct slice result;
 
 	decode_request(&program, read_all(STDIN_FILENO, BUNDLE_MAX_BYTES + MiB, "the request"));
-	result = analyze(program_compile(&program), NULL);
+	variants = variants_find(&program);
+	result = variants_analyze(&variants, NULL);
 	fwrite(result.bytes, 1, result.size, stdout);
 }
 
@@ -133,7 +99,7 @@ static void explain(char *path, char **words)
 			       slash ? scratch_string(&heap, slice_between(path, slash + 1)) : ".",
 			       NULL };
 	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
-	LLVMModuleRef module;
+	struct variants variants;
 	struct slice source;
 
 	if (fd < 0)
@@ -147,10 +113,10 @@ static void explain(char *path, char **words)
 	if (error)
 		fatal("%s: %s", path,
 		      error == -E2BIG ? "its headers are too many or too large" : strerror(-error));
-	module = program_compile(&program);
-	if (!module)
+	variants = variants_find(&program);
+	if (!variants.count)
 		fatal("every argument in %s counts as a whole buffer: %s", path, program.refusal);
-	analyze(module, stdout);
+	variants_analyze(&variants, stdout);
 }
 
 int main(int argc, char **argv)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <llvm-c/BitReader.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,17 @@ bool matches_any(const char *name, const char *const *patterns)
 	while (*patterns && fnmatch(*patterns, name, 0))
 		patterns++;
 	return *patterns;
+}
+
+LLVMModuleRef module_read(struct slice bitcode)
+{
+	LLVMModuleRef module;
+
+	if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bitcode.bytes, bitcode.size,
+								    "program", false),
+			      &module))
+		fatal("cannot read LLVM bitcode");
+	return module;
 }
 
 static struct record_slot *find_slot(const struct record_map *map, const void *key)

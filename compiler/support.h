@@ -25,6 +25,18 @@ struct record_map {
 /* The record is zeroed at first use, and never moves. */
 void *record_of(struct record_map *map, const void *key, size_t size);
 
+LLVMModuleRef module_read(struct slice bitcode);
+
+#define for_each_function(function, module)                                  \
+	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
+	     function = LLVMGetNextFunction(function))
+
+static inline bool is_kernel(LLVMValueRef function)
+{
+	return !LLVMIsDeclaration(function) &&
+	       LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
 static inline const char *name_of(LLVMValueRef value)
 {
 	size_t size;

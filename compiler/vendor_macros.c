@@ -13,6 +13,7 @@
 
 #define BUCKETS 4096
 #define FENCE "1 / defined("
+#define PASTED_NAME "__a_pasted_name"
 
 static const char *const vendor_patterns[] = {
 	"__*",
@@ -120,6 +121,9 @@ static void note_names(struct fencer *fencer, struct pp_lexer *lexer, struct nam
 		struct name *name = token.kind == PP_NAME ? intern(fencer, token.text) : NULL;
 		struct mention *mention;
 
+		/* Pasting can spell any name, a vendor's too. */
+		if (definer && pp_is(token, "##"))
+			name = intern(fencer, slice_of(PASTED_NAME));
 		if (!name || !definer)
 			continue;
 		mention = scratch_new(&heap, struct mention);
@@ -221,6 +225,16 @@ static void classify_names(struct fencer *fencer)
 					    scratch_format(&heap, "#undef %s\n", name->text));
 		}
 	}
+}
+
+static void assume(struct fencer *fencer, const struct assumption *assumption)
+{
+	/* It stands for many names, so its fence stays. */
+	if (!strcmp(assumption->macro, PASTED_NAME))
+		return;
+	intern(fencer, slice_of(assumption->macro))->vendors = false;
+	if (assumption->defined)
+		put_prelude(fencer, scratch_format(&heap, "#define %s @\n", assumption->macro));
 }
 
 static bool opens_conditional(struct pp_token verb)
@@ -347,10 +361,11 @@ static void fence_text(struct fencer *fencer, char **text, size_t *size)
 	*size = output.size;
 }
 
-struct slice vendor_macros_fence(struct program *program)
+struct slice vendor_macros_fence(struct program *program, const struct reading *reading)
 {
 	struct fencer *fencer = scratch_new(&heap, struct fencer);
 	struct bundle *bundle = &program->bundle;
+	size_t list_size = bundle->file_count * sizeof(*bundle->files);
 
 	tell_of_device(fencer, program);
 	tell_of_options(fencer, bundle->options);
@@ -358,23 +373,30 @@ struct slice vendor_macros_fence(struct program *program)
 	for (unsigned int i = 0; i < bundle->file_count; i++)
 		note_text(fencer, (struct slice){ bundle->files[i].text, bundle->files[i].size });
 	classify_names(fencer);
+	for (unsigned int i = 0; i < reading->assumption_count; i++)
+		assume(fencer, &reading->assumptions[i]);
+	if (list_size)
+		bundle->files = memcpy(scratch_alloc(&heap, list_size), bundle->files, list_size);
 	fence_text(fencer, &bundle->source, &bundle->source_size);
 	for (unsigned int i = 0; i < bundle->file_count; i++)
 		fence_text(fencer, &bundle->files[i].text, &bundle->files[i].size);
 	return (struct slice){ fencer->prelude.bytes, fencer->prelude.size };
 }
 
-const char *vendor_macros_refusal(const char *log)
+void vendor_macros_refuse(struct program *program, const char *log)
 {
 	const char *error = strstr(log, "error: division by zero in preprocessor expression");
 	const char *name = error ? strstr(error, FENCE) : NULL, *place;
 
-	if (!name)
-		return NULL;
+	if (!name) {
+		program->refusal = scratch_format(&heap, "clang rejects it:\n%s", log);
+		return;
+	}
 	name += strlen(FENCE);
+	program->unknown_macro = scratch_string(&heap, (struct slice){ name, strcspn(name, ")") });
 	for (place = error; place > log && place[-1] != '\n';)
 		place--;
-	return scratch_format(
-		&heap, "%.*s the code depends on %.*s, which only the device's compiler knows",
-		(int)(strstr(place, ": ") + 1 - place), place, (int)strcspn(name, ")"), name);
+	program->refusal = scratch_format(
+		&heap, "%.*s the code depends on %s, which only the device's compiler knows",
+		(int)(strstr(place, ": ") + 1 - place), place, program->unknown_macro);
 }

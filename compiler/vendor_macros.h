@@ -5,9 +5,9 @@
 
 #include "program.h"
 
-/* Rewrites the bundle's conditionals, and returns the text to compile ahead of it. */
-struct slice vendor_macros_fence(struct program *program);
-/* A refusal in plain words if clang's @log shows that a fence was hit, else NULL. */
-const char *vendor_macros_refusal(const char *log);
+/* Gives the bundle new texts, with fenced conditionals, and returns what to compile ahead of it. */
+struct slice vendor_macros_fence(struct program *program, const struct reading *reading);
+/* Sets the refusal from clang's @log, and the unknown macro if a fence was hit. */
+void vendor_macros_refuse(struct program *program, const char *log);
 
 #endif

@@ -340,12 +340,15 @@ static unsigned int generate_header(struct bundler *bundler, const struct header
 	return number;
 }
 
+/* NULL if the directive stays as it is. */
 static char *replacement(struct bundler *bundler, const struct header *header,
 			 const struct directive *directive, size_t line)
 {
 	if (needs_generated_header(directive))
 		return inclusion(bundler, slice_of("include"),
 				 generate_header(bundler, header, directive, line));
+	if (!directive->candidates)
+		return NULL;
 	if (directive->kind == HAS_INCLUDE)
 		return scratch_format(&bundler->scratch, "\"%s\"",
 				      file_name(bundler, directive->candidates->header->number));
@@ -365,15 +368,18 @@ static struct scratch_text rewrite(struct bundler *bundler, const struct header 
 	for (const struct directive *directive = header->directives; directive;
 	     directive = directive->next) {
 		struct slice before = slice_between(at, directive->written.bytes);
+		const char *rewritten;
 
-		if (!directive->candidates && !needs_generated_header(directive))
-			continue;
 		scratch_append(scratch, &text, before);
 		line += pp_count_newlines(before);
-		scratch_puts(scratch, &text, replacement(bundler, header, directive, line));
+		at = directive->written.bytes;
+		rewritten = replacement(bundler, header, directive, line);
+		if (!rewritten)
+			continue;
+		scratch_puts(scratch, &text, rewritten);
 		for (size_t left = pp_count_newlines(directive->written); left; left--, line++)
 			scratch_puts(scratch, &text, "\\\n ");
-		at = directive->written.bytes + directive->written.size;
+		at += directive->written.size;
 	}
 	scratch_append(scratch, &text, slice_between(at, input.bytes + input.size));
 	return text;

@@ -68,8 +68,9 @@ unsigned int macro_add_state(struct macro_table *table, struct macro *macro,
 
 	while (state->next) {
 		state = state->next;
-		if (!state->definition.bytes == !definition.bytes &&
-		    slice_equal(state->definition, definition))
+		if (state->definition.bytes && definition.bytes ?
+			    slice_equal(state->definition, definition) :
+			    state->definition.bytes == definition.bytes)
 			return state->number;
 	}
 	state->next = scratch_new(table->scratch, struct macro_state);
