@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+
+COMPILER_TESTS := $(addprefix $(O)/tests/compiler/,footprints model results bundle)
+TESTS += $(COMPILER_TESTS)
+
+$(COMPILER_TESTS): $(O)/tests/compiler/%: $(O)/obj/tests/compiler/%.o \
+		$(O)/obj/tests/compiler/support/bench.o $(ANALYSIS_OBJECTS) \
+		$(O)/obj/lib/base/bytes.o | $(O)/bin/snuclc
+	$(call link,-lcmocka)
+
+$(O)/tests/compiler/model: $(call objects,tests/compiler/support/random_*.c)
+$(O)/obj/tests/compiler/bundle.o: SNUCL_CPPFLAGS += $(COMPILER_CPPFLAGS)

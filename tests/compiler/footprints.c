@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: MIT
+/* What the analysis says of argument "a" in kernels that each show one feature. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "support/bench.h"
+
+#define SIZE 4096
+#define WHOLE "reads 0..4096 writes 0..4096"
+#define PARAMETERS "(global int *a, global int *b, int n, struct pair s, int2 v)"
+#define PARAMETER_COUNT 5
+
+/* Launched as 4 groups of 8, with n = 20, s = { 3, 5 } and v = (7, 9); "i" is the global id. */
+struct example {
+	const char *body, *expected;
+};
+
+static const char preamble[] =
+	"struct pair { short first; int second; };\n"
+	"int fetch(global int *p, int at) { return p[at]; }\n"
+	"__attribute__((noinline)) void put(global int *p) { p[1] = 0; }\n"
+	"int deep(global int *p, int n) { return n ? deep(p + 1, n - 1) + 1 : *p; }\n"
+	"void elsewhere(void);\n";
+
+static const struct launch_geometry usual_geometry = { 1, .global = { 32, 1, 1 },
+						       .local = { 8, 1, 1 } };
+
+static const char *describe(const struct kernel_analysis *kernel,
+			    const struct launch_geometry *geometry)
+{
+	static const int32_t n = 20, s[] = { 3, 5 }, v[] = { 7, 9 };
+	static const struct launch_argument arguments[PARAMETER_COUNT] = { [2] = { &n, sizeof(n) },
+									   { s, sizeof(s) },
+									   { v, sizeof(v) } };
+	static struct bytes text;
+	struct footprint found;
+
+	text.size = 0;
+	analysis_footprint(kernel, 0, geometry, arguments, SIZE, &found);
+	if (found.read.start < found.read.end)
+		bytes_printf(&text, " reads %" PRIu64 "..%" PRIu64, found.read.start,
+			     found.read.end);
+	if (found.write.start < found.write.end)
+		bytes_printf(&text, " %swrites %" PRIu64 "..%" PRIu64,
+			     found.overwrites ? "over" : "", found.write.start, found.write.end);
+	return text.size ? text.data + 1 : "unused";
+}
+
+static void check_examples(const struct example *examples, size_t count, const char *options,
+			   const struct launch_geometry *geometry)
+{
+	struct analysis *analysis;
+	struct bytes source = {};
+	unsigned int wrong = 0;
+
+	bytes_printf(&source, "%s", preamble);
+	for (size_t i = 0; i < count; i++)
+		bytes_printf(&source,
+			     "kernel void k%zu" PARAMETERS "{ int i = get_global_id(0); %s }\n", i,
+			     examples[i].body);
+	analysis = analyze(source.data, options);
+	for (size_t i = 0; i < count; i++) {
+		const struct kernel_analysis *kernel;
+		const char *found;
+		char name[32];
+
+		snprintf(name, sizeof(name), "k%zu", i);
+		kernel = analysis_kernel(analysis, name, PARAMETER_COUNT);
+		assert_non_null(kernel);
+		found = describe(kernel, geometry);
+		if (strcmp(found, examples[i].expected) != 0) {
+			print_error("%s\n\t%s, not %s\n", examples[i].body, found,
+				    examples[i].expected);
+			wrong++;
+		}
+	}
+	analysis_free(analysis);
+	bytes_free(&source);
+	assert_int_equal(wrong, 0);
+}
+
+#define check(examples) check_examples(examples, ARRAY_SIZE(examples), "", &usual_geometry)
+
+static void indices_and_guards(void **state)
+{
+	static const struct example examples[] = {
+		{ "b[i] = 0;", "unused" },
+		{ "b[i] = a[i];", "reads 0..128" },
+		{ "a[i] = 0;", "overwrites 0..128" },
+		{ "a[i]++;", "reads 0..128 overwrites 0..128" },
+		{ "if (i < n) a[i] = 0;", "overwrites 0..80" },
+		{ "if (i >= n) return; a[i + n] = a[i];", "reads 0..80 overwrites 80..160" },
+		{ "if (n > 20) a[i] = 0;", "unused" },
+		{ "if (i > 0 && i < n - 1) b[i] = a[i - 1] + a[i + 1];", "reads 0..80" },
+		{ "a[2 * i] = 0;", "writes 0..252" },
+		{ "a[2 * i] = 0; a[2 * i + 1] = 0;", "overwrites 0..256" },
+		{ "if (b[i]) a[i] = 0;", "writes 0..128" },
+		{ "if (b[i]) a[i] = 0; else a[i] = 1;", "overwrites 0..128" },
+		{ "int unset; a[i] = unset;", "writes 0..128" },
+		{ "a[get_group_id(0) * get_local_size(0) + get_local_id(0)] = 0;",
+		  "overwrites 0..128" },
+		{ "if (!get_local_id(0)) a[get_group_id(0)] = 0;", "overwrites 0..16" },
+		{ "b[i] = a[s.first] + a[s.second];", "reads 12..24" },
+		{ "b[i] = a[v.y];", "reads 36..40" },
+		{ "b[i] = a[clamp(i - 1, 2, n)];", "reads 8..84" },
+		{ "b[i] = a[mad24(i, 2, n)];", "reads 80..332" },
+		{ "b[i] = a[b[i] & 15];", "reads 0..64" },
+		{ "uint at = b[i]; if (at < n) a[at] = 0;", "writes 0..80" },
+	};
+
+	check(examples);
+}
+
+static void loops(void **state)
+{
+	static const struct example examples[] = {
+		{ "for (int k = 0; k < n; k++) a[i * n + k] = 0;", "overwrites 0..2560" },
+		{ "for (int k = n; k > 4; k -= 2) b[i] += a[k];", "reads 24..84" },
+		{ "for (int k = i; k < 100; k += get_global_size(0)) a[k] = 0;", "writes 0..400" },
+		{ "for (global int *p = a + 2; p != a + n; p++) b[i] += *p;", "reads 8..80" },
+		{ "for (int k = 0; k < n; k++) for (int j = 0; j <= k; j++) b[i] += a[j];",
+		  "reads 0..80" },
+		{ "for (int k = n; k; k >>= 1) b[i] += a[k];", "reads 4..84" },
+		{ "for (int k = 0; k < n; k++) { if (b[k]) break; a[k] = 0; }", "writes 0..80" },
+		{ "for (int k = 0; b[k]; k++) a[k] = 0;", "writes 0..4096" },
+	};
+
+	check(examples);
+}
+
+static void calls_casts_and_built_ins(void **state)
+{
+	static const struct example examples[] = {
+		{ "b[i] = fetch(a + 1, i);", "reads 4..132" },
+		{ "put(a + i);", "overwrites 4..132" },
+		{ "((global char *)a)[i] = 0;", "overwrites 0..32" },
+		{ "((global struct pair *)a)[i].second = 0;", "writes 4..256" },
+		{ "((global int3 *)a)[i] = 0;", "writes 0..512" },
+		{ "(n > 20 ? a : b)[i] = 0;", "unused" },
+		{ "(b[0] ? a : b)[i] = 0;", "writes 0..128" },
+		{ "b[i] = vload3(i, a + 1).z;", "reads 4..388" },
+		{ "vstore4((int4)0, i, a);", "overwrites 0..512" },
+		{ "vstore_half(1.f, i, (global half *)a);", "overwrites 0..64" },
+		{ "b[i] = vloada_half3(i, (global half *)a).x;", "reads 0..256" },
+		{ "atomic_add(a + n, 1);", "reads 80..84 writes 80..84" },
+		{ "atom_inc((global long *)a + 1);", "reads 8..16 writes 8..16" },
+		{ "local int l[20]; async_work_group_copy(l, a + 2, n, 0);", "reads 8..88" },
+		{ "local int l[4]; async_work_group_strided_copy(a, l, 4, n, 0);",
+		  "writes 0..244" },
+		{ "frexp(1.f, a + i);", "writes 0..128" },
+		{ "prefetch(a, n);", "unused" },
+	};
+
+	check(examples);
+}
+
+static void the_unproven_is_the_whole_buffer(void **state)
+{
+	static const struct example examples[] = {
+		{ "b[i] = a[b[i]];", "reads 0..4096" },
+		{ "a[(int)(i * 0.5f)] = 0;", "writes 0..4096" },
+		{ "b[i] = a[i * 0x10000000 / 0x10000000];", "reads 0..4096" },
+		{ "b[i] = a[n / (i - 1)];", "reads 0..4096" },
+		{ "int at; if (b[0]) at = 1; a[at] = 0;", "writes 0..4096" },
+		{ "s.second = b[0]; a[s.second] = 0;", "writes 0..4096" },
+		{ "b[i] = (long)a;", WHOLE },
+		{ "global int *both[] = { a, b }; both[b[0]][0] = 0;", WHOLE },
+		{ "**(global int *global *)b = 0;", "writes 0..4096" },
+		{ "b[i] = deep(a, n);", WHOLE },
+		{ "elsewhere();", WHOLE },
+		{ "__asm__ volatile(\"\");", WHOLE },
+		{ "if (b[0]) goto in; while (i < n) { a[i] = 0; in: i++; }", "writes 0..4096" },
+	};
+
+	check(examples);
+}
+
+static void opencl_c_2(void **state)
+{
+	static const struct example examples[] = {
+		{ "int *generic_pointer = a; generic_pointer[i] = 0;", "overwrites 0..128" },
+		{ "a[get_global_linear_id()] = 0;", "overwrites 0..128" },
+		{ "b[i] = atomic_load((global atomic_int *)a + 1);", "reads 4..8" },
+		{ "atomic_compare_exchange_strong((global atomic_int *)b, a + 1, 0);",
+		  "reads 4..8 writes 4..8" },
+	};
+
+	check_examples(examples, ARRAY_SIZE(examples), "-cl-std=CL2.0", &usual_geometry);
+}
+
+static void a_range_of_groups_with_an_offset(void **state)
+{
+	static const struct example examples[] = {
+		{ "a[i] = 0;", "overwrites 432..496" },
+		{ "a[get_group_id(0)] = 0;", "overwrites 4..12" },
+		{ "a[get_global_size(0)] = 0;", "overwrites 128..132" },
+	};
+	struct launch_geometry geometry = usual_geometry;
+
+	geometry.offset[0] = 100;
+	geometry.first_group[0] = 1;
+	geometry.group_count[0] = 2;
+	check_examples(examples, ARRAY_SIZE(examples), "", &geometry);
+}
+
+static void the_driver_chooses_the_groups(void **state)
+{
+	static const struct example examples[] = {
+		{ "a[i] = 0;", "overwrites 0..128" },
+		{ "a[get_group_id(0)] = 0;", "writes 0..4096" },
+		{ "a[get_local_id(0)] = 0;", "writes 0..4096" },
+	};
+
+	check_examples(examples, ARRAY_SIZE(examples), "",
+		       &(struct launch_geometry){ 1, .global = { 32, 1, 1 } });
+}
+
+/* Of a kernel that writes a[AT], where @text defines AT. */
+static const char *describe_with(const struct analysis_target *target, const char *text,
+				 const char *options)
+{
+	struct analysis *analysis;
+	struct bytes source = {};
+	const char *found;
+
+	bytes_printf(&source, "%s\nstruct pair { int x; };\nkernel void k" PARAMETERS "{ %s }",
+		     text, "((global char *)a)[AT] = 0;");
+	analysis = analyze_for(target, source.data, options);
+	assert_non_null(analysis);
+	found = describe(analysis_kernel(analysis, "k", PARAMETER_COUNT), &usual_geometry);
+	analysis_free(analysis);
+	bytes_free(&source);
+	return found;
+}
+
+#define ONE_IF(condition) "#if " condition "\n#define AT 1\n#else\n#define AT 2\n#endif"
+#define ONE "overwrites 1..2"
+#define TWO "overwrites 2..3"
+#define EITHER "writes 1..3"
+
+static void the_device_decides_the_macros(void **state)
+{
+	struct analysis_target small = usual_target;
+
+	small.version = "OpenCL 1.2 Small";
+	small.extensions = "cl_vendor_own";
+	small.address_bits = 32;
+	small.images = false;
+#define TOLD ONE_IF("__OPENCL_VERSION__ == 120 && defined(cl_vendor_own) && !__IMAGE_SUPPORT__")
+	assert_string_equal(describe_with(&small, TOLD, ""), ONE);
+	assert_string_equal(describe_with(&usual_target, TOLD, ""), TWO);
+	assert_string_equal(describe_with(&small, "", "-D AT=sizeof(size_t)"), "overwrites 4..5");
+	assert_string_equal(describe_with(&usual_target, ONE_IF("__FAST_RELAXED_MATH__"),
+					  "-cl-fast-relaxed-math -cl-mad-enable"),
+			    ONE);
+	small.little_endian = false;
+	assert_string_equal(describe_with(&small, "", "-DAT=1"), WHOLE);
+}
+
+static void what_only_the_driver_knows_is_not_guessed(void **state)
+{
+	static const struct {
+		const char *text, *options, *expected;
+	} cases[] = {
+		{ ONE_IF("defined(__NV_CL_C_VERSION)"), "", EITHER },
+		{ ONE_IF("defined(__A) && !defined(__B)"), "", EITHER },
+		{ ONE_IF("defined(__A) && defined(__B) && defined(__C)"), "", WHOLE },
+		{ "#ifdef __A\n#define AT __own()\n#else\n#define AT 1\n#endif", "", WHOLE },
+		{ "#ifdef __A\n#define UNUSED\n#endif", "-DAT=1", ONE },
+		{ ONE_IF("CLASS == 'S'"), "-DCLASS='S'", EITHER },
+		{ "", "-DAT='\\1'", ONE },
+		{ "", "-DAT=\"1 + 1\"", TWO },
+		{ "#define WIDE __AVX2__\n" ONE_IF("WIDE"), "", WHOLE },
+		{ "#define JOIN(x, y) x##y\n" ONE_IF("JOIN(_, _linux__)"), "", WHOLE },
+		{ ONE_IF("__OPENCL_C_VERSION__ == 120"), "", WHOLE },
+		{ "", "-DAT=1 -fshort-enums", WHOLE },
+		{ "#error it does not compile", "-DAT=1", WHOLE },
+		{ ONE_IF("__OPENCL_C_VERSION__ == 120"), "-cl-std=CL1.2", ONE },
+		{ ONE_IF("defined(__MINE)"), "-D__MINE", ONE },
+		{ ONE_IF("defined(cl_khr_fp64) || defined(cl_amd_fp64)"), "", ONE },
+		{ "#ifdef cl_amd_printf\n#pragma OPENCL EXTENSION cl_amd_printf : enable\n#endif\n"
+		  "#ifndef __GUARD_H__\n#define __GUARD_H__\n#define AT 1\n#endif",
+		  "", ONE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		if (strcmp(describe_with(&usual_target, cases[i].text, cases[i].options),
+			   cases[i].expected) != 0)
+			fail_msg("not \"%s\": %s %s", cases[i].expected, cases[i].text,
+				 cases[i].options);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(indices_and_guards),
+		cmocka_unit_test(loops),
+		cmocka_unit_test(calls_casts_and_built_ins),
+		cmocka_unit_test(the_unproven_is_the_whole_buffer),
+		cmocka_unit_test(opencl_c_2),
+		cmocka_unit_test(a_range_of_groups_with_an_offset),
+		cmocka_unit_test(the_driver_chooses_the_groups),
+		cmocka_unit_test(the_device_decides_the_macros),
+		cmocka_unit_test(what_only_the_driver_knows_is_not_guessed),
+	};
+
+	return cmocka_run_group_tests(tests, bench_open, bench_close);
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: MIT
+/* Makes and prints random kernels. Most choices lean to what real kernels do. */
+#include "random_kernel.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const enum type variable_types[VARIABLE_COUNT] = { INT,	 INT,  UINT,  INT,   INT,
+						   UINT, LONG, ULONG, UCHAR, SHORT };
+
+static const char *const type_names[TYPE_COUNT] = { "int",  "uint",  "long",  "ulong",
+						    "char", "uchar", "short", "ushort" };
+
+/* $0 to $3 are the parts, T the type, N the number and P the pointer of that number. */
+static const char *const spellings[KIND_COUNT] = {
+	[CONSTANT] = "(T)Nl",
+	[VARIABLE] = "vN",
+	[GLOBAL_ID] = "get_global_id(N)",
+	[LOCAL_ID] = "get_local_id(N)",
+	[GROUP_ID] = "get_group_id(N)",
+	[GLOBAL_SIZE] = "get_global_size(N)",
+	[LOCAL_SIZE] = "get_local_size(N)",
+	[GROUP_COUNT] = "get_num_groups(N)",
+	[GLOBAL_OFFSET] = "get_global_offset(N)",
+	[LOADED] = "data[$0]",
+	[CAST] = "(T)$0",
+	[ABS] = "(T)abs($0)",
+	[ADD] = "($0 + $1)",
+	[SUBTRACT] = "($0 - $1)",
+	[MULTIPLY] = "($0 * $1)",
+	[DIVIDE] = "($0 / $1)",
+	[REMAINDER] = "($0 % $1)",
+	[SHIFT_LEFT] = "($0 << $1)",
+	[SHIFT_RIGHT] = "($0 >> $1)",
+	[AND] = "($0 & $1)",
+	[OR] = "($0 | $1)",
+	[XOR] = "($0 ^ $1)",
+	[MIN] = "min($0, $1)",
+	[MAX] = "max($0, $1)",
+	[MUL24] = "mul24($0, $1)",
+	[CLAMP] = "clamp($0, $1, $2)",
+	[CHOICE] = "($0 ? $1 : $2)",
+	[LESS] = "($0 < $1)",
+	[AT_MOST] = "($0 <= $1)",
+	[GREATER] = "($0 > $1)",
+	[AT_LEAST] = "($0 >= $1)",
+	[UNEQUAL] = "($0 != $1)",
+	[EQUAL] = "($0 == $1)",
+	[BOTH] = "($0 && $1)",
+	[EITHER] = "($0 || $1)",
+	[NOT] = "!$0",
+	[ASSIGN] = "vN = $0;\n",
+	[POINT] = "p = P + $0;\n",
+	[LOAD] = "sum += P[$0];\n",
+	[STORE] = "P[$0] = sum;\n",
+	[ATOMIC] = "atomic_inc(P + $0);\n",
+	[VECTOR_LOAD] = "sum += vload3($0, P).y;\n",
+	[VECTOR_STORE] = "vstore2((uint2)sum, $0, P);\n",
+	[BYTE_STORE] = "((global uchar *)P)[$0] = sum;\n",
+	[IF] = "if ($0) {\n$1} else {\n$2}\n",
+	[SWITCH] = "switch ($0) {\ncase 0: case 3:\n$1case 1:\n$2break;\ndefault:\n$3}\n",
+	[FOR] = "for (vN = $0; $1; vN = $2) {\n$3}\n",
+	[DO] = "vN = $0;\ndo {\n$3} while (vN = $2, $1);\n",
+	[BREAK] = "break;\n",
+	[CONTINUE] = "continue;\n",
+	[RETURN] = "return;\n",
+};
+
+struct generator {
+	uint64_t *random;
+	/* One in this many choices is an unusual one. */
+	unsigned int tameness;
+	/* The counters of the loops around the statement being made. */
+	unsigned int counters[3], loops;
+};
+
+static int below(struct generator *maker, int count)
+{
+	return random_below(maker->random, count);
+}
+
+static bool unusual(struct generator *maker)
+{
+	return !below(maker, maker->tameness);
+}
+
+static struct tree *node(enum kind kind, enum type type, int64_t number, struct tree *first)
+{
+	return must_copy(&(struct tree){ kind, type, number, { first }, NULL },
+			 sizeof(struct tree));
+}
+
+static struct tree *pair(enum kind kind, struct tree *first, struct tree *second)
+{
+	struct tree *tree = node(kind, kind >= LESS ? INT : first->type, 0, first);
+
+	tree->parts[1] = second;
+	return tree;
+}
+
+static struct tree *cast(enum type type, struct tree *tree)
+{
+	return tree->type == type ? tree : node(CAST, type, 0, tree);
+}
+
+static struct tree *variable(enum type type, unsigned int number)
+{
+	return cast(type, node(VARIABLE, variable_types[number], number, NULL));
+}
+
+static struct tree *constant(struct generator *maker, enum type type)
+{
+	static const int64_t edges[] = { -1,	    -2,	       -16,	   0,	      15,
+					 127,	    255,       256,	   32767,     65535,
+					 INT32_MAX, INT32_MIN, UINT32_MAX, INT64_MAX, 1l << 32 };
+
+	return node(CONSTANT, type,
+		    unusual(maker) ? edges[below(maker, ARRAY_SIZE(edges))] :
+				     1 + below(maker, 1 + below(maker, 9)),
+		    NULL);
+}
+
+static struct tree *leaf(struct generator *maker, enum type type)
+{
+	unsigned int choice = below(maker, 10);
+
+	if (unusual(maker))
+		return variable(type, below(maker, VARIABLE_COUNT));
+	if (choice < 4 && maker->loops)
+		return variable(type, maker->counters[below(maker, maker->loops)]);
+	if (choice < 6)
+		return cast(type, node(below(maker, 4) ? GLOBAL_ID : GLOBAL_ID + below(maker, 7),
+				       ULONG, !below(maker, 4), NULL));
+	return choice < 8 ? variable(type, below(maker, SCALAR_COUNT)) : constant(maker, type);
+}
+
+static struct tree *condition(struct generator *maker, unsigned int depth);
+
+static struct tree *expression(struct generator *maker, enum type type, unsigned int depth)
+{
+	static const enum kind affine[] = { ADD, ADD, ADD, SUBTRACT, MULTIPLY };
+	enum kind kind = unusual(maker) ? (enum kind)(LOADED + below(maker, CHOICE - LOADED + 1)) :
+					  affine[below(maker, ARRAY_SIZE(affine))];
+	struct tree *tree, *first;
+
+	if (!depth-- || !below(maker, 3))
+		return leaf(maker, type);
+	if (kind == LOADED)
+		return cast(type, node(LOADED, INT, 0, expression(maker, INT, depth)));
+	if (kind == CAST)
+		return cast(type, cast(below(maker, TYPE_COUNT),
+				       expression(maker, below(maker, ULONG + 1), depth)));
+	first = kind == CHOICE ? condition(maker, depth) : expression(maker, type, depth);
+	tree = node(kind == MUL24 && type >= LONG ? MULTIPLY : kind, type, 0, first);
+	if (kind != ABS)
+		tree->parts[1] = kind >= MULTIPLY && kind <= AND && below(maker, 3) ?
+					 constant(maker, type) :
+					 expression(maker, type, depth);
+	if (kind >= CLAMP)
+		tree->parts[2] = expression(maker, type, depth);
+	return tree;
+}
+
+static enum type wide_type(struct generator *maker)
+{
+	return below(maker, 2) ? INT : below(maker, ULONG + 1);
+}
+
+static struct tree *condition(struct generator *maker, unsigned int depth)
+{
+	enum type type = wide_type(maker);
+	struct tree *first;
+
+	if (depth && !below(maker, 3)) {
+		first = condition(maker, depth - 1);
+		return below(maker, 5) ?
+			       pair(BOTH + !below(maker, 3), first, condition(maker, depth - 1)) :
+			       node(NOT, INT, 0, first);
+	}
+	first = expression(maker, type, depth);
+	return pair(LESS + below(maker, EQUAL - LESS + 1), first, expression(maker, type, !!depth));
+}
+
+static struct tree *block(struct generator *maker, unsigned int depth);
+
+static struct tree *loop(struct generator *maker, unsigned int depth)
+{
+	unsigned int counter = SCALAR_COUNT + below(maker, VARIABLE_COUNT - SCALAR_COUNT);
+	enum type type = variable_types[counter] > ULONG ? INT : variable_types[counter];
+	enum type tested = unusual(maker) ? wide_type(maker) : type;
+	struct tree *tree = node(below(maker, 5) ? FOR : DO, INT, counter, NULL);
+	bool falls = !below(maker, 4);
+	enum kind test = unusual(maker) ? LESS + below(maker, EQUAL - LESS + 1) :
+					  (falls ? GREATER : LESS) + !below(maker, 3);
+	enum kind step = unusual(maker) ? MULTIPLY + below(maker, 5) : falls ? SUBTRACT : ADD;
+
+	tree->parts[0] = below(maker, 2) ? expression(maker, type, 1) :
+					   node(CONSTANT, type, 9 * falls, NULL);
+	tree->parts[1] = pair(test, variable(tested, counter), expression(maker, tested, 1));
+	tree->parts[2] = pair(step, variable(type, counter),
+			      unusual(maker) ? leaf(maker, type) :
+					       node(CONSTANT, type, 1 + !below(maker, 3), NULL));
+	maker->counters[maker->loops++] = counter;
+	if (unusual(maker))
+		tree->parts[1] = pair(BOTH + below(maker, 2), tree->parts[1], condition(maker, 1));
+	tree->parts[3] = block(maker, depth);
+	maker->loops--;
+	return tree;
+}
+
+static struct tree *branch(struct generator *maker, unsigned int depth)
+{
+	struct tree *tree;
+
+	if (unusual(maker)) {
+		tree = node(SWITCH, INT, 0, expression(maker, INT, 1));
+		for (int i = 1; i <= 3; i++)
+			tree->parts[i] = block(maker, 0);
+		return tree;
+	}
+	tree = node(IF, INT, 0, condition(maker, 2));
+	tree->parts[1] = below(maker, 4) ? block(maker, depth) :
+					   node(maker->loops ? BREAK + below(maker, 3) : RETURN,
+						INT, 0, NULL);
+	tree->parts[2] = below(maker, 3) ? NULL : block(maker, depth);
+	return tree;
+}
+
+static struct tree *statement(struct generator *maker, unsigned int depth)
+{
+	unsigned int choice = below(maker, depth ? 16 : 9), number;
+	enum type type = wide_type(maker);
+	enum kind kind;
+
+	if (choice >= 9)
+		return choice < 12 ? loop(maker, depth - 1) : branch(maker, depth - 1);
+	if (choice == 0) {
+		number = below(maker, VARIABLE_COUNT);
+		return node(ASSIGN, INT, number,
+			    below(maker, 2) ? expression(maker, type, 2) :
+					      pair(ADD, variable(type, number), leaf(maker, type)));
+	}
+	kind = choice == 1 ? POINT : choice < 4 ? LOAD + below(maker, 6) : LOAD + (choice > 4);
+	number = below(maker, BUFFER_COUNT + 1);
+	return node(kind, INT, number, expression(maker, type, below(maker, 4)));
+}
+
+static struct tree *block(struct generator *maker, unsigned int depth)
+{
+	struct tree *first = statement(maker, depth);
+
+	if (!below(maker, 2))
+		first->next = block(maker, depth);
+	return first;
+}
+
+struct tree *tree_generate(uint64_t *random)
+{
+	struct generator maker = { .random = random, .tameness = 2 + random_below(random, 10) };
+
+	return block(&maker, 1 + below(&maker, ARRAY_SIZE(maker.counters)));
+}
+
+static void print(const struct tree *tree, struct bytes *text)
+{
+	for (; tree; tree = tree->next) {
+		for (const char *c = spellings[tree->kind]; *c; c++) {
+			if (*c == '$')
+				print(tree->parts[*++c - '0'], text);
+			else if (*c == 'T')
+				bytes_printf(text, "%s", type_names[tree->type]);
+			else if (*c == 'N')
+				bytes_printf(text, "%" PRId64, tree->number);
+			else
+				bytes_printf(text, "%c", *c == 'P' ? "abp"[tree->number] : *c);
+		}
+	}
+}
+
+void tree_print(const struct tree *body, const char *name, struct bytes *text)
+{
+	bytes_printf(text, "kernel void %s(global uint *a, global uint *b, global int *data", name);
+	for (int i = 0; i < SCALAR_COUNT; i++)
+		bytes_printf(text, ", %s v%d", type_names[variable_types[i]], i);
+	bytes_printf(text, ") {\nglobal uint *p = a; uint sum = 0;");
+	for (int i = SCALAR_COUNT; i < VARIABLE_COUNT; i++)
+		bytes_printf(text, " %s v%d = %d;", type_names[variable_types[i]], i, i);
+	bytes_printf(text, "\n");
+	print(body, text);
+	bytes_printf(text, "}\n");
+}
+
+void tree_free(struct tree *tree)
+{
+	if (!tree)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(tree->parts); i++)
+		tree_free(tree->parts[i]);
+	tree_free(tree->next);
+	free(tree);
+}
