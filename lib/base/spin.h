@@ -20,14 +20,12 @@
 #define SPIN_MAX_REST_NS 100000000
 
 struct spin {
-	uint64_t until, rest_until;
+	uint64_t started_at, rest_until;
 };
 
 static inline void spin_start(struct spin *spin)
 {
-	uint64_t now = monotonic_ns();
-
-	spin->until = now < spin->rest_until ? 0 : now + SPIN_NS;
+	spin->started_at = monotonic_ns();
 }
 
 /* Lets others run, or returns false if it is time to sleep. */
@@ -35,7 +33,7 @@ static inline bool spin_on(struct spin *spin)
 {
 	uint64_t before = monotonic_ns(), lost;
 
-	if (before >= spin->until)
+	if (before < spin->rest_until || before - spin->started_at >= SPIN_NS)
 		return false;
 	sched_yield();
 	lost = monotonic_ns() - before;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Waiting on many channels, and what all channels have in common. */
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -196,6 +197,12 @@ int fabric_wait(struct fabric *fabric, int timeout_ms, uint32_t *keys, int max_k
 		previous = watch;
 	}
 	return written;
+}
+
+void fabric_doze(struct fabric *fabric, long nanoseconds)
+{
+	ppoll(&(struct pollfd){ .fd = fabric->epoll, .events = POLLIN }, 1,
+	      &(struct timespec){ .tv_nsec = nanoseconds }, NULL);
 }
 
 void fabric_wake(struct fabric *fabric)

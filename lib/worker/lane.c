@@ -121,6 +121,11 @@ static void flush_lane(struct lane *lane)
 	lane->unflushed = false;
 }
 
+bool lanes_are_busy(void)
+{
+	return !list_empty(&busy_lanes);
+}
+
 void lanes_flush(void)
 {
 	struct lane *lane;

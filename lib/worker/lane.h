@@ -51,6 +51,7 @@ struct queue *queue_for_transfers(void);
 struct lane *queue_pick_lane(struct queue *queue);
 void lane_submit(struct lane *lane, struct submission *submission);
 
+bool lanes_are_busy(void);
 void lanes_flush(void);
 /* Calls done() for what has ended, and returns whether anything had. */
 bool lanes_poll(void);

@@ -4,12 +4,22 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/spin.h"
 #include "worker/memory.h"
 #include "worker/program.h"
 #include "worker/task.h"
+
+/*
+ * NVIDIA's driver calls back up to 20 ms after a command ends, and its own waits
+ * keep a core busy. So a GPU is asked again after a share of the time waited.
+ */
+#define DOZE_SHARE 64
+#define MIN_DOZE_NS 10000
+#define MAX_DOZE_NS 10000000
+#define TIMER_SLACK_NS 1000
 
 struct worker worker;
 
@@ -124,6 +134,17 @@ static bool advance(void)
 	return ended;
 }
 
+/* Returns the timeout for the next look at the channels. */
+static int rest(uint64_t active_at)
+{
+	uint64_t share = (monotonic_ns() - active_at) / DOZE_SHARE;
+
+	if (worker.shares_memory || !lanes_are_busy())
+		return lanes_arm() ? -1 : 0;
+	fabric_doze(worker.fabric, (long)min_u64(max_u64(share, MIN_DOZE_NS), MAX_DOZE_NS));
+	return 0;
+}
+
 void serve(const char *selector)
 {
 	static const message_handler greeting_handlers[MSG_COUNT] = { [MSG_HELLO] = on_hello };
@@ -136,10 +157,9 @@ void serve(const char *selector)
 		      stderr);
 		exit(EXIT_FAILURE);
 	}
+	prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
 	for (;;) {
-		bool sleep = !active && !spin_on(&spin) && lanes_arm();
-
-		active = peers_poll(sleep ? -1 : 0);
+		active = peers_poll(active || spin_on(&spin) ? 0 : rest(spin.started_at));
 		active |= advance();
 		if (active)
 			spin_start(&spin);

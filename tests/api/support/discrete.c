@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * A driver for workers: PoCL, made to look like a GPU with memory of its own,
- * and given the fault of NVIDIA's compiler with kernels that take nothing.
+ * and given the faults of NVIDIA's driver.
  */
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
@@ -28,11 +28,19 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
 	char source[4096] = "";
 
 	real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof(source), source, NULL);
+	/* A kernel that takes nothing. */
 	if (strstr(source, "(void)") && strstr(options, "-cl-kernel-arg-info"))
 		return CL_BUILD_PROGRAM_FAILURE;
 	/* PoCL accepts any handle for any argument, so it must go on naming their kinds. */
 	return real.clBuildProgram(program, count, devices, *options ? options : NULL, notify,
 				   data);
+}
+
+/* NVIDIA's come so late that a worker must not wait for them. */
+static cl_int never_call_back(cl_event event, cl_int status,
+			      void(CL_CALLBACK *notify)(cl_event, cl_int, void *), void *data)
+{
+	return CL_SUCCESS;
 }
 
 static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
@@ -48,6 +56,7 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
 		ours = real = **table;
 		ours.clGetDeviceInfo = get_device_info;
 		ours.clBuildProgram = build_program;
+		ours.clSetEventCallback = never_call_back;
 		*table = &ours;
 	}
 	return error;
