@@ -36,14 +36,15 @@ static struct task_place place_of(const struct copy_end *end, bool keep_view)
 	return place;
 }
 
-/*
- * Bytes that many devices may want spread as a tree through their copies of
- * the source. These collectives' bytes go to one place, and need no such copy.
- */
-static bool has_one_reader(cl_command_type type)
+static enum passage passage_of(cl_command_type type)
 {
-	return type >= CL_COMMAND_ALLTOALL_BUFFER && type <= CL_COMMAND_SCAN_BUFFER &&
-	       type != CL_COMMAND_BROADCAST_BUFFER && type != CL_COMMAND_ALLGATHER_BUFFER;
+	if (type == CL_COMMAND_COPY_BUFFER)
+		return PASS_FIRST_TIME;
+	/* These two spread as a tree through the devices' copies of the source. */
+	if (type == CL_COMMAND_BROADCAST_BUFFER || type == CL_COMMAND_ALLGATHER_BUFFER)
+		return PASS_NEVER;
+	return type >= CL_COMMAND_ALLTOALL_BUFFER && type <= CL_COMMAND_SCAN_BUFFER ? PASS_ALWAYS :
+										      PASS_NEVER;
 }
 
 cl_int enqueue_copy(const struct enqueue *call, const struct copy_end *from,
@@ -60,7 +61,7 @@ cl_int enqueue_copy(const struct enqueue *call, const struct copy_end *from,
 	if (from->mem->root == to->mem->root && boxes_overlap(&from->box, &to->box))
 		return refuse(CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
 	command = enqueue_begin(call, TASK_COPY);
-	command->direct = has_one_reader(call->type);
+	command->passage = passage_of(call->type);
 	use_mem(command, from->mem, ACCESS_READ, &from->box);
 	use_mem(command, to->mem, ACCESS_WRITE, &to->box);
 	memcpy(copy.region, region, sizeof(copy.region));

@@ -61,8 +61,7 @@ struct command {
 	bool watched, timed;
 	/* A marker or a barrier with no wait list; any barrier. */
 	bool awaits_queue, blocks_queue;
-	/* A copy of one range that may go from its holder straight into the target. */
-	bool direct;
+	enum passage passage;
 
 	/* As CL_EVENT_COMMAND_EXECUTION_STATUS. */
 	cl_int status;

@@ -161,7 +161,7 @@ void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct
 	}
 }
 
-bool memory_can_pass(const struct access *from, const struct remote *remote)
+bool memory_can_pass(const struct access *from, const struct remote *remote, enum passage passage)
 {
 	struct replica *replica;
 	struct source source;
@@ -171,7 +171,9 @@ bool memory_can_pass(const struct access *from, const struct remote *remote)
 			return false;
 	for (uint64_t at = from->box.offset; at < box_end(&from->box); at = source.end) {
 		source = choose_source(from->memory, remote, at);
-		if (!source.replica)
+		if (!source.replica ||
+		    (passage == PASS_FIRST_TIME &&
+		     (source.depth || extent_at(&source.replica->map, at)->served)))
 			return false;
 	}
 	return true;

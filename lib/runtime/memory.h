@@ -40,6 +40,14 @@ struct access {
 	struct box box;
 };
 
+/* When a copy of one range may go from its holder straight into the target. */
+enum passage {
+	PASS_NEVER,
+	/* Bytes that are wanted again get a replica, which others can copy from. */
+	PASS_FIRST_TIME,
+	PASS_ALWAYS,
+};
+
 void memory_init(struct memory *memory, struct object *object, const struct box *shape);
 void memory_destroy(struct memory *memory);
 /* If @owned, @seed is from malloc(), and is freed once it is outdated. */
@@ -60,7 +68,7 @@ void access_commit(const struct access *access, struct remote *remote, struct ta
 /* fetch.c: issues the transfers that make the range current in @replica. */
 void replica_fetch(struct replica *replica, uint64_t start, uint64_t end, struct plan *plan);
 /* Whether all of @from is elsewhere, and @remote has no storage for its memory. */
-bool memory_can_pass(const struct access *from, const struct remote *remote);
+bool memory_can_pass(const struct access *from, const struct remote *remote, enum passage passage);
 /* Then this moves its next piece, @done bytes in, into the range of @to. */
 struct task *memory_pass(const struct access *from, const struct access *to, uint64_t done,
 			 struct plan *plan);

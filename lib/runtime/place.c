@@ -96,8 +96,8 @@ static bool goes_direct(const struct command *command)
 {
 	const struct access *accesses = (const struct access *)command->accesses.data;
 
-	return command->direct && accesses[0].memory != accesses[1].memory &&
-	       memory_can_pass(&accesses[0], command->queue->remote);
+	return command->passage && accesses[0].memory != accesses[1].memory &&
+	       memory_can_pass(&accesses[0], command->queue->remote, command->passage);
 }
 
 static bool is_idle_map(const struct command *command)

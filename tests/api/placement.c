@@ -127,6 +127,22 @@ static void a_small_change_moves_alone(void **state)
 	ok(clReleaseMemObject(out[1]));
 }
 
+static void a_repeated_copy_moves_its_source_twice_at_most(void **state)
+{
+	cl_mem source = counting_buffer(64 * KiB, 0), target = buffer_of(256 * KiB);
+	cl_ulong before;
+
+	launch(rig.queues[0], "add", source, .count = 64 * KiB, .value = 1);
+	before = bytes_received(1);
+	for (int i = 0; i < 5; i++)
+		ok(clEnqueueCopyBuffer(rig.queues[1], source, target, 0, 0, 256 * KiB, 0, NULL,
+				       NULL));
+	assert_in_range(bytes_received(1) - before, 256 * KiB, 512 * KiB);
+	assert_int_equal(word_at(rig.queues[1], target, 64 * KiB - 1), 64 * KiB);
+	ok(clReleaseMemObject(source));
+	ok(clReleaseMemObject(target));
+}
+
 static void what_is_overwritten_is_not_fetched(void **state)
 {
 	cl_mem buffer = counting_buffer(MiB, 0), source = buffer_of(4 * MiB);
@@ -193,6 +209,7 @@ int main(void)
 		cmocka_unit_test(a_stencil_split_by_rows_moves_its_halo),
 		cmocka_unit_test(a_two_dimensional_launch_moves_its_halo),
 		cmocka_unit_test(a_small_change_moves_alone),
+		cmocka_unit_test(a_repeated_copy_moves_its_source_twice_at_most),
 		cmocka_unit_test(what_is_overwritten_is_not_fetched),
 		cmocka_unit_test(a_rectangle_of_an_image_moves_alone),
 		cmocka_unit_test(writers_of_disjoint_ranges_do_not_wait_for_each_other),
