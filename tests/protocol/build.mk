@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+
+TESTS += $(O)/tests/protocol/structures
+
+$(O)/tests/protocol/structures: $(call objects,tests/protocol/structures.c lib/protocol/box.c) \
+		$(BASE_OBJECTS)
+	$(call link,-lcmocka)
