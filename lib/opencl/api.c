@@ -100,9 +100,9 @@ static const char *kind_name(enum handle_kind kind)
 	}
 }
 
-cl_int refuse_handle(enum handle_kind kind)
+void log_bad_handle(enum handle_kind kind)
 {
-	return refuse(kind, "not a live %s of this platform", kind_name(kind));
+	log_refusal(kind, "not a live %s of this platform", kind_name(kind));
 }
 
 cl_int handle_retain(void *handle, enum handle_kind kind)

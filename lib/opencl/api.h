@@ -44,14 +44,17 @@ static inline bool handle_is(const void *pointer, enum handle_kind kind)
 	return handle && handle->dispatch == &dispatch && handle->kind == kind;
 }
 
-cl_int refuse_handle(enum handle_kind kind);
+void log_bad_handle(enum handle_kind kind);
+
+static inline cl_int refuse_handle(enum handle_kind kind)
+{
+	log_bad_handle(kind);
+	return kind;
+}
 
 static inline cl_int handle_check(const void *handle, enum handle_kind kind)
 {
-	if (handle_is(handle, kind))
-		return CL_SUCCESS;
-	refuse_handle(kind);
-	return kind;
+	return handle_is(handle, kind) ? CL_SUCCESS : refuse_handle(kind);
 }
 
 cl_int handle_retain(void *handle, enum handle_kind kind);

@@ -112,7 +112,9 @@ cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
 {
 	API_CALL();
 
-	if (!event && handle_is(queue, QUEUE))
+	if (!handle_is(queue, QUEUE))
+		return refuse_handle(QUEUE);
+	if (!event)
 		return refuse(CL_INVALID_VALUE, "a marker needs an event");
 	return enqueue_marker(
 		&(struct enqueue){ queue, .event = event, .type = CL_COMMAND_MARKER });
@@ -130,7 +132,9 @@ cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_ev
 	cl_int error;
 	API_CALL();
 
-	if ((!count || !events) && handle_is(queue, QUEUE))
+	if (!handle_is(queue, QUEUE))
+		return refuse_handle(QUEUE);
+	if (!count || !events)
 		return refuse(CL_INVALID_VALUE, "there are no events to wait for");
 	error = enqueue_marker(
 		&(struct enqueue){ queue, count, events, .type = CL_COMMAND_BARRIER });

@@ -73,7 +73,7 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
 				analysis_kernel(build->analysis, name, info->limits.argument_count)
 			};
 	}
-	if (!consistent) {
+	if (!consistent || !kernel->info) {
 		cl_int error = kernel->info ? CL_INVALID_KERNEL_DEFINITION : CL_INVALID_KERNEL_NAME;
 
 		drop(kernel);

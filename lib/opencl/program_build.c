@@ -137,12 +137,12 @@ static cl_int finish_entry(struct job *job, struct program_device *entry, struct
 
 static cl_int finish_entries(struct job *job)
 {
-	struct program_device **entry = (struct program_device **)job->entries.data;
+	struct build **builds = (struct build **)job->builds.data;
 	cl_int first_error = CL_SUCCESS;
-	struct build **build;
+	struct program_device **entry;
 
-	bytes_for_each(build, &job->builds) {
-		cl_int error = finish_entry(job, *entry++, *build);
+	bytes_for_each(entry, &job->entries) {
+		cl_int error = finish_entry(job, *entry, *builds++);
 
 		if (!first_error)
 			first_error = error;

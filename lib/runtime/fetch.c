@@ -189,6 +189,7 @@ struct task *memory_pass(const struct access *from, const struct access *to, uin
 	struct access piece = { to->memory, ACCESS_WRITE,
 				box_of_range(to->box.offset + done, size) };
 	struct box sent = box_of_range(start, size);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): memory_can_pass() found it */
 	struct remote *holder = source.replica->remote;
 	struct task *task;
 

@@ -33,7 +33,7 @@ void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Attaches the application's channel, as soon as snucld has handed it over. */
 bool peers_start(const message_handler *application_handlers);
 /* NULL for a peer that the application never introduced. */
-struct link *peer_link(uint64_t peer);
+struct link *peer_link(uint64_t id);
 /* Returns whether anything had happened. */
 bool peers_poll(int timeout_ms);
 void peers_flush(void);

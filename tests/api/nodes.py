@@ -8,7 +8,7 @@ import pyopencl
 CL_DEVICE_NODE_SNUCL = 0x7A10
 
 
-def node_of(device):
+def node_of(device: pyopencl.Device) -> str:
     name = ctypes.create_string_buffer(64)
     ctypes.CDLL("libOpenCL.so.1").clGetDeviceInfo(
         ctypes.c_void_p(device.int_ptr), CL_DEVICE_NODE_SNUCL, ctypes.c_size_t(64), name, None

@@ -89,6 +89,7 @@ double launches_among_buffers(size_t buffers)
 {
 	cl_mem *terms = host_memory(buffers * sizeof(cl_mem));
 	cl_kernel kernel = create_kernel("add");
+	size_t launches = 0;
 	double time;
 
 	set_buffer(kernel, 0, first->counter);
@@ -98,9 +99,10 @@ double launches_among_buffers(size_t buffers)
 	}
 	CHECK(clFinish(first->queue));
 	timer_start();
-	for (size_t i = 0; i < LAUNCHES_AMONG_BUFFERS; i++)
-		add(kernel, terms[i % buffers], i % buffers);
-	time = finish_timed(LAUNCHES_AMONG_BUFFERS);
+	for (; buffers && launches < LAUNCHES_AMONG_BUFFERS; launches += buffers)
+		for (cl_uint i = 0; i < buffers; i++)
+			add(kernel, terms[i], i);
+	time = finish_timed(launches);
 	while (buffers--)
 		CHECK(clReleaseMemObject(terms[buffers]));
 	CHECK(clReleaseKernel(kernel));

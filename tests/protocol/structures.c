@@ -64,9 +64,10 @@ static void parts_cover_a_box_in_order(void **state)
 		uint16_t whole[SPACE], parts[SPACE];
 		struct box box = random_box();
 		size_t count = enumerate(&box, whole), limit = 1 + pick(60), done = 0;
+		uint64_t last = count ? whole[count - 1] : 0;
 
-		assert_true(box_fits(&box, whole[count - 1] + 1));
-		assert_false(box_fits(&box, whole[count - 1]));
+		assert_true(box_fits(&box, last + 1));
+		assert_false(box_fits(&box, last));
 		while (done < count) {
 			struct box part = box_part(&box, done, limit);
 
