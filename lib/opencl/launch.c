@@ -151,12 +151,12 @@ static void put_arguments(struct command *command, const struct launch *launch)
 		const struct argument_traits *traits = &info->arguments[i].traits;
 		cl_mem mem;
 
-		put_u64(&command->body, traits->kind);
 		if (traits->kind == ARGUMENT_VALUE) {
-			put_blob(&command->body, arguments[i].value.data, arguments[i].value.size);
+			put_value_argument(&command->body, arguments[i].value.data,
+					   arguments[i].value.size);
 			continue;
 		}
-		put_u64(&command->body, arguments[i].number);
+		put_argument(&command->body, traits->kind, arguments[i].number);
 		if (traits->kind == ARGUMENT_LOCAL || !arguments[i].number)
 			continue;
 		mem = handle_find(arguments[i].number);
@@ -184,17 +184,17 @@ static cl_int submit(const struct launch *launch)
 	};
 	struct command *command;
 
-	for (int i = 0; i < 3; i++) {
+	for (int i = 0; i < 3; i++)
 		if (!geometry->global[i])
 			return enqueue_end(launch->call, enqueue_begin(launch->call, TASK_MARKER));
-		body.offset[i] = geometry->offset[i];
-		body.global[i] = geometry->global[i];
-		body.local[i] = geometry->local[i];
-	}
 	command = enqueue_begin(launch->call, TASK_LAUNCH);
 	command->name = launch->built->info->name;
 	command_use(command, &build->object);
 	put_field(&command->body, &body, sizeof(body));
+	for (cl_uint i = 0; i < body.dimensions; i++)
+		bytes_push(&command->body, struct task_axis,
+			   (struct task_axis){ geometry->offset[i], geometry->global[i],
+					       geometry->local[i] });
 	put_arguments(command, launch);
 	return enqueue_end(launch->call, command);
 }

@@ -67,12 +67,6 @@ bool sum_available(cl_context context, cl_device_id device, cl_channel_type elem
 	       kernel_for(build_for(context, device), element);
 }
 
-static void put_value(struct bytes *body, cl_ulong value)
-{
-	put_u64(body, ARGUMENT_VALUE);
-	put_blob(body, &value, sizeof(value));
-}
-
 void enqueue_sum(const struct enqueue *call, cl_channel_type element, cl_mem buffer, cl_uint count,
 		 size_t size)
 {
@@ -83,19 +77,20 @@ void enqueue_sum(const struct enqueue *call, cl_channel_type element, cl_mem buf
 		.program = build->object.id,
 		.kernel = kernel_for(build, element) - build->kernels.kernels,
 		.dimensions = 1,
-		.global = { ALIGN_UP(length, GROUP_MULTIPLE), 1, 1 },
+	};
+	struct task_axis axis = {
+		.global = ALIGN_UP(length, GROUP_MULTIPLE),
 		/* One size for all, since some drivers compile again for each. */
-		.local = { min_u64(GROUP_MULTIPLE, call->queue->device->limits.work_group_size), 1,
-			   1 },
+		.local = min_u64(GROUP_MULTIPLE, call->queue->device->limits.work_group_size),
 	};
 
 	command_use(command, &build->object);
 	command_use(command, &buffer->handle.object);
 	command_access(command, &buffer->memory, ACCESS_READ | ACCESS_WRITE, &buffer->box);
 	put_field(&command->body, &launch, sizeof(launch));
-	put_u64(&command->body, ARGUMENT_BUFFER);
-	put_u64(&command->body, buffer->handle.object.id);
-	put_value(&command->body, length);
-	put_value(&command->body, count);
+	put_field(&command->body, &axis, sizeof(axis));
+	put_argument(&command->body, ARGUMENT_BUFFER, buffer->handle.object.id);
+	put_value_argument(&command->body, &(cl_ulong){ length }, sizeof(cl_ulong));
+	put_value_argument(&command->body, &(cl_ulong){ count }, sizeof(cl_ulong));
 	enqueue_end(call, command);
 }

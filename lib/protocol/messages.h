@@ -12,6 +12,7 @@
 #include <CL/cl.h>
 
 #include "protocol/box.h"
+#include "protocol/kernels.h"
 #include "uapi/snucl.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
@@ -183,17 +184,35 @@ struct task_fill {
 	size_t region[3];
 };
 
-/*
- * Followed, for each argument, by its u64 enum argument_kind, then a blob if
- * it is a value, else a u64: the size of local memory, or an object's id or 0.
- */
+/* Followed by an axis for each dimension, and then by the arguments. */
 struct task_launch {
 	uint64_t program;
 	uint32_t kernel, dimensions;
-	size_t offset[3], global[3];
-	/* All 0 to let the driver choose. */
-	size_t local[3];
 };
+
+struct task_axis {
+	size_t offset, global;
+	/* 0 lets the driver choose. */
+	size_t local;
+};
+
+/*
+ * An argument is a u64: its enum argument_kind in this many low bits, and above
+ * them the size of local memory, an object's id or 0, or the size of a value,
+ * whose bytes follow.
+ */
+#define ARGUMENT_KIND_BITS 8
+
+static inline void put_argument(struct bytes *body, enum argument_kind kind, uint64_t number)
+{
+	put_u64(body, number << ARGUMENT_KIND_BITS | kind);
+}
+
+static inline void put_value_argument(struct bytes *body, const void *value, size_t size)
+{
+	put_argument(body, ARGUMENT_VALUE, size);
+	put_field(body, value, size);
+}
 
 /* Times are on the worker's clock, and 0 unless the task was timed. */
 struct task_report {

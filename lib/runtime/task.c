@@ -10,25 +10,31 @@
 /* Two machines' clocks part by at most one part in this many. */
 #define CLOCK_DRIFT 5000
 
-static void add_id(struct bytes *ids, uint64_t id)
+/* A kernel's queue and buffers mostly lead back to one task. */
+static bool ends_with(const struct bytes *ids, uint64_t id)
 {
-	/* A kernel's buffers mostly lead back to one task. */
-	if (!ids->size || *(uint64_t *)(ids->data + ids->size - sizeof(id)) != id)
-		put_u64(ids, id);
+	return ids->size && *(uint64_t *)(ids->data + ids->size - sizeof(id)) == id;
 }
 
 void plan_need(struct plan *plan, const struct task *task)
 {
-	if (task && task->status == TASK_PENDING)
-		add_id(&plan->needs, task->id);
-	else if (task && !plan->status)
-		plan->status = task->status;
+	if (!task)
+		return;
+	if (task->status != TASK_PENDING) {
+		plan->status = plan->status ?: task->status;
+		return;
+	}
+	if (ends_with(&plan->follows, task->id))
+		plan->follows.size -= sizeof(task->id);
+	if (!ends_with(&plan->needs, task->id))
+		put_u64(&plan->needs, task->id);
 }
 
 void plan_follow(struct plan *plan, const struct task *task)
 {
-	if (task && task->status == TASK_PENDING)
-		add_id(&plan->follows, task->id);
+	if (task && task->status == TASK_PENDING && !ends_with(&plan->needs, task->id) &&
+	    !ends_with(&plan->follows, task->id))
+		put_u64(&plan->follows, task->id);
 }
 
 struct plan plan_copy(const struct plan *plan)

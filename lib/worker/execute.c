@@ -71,29 +71,28 @@ cl_int enqueue_fill(struct task *task)
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, struct reader *body)
 {
+	uint64_t word = take_u64(body), number = word >> ARGUMENT_KIND_BITS;
 	struct memory *memory;
 	cl_sampler sampler;
 	const void *value;
-	uint64_t id;
 	cl_int error;
-	size_t size;
 
-	switch (take_u64(body)) {
+	switch (word - (number << ARGUMENT_KIND_BITS)) {
 	case ARGUMENT_VALUE:
-		value = take_blob(body, &size);
-		return cl->clSetKernelArg(kernel, index, size, value);
+		value = take_field(body, number);
+		return value ? cl->clSetKernelArg(kernel, index, number, value) :
+			       CL_INVALID_KERNEL_ARGS;
 	case ARGUMENT_LOCAL:
-		return cl->clSetKernelArg(kernel, index, take_u64(body), NULL);
+		return cl->clSetKernelArg(kernel, index, number, NULL);
 	case ARGUMENT_SAMPLER:
-		error = sampler_handle(take_u64(body), &sampler);
+		error = sampler_handle(number, &sampler);
 		return error ? error :
 			       cl->clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler);
 	case ARGUMENT_BUFFER:
 	case ARGUMENT_IMAGE:
-		id = take_u64(body);
-		if (!id)
+		if (!number)
 			return cl->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL);
-		error = memory_use(id, &memory);
+		error = memory_use(number, &memory);
 		return error ? error :
 			       cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory->handle);
 	default:
@@ -105,11 +104,21 @@ cl_int enqueue_launch(struct task *task)
 {
 	const struct task_launch *launch = take(&task->body, struct task_launch);
 	struct program *program = launch ? program_find(launch->program) : NULL;
+	size_t offset[3] = {}, global[3] = {}, local[3] = {};
 	cl_kernel kernel;
 	cl_int error;
 
 	if (!program || launch->kernel >= program->kernel_count || launch->dimensions > 3)
 		return CL_INVALID_KERNEL;
+	for (cl_uint i = 0; i < launch->dimensions; i++) {
+		const struct task_axis *axis = take(&task->body, struct task_axis);
+
+		if (!axis)
+			return CL_INVALID_WORK_DIMENSION;
+		offset[i] = axis->offset;
+		global[i] = axis->global;
+		local[i] = axis->local;
+	}
 	kernel = program->kernels[launch->kernel];
 	for (cl_uint index = 0; task->body.left; index++) {
 		error = set_argument(kernel, index, &task->body);
@@ -117,7 +126,7 @@ cl_int enqueue_launch(struct task *task)
 			return error;
 	}
 	task->prints = program->prints;
-	return cl->clEnqueueNDRangeKernel(
-		task->lane->handle, kernel, launch->dimensions, launch->offset, launch->global,
-		launch->local[0] ? launch->local : NULL, 0, NULL, task_event(task));
+	return cl->clEnqueueNDRangeKernel(task->lane->handle, kernel, launch->dimensions, offset,
+					  global, local[0] ? local : NULL, 0, NULL,
+					  task_event(task));
 }

@@ -2,6 +2,7 @@
 /* What calls cost the application, in waits, system calls and bytes. */
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -16,6 +17,8 @@
 
 /* Over all threads: every system call that either fabric makes once it is connected. */
 static atomic_ulong calls, bytes;
+/* Bytes that the library copied itself, or had the module copy as part of the stream. */
+static atomic_ulong copied;
 
 static long counted(long result, bool moves_bytes)
 {
@@ -81,10 +84,24 @@ INTERPOSED int ioctl(int fd, unsigned long request, ...)
 	if (request != SNUCL_IOC_EXCHANGE || result)
 		return (int)result;
 	bytes += exchange->send_size + exchange->receive_size;
+	copied += exchange->send_size + exchange->receive_size;
 	transfers = (const void *)(uintptr_t)exchange->transfers;
 	for (uint32_t i = 0; i < exchange->transfer_count; i++)
 		bytes += transfers[i].size;
 	return 0;
+}
+
+INTERPOSED void *memcpy(void *to, const void *from, size_t size)
+{
+	static void *(*volatile const move)(void *, const void *, size_t) = memmove;
+
+	copied += size;
+	return move(to, from, size);
+}
+
+INTERPOSED void *mempcpy(void *to, const void *from, size_t size)
+{
+	return (char *)memcpy(to, from, size) + size;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
@@ -222,6 +239,24 @@ static void a_move_between_devices_bypasses_the_application(void **state)
 	ok(clReleaseMemObject(to));
 }
 
+static void a_large_transfer_is_not_copied(void **state)
+{
+	static char host[8 * MiB];
+	cl_mem buffer = buffer_of(sizeof(host));
+	unsigned long before = copied;
+
+	ok(clReleaseMemObject(made(clCreateBuffer, rig.context, CL_MEM_COPY_HOST_PTR, MiB, host)));
+	assert_true(copied - before >= MiB);
+
+	before = copied;
+	ok(clEnqueueWriteBuffer(rig.queues[0], buffer, CL_TRUE, 0, sizeof(host), host, 0, NULL,
+				NULL));
+	ok(clEnqueueReadBuffer(rig.queues[0], buffer, CL_TRUE, 0, sizeof(host), host, 0, NULL,
+			       NULL));
+	assert_in_range(copied - before, 1, 8 * KiB);
+	ok(clReleaseMemObject(buffer));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -229,6 +264,7 @@ int main(void)
 		cmocka_unit_test(a_thousand_launches_cost_one_wait),
 		cmocka_unit_test(objects_cost_no_round_trip),
 		cmocka_unit_test(a_move_between_devices_bypasses_the_application),
+		cmocka_unit_test(a_large_transfer_is_not_copied),
 	};
 
 	return cmocka_run_group_tests(tests, rig_open, rig_close);
