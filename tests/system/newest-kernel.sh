@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The module compiles against the newest headers that Debian has: experimental's if it
+# has a kernel, else unstable's. They need unstable's compiler, so this uses a chroot.
+#
+# full: it downloads a system
+# timeout: 3600
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+# shellcheck source=scripts/lib/common.sh
+. "$TOP/scripts/lib/common.sh"
+# shellcheck source=scripts/lib/packages.sh
+. "$TOP/scripts/lib/packages.sh"
+# shellcheck source=tests/system/image.sh
+. "$TOP/tests/system/image.sh"
+
+readonly ROOT=$CACHE/debian-unstable MIRROR=http://deb.debian.org/debian
+
+make_root() {
+	as_root rm -rf --one-file-system "$ROOT"
+	printf 'deb %s %s main\n' "$MIRROR" unstable "$MIRROR" experimental |
+		bootstrap "$ROOT" unstable make --skip=cleanup/apt/lists || return
+	# The headers' own package would bring the kernel's image too.
+	# shellcheck disable=SC2016
+	as_root chroot "$ROOT" sh -ec 'cd /tmp
+		headers=$(apt-cache -t experimental depends linux-headers-amd64 | grep -m1 -o "linux-headers-[0-9].*")
+		apt-get -qq -y -t experimental --no-install-recommends install \
+			$(apt-cache depends "$headers" | sed -n "/linux-image/d; s/^ *Depends: \([a-z]\)/\1/p")
+		apt-get -qq download "$headers"
+		dpkg -i --force-depends linux-headers-*.deb
+		touch /complete'
+}
+
+need_packages mmdebstrap
+[[ -e $ROOT/complete ]] || check "Debian's newest headers are fetched" make_root
+headers=$(basename "$ROOT"/usr/src/linux-headers-*-amd64)
+as_root rm -rf "$ROOT/srv/snucl"
+as_root mkdir "$ROOT/srv/snucl"
+as_root cp -r "$TOP/Kbuild" "$TOP/kmod" "$ROOT/srv/snucl"
+check "the module compiles against $headers with W=1 and -Werror" as_root chroot "$ROOT" \
+	make -s -C "/usr/src/$headers" M=/srv/snucl W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= modules
+check "and links" test -s "$ROOT/srv/snucl/snucl.ko"
