@@ -42,6 +42,8 @@ enum local_op {
 	LOCAL_ERROR = 7,
 	/* Client: the state of nodes and devices, for snuclctl. */
 	LOCAL_STATUS = 8,
+	/* Client: an order for nodes, from snuclctl. */
+	LOCAL_ORDER = 9,
 };
 
 struct local_message {
