@@ -4,12 +4,12 @@
 # The Debian 12 packages that each job needs. None of them touches /boot.
 
 BUILD_PACKAGES=(gcc make libc6-dev pkgconf ocl-icd-opencl-dev libgnutls28-dev libhwloc-dev
-	libinih-dev clang-15 llvm-15-dev pocl-opencl-icd)
+	libinih-dev libjson-c-dev clang-15 llvm-15-dev pocl-opencl-icd)
 MODULE_PACKAGES=(gcc gcc-12 make libc6-dev libelf1 libssl3 kmod sparse xz-utils zstd)
 LAB_PACKAGES=("${MODULE_PACKAGES[@]}" qemu-system-x86 busybox-static cpio iproute2 procps socat
 	udev)
 DEMO_PACKAGES=(clinfo libpng-dev)
-TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace)
+TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq)
 COMPARE_PACKAGES=(piglit clblast-tests hashcat ffmpeg python3-pytest)
 BENCH_PACKAGES=(python3 libclblast-dev iproute2 hashcat clpeak perftest iperf3)
 LINT_PACKAGES=(git mypy clang-format clang-tidy shellcheck)
