@@ -2,6 +2,10 @@
 
 obj-m := snucl.o
 
+# For <trace/define_trace.h>, which includes kmod/trace.h again.
+ccflags-y := -I$(src)
+
 snucl-y := $(addprefix kmod/, \
 	main.o device.o sysfs.o control.o request.o channel.o ledger.o memory.o tcp.o \
-	rdma_connect.o rdma_listen.o rdma_queue.o rdma_message.o rdma_bulk.o window.o)
+	rdma_connect.o rdma_listen.o rdma_queue.o rdma_message.o rdma_bulk.o window.o \
+	jobs.o trace.o)

@@ -10,7 +10,9 @@
 
 #include "channel.h"
 #include "device.h"
+#include "jobs.h"
 #include "sysfs.h"
+#include "trace.h"
 
 #define KNOWN_FLAGS                                                             \
 	(SNUCL_CHANNEL_SERVING | SNUCL_CHANNEL_UNCOUNTED | SNUCL_CHANNEL_PEER | \
@@ -34,6 +36,7 @@ void snucl_channel_fail(struct snucl_channel *channel, int err)
 {
 	if (cmpxchg(&channel->error, 0, err == -ECONNRESET ? -EPIPE : err))
 		return;
+	trace_snucl_channel_fail(channel);
 	queue_work(system_unbound_wq, &channel->stop_work);
 	snucl_channel_wake(channel);
 }
@@ -60,7 +63,11 @@ void snucl_channel_count(struct snucl_channel *channel, u32 sent, u32 received)
 {
 	struct snucl_device *device = channel->device;
 
-	if (channel->flags & SNUCL_CHANNEL_UNCOUNTED || !(sent | received))
+	if (!(sent | received))
+		return;
+	atomic64_add(sent, &channel->sent);
+	atomic64_add(received, &channel->received);
+	if (channel->flags & SNUCL_CHANNEL_UNCOUNTED)
 		return;
 	if (channel->flags & SNUCL_CHANNEL_SERVING)
 		swap(sent, received);
@@ -136,6 +143,7 @@ static int exchange(struct snucl_channel *channel, const struct snucl_exchange *
 		snucl_channel_fail(channel, err);
 		stop(channel);
 	}
+	trace_snucl_exchange(channel, out);
 	snucl_channel_count(channel, out->send_size, out->receive_size);
 	if (in->commands && !(channel->flags & SNUCL_CHANNEL_UNCOUNTED))
 		atomic64_add(in->commands, &channel->device->commands);
@@ -173,6 +181,7 @@ static int ioctl_exchange(struct snucl_channel *channel, struct snucl_exchange _
 	if (!channel->mm) {
 		mmgrab(current->mm);
 		channel->mm = current->mm;
+		WRITE_ONCE(channel->owner, task_tgid_nr(current));
 	}
 	/* The ledger's addresses mean something else in any other address space. */
 	err = channel->mm == current->mm ? exchange(channel, &in, &out) : -EPERM;
@@ -270,6 +279,7 @@ static const struct snucl_transport_ops *choose_ops(const struct snucl_channel_s
 static struct snucl_channel *start(const struct snucl_channel_setup *setup)
 {
 	const struct snucl_transport_ops *ops = choose_ops(setup);
+	static atomic64_t last_id;
 	struct snucl_channel *channel;
 	int err;
 
@@ -281,6 +291,8 @@ static struct snucl_channel *start(const struct snucl_channel_setup *setup)
 	channel->ops = ops;
 	channel->transport = setup->transport;
 	channel->flags = setup->flags;
+	channel->id = atomic64_inc_return(&last_id);
+	channel->job = snucl_job_tag(setup->job);
 	init_waitqueue_head(&channel->wait);
 	INIT_WORK(&channel->stop_work, stop_work);
 	mutex_init(&channel->lock);

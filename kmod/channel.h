@@ -19,6 +19,13 @@ struct snucl_channel {
 	struct snucl_device *device;
 	struct list_head device_link;
 
+	/* For operators: a serial number, the job's tag, the pid behind @mm, and payload. */
+	u64 id;
+	u64 job;
+	pid_t owner;
+	atomic64_t sent;
+	atomic64_t received;
+
 	/* The first cause of failure. Only snucl_channel_fail() sets it. */
 	int error;
 	/* Set by snucl_channel_wake(), and cleared as an exchange begins. */

@@ -40,6 +40,8 @@ static long snucl_control_ioctl(struct file *file, unsigned int cmd, unsigned lo
 		return snucl_device_add(pointer);
 	case SNUCL_CTL_REMOVE_DEVICE:
 		return snucl_device_remove(arg);
+	case SNUCL_CTL_SET_CONDITION:
+		return snucl_device_set_condition(pointer);
 	case SNUCL_CTL_CREATE_CHANNEL:
 		return snucl_channel_create(pointer);
 	case SNUCL_CTL_ANSWER:

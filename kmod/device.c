@@ -11,6 +11,7 @@
 #include "device.h"
 #include "request.h"
 #include "sysfs.h"
+#include "trace.h"
 
 static dev_t first_devt;
 
@@ -36,8 +37,11 @@ static int describe(struct snucl_device *device, struct snucl_device_info __user
 
 	if (READ_ONCE(device->removed))
 		return -ENODEV;
-	if (copy_from_user(&info, &arg->info, sizeof(info)) ||
-	    copy_to_user(&arg->desc, &device->desc, sizeof(device->desc)))
+	if (copy_from_user(&info, &arg->info, sizeof(info)))
+		return -EFAULT;
+	if (info && READ_ONCE(device->condition.flags) & SNUCL_CONDITION_DRAINING)
+		return -ENODEV;
+	if (copy_to_user(&arg->desc, &device->desc, sizeof(device->desc)))
 		return -EFAULT;
 	if (info && copy_to_user(u64_to_user_ptr(info), device->info, device->desc.info_size))
 		return -EFAULT;
@@ -133,6 +137,7 @@ static int publish(struct snucl_device *device)
 		xa_erase(&devices, minor);
 		return err;
 	}
+	trace_snucl_device_add(device);
 	return minor;
 }
 
@@ -182,6 +187,7 @@ static void withdraw(struct snucl_device *device)
 	struct snucl_channel *channel;
 
 	lockdep_assert_held(&devices_lock);
+	trace_snucl_device_remove(device);
 	spin_lock(&device->lock);
 	WRITE_ONCE(device->removed, true);
 	list_for_each_entry(channel, &device->channels, device_link)
@@ -217,6 +223,55 @@ void snucl_device_remove_all(void)
 	mutex_unlock(&devices_lock);
 }
 
+static int set_condition(struct snucl_device *device, const struct snucl_condition *now)
+{
+	u32 changed = device->condition.flags ^ now->flags;
+
+	lockdep_assert_held(&devices_lock);
+	WRITE_ONCE(device->condition.load, now->load);
+	WRITE_ONCE(device->condition.temperature, now->temperature);
+	WRITE_ONCE(device->condition.memory_used, now->memory_used);
+	WRITE_ONCE(device->condition.flags, now->flags);
+	if (changed & ~SNUCL_CONDITION_DRAINING)
+		return sysfs_update_group(&device->dev.kobj, &snucl_readings_group);
+	return 0;
+}
+
+int snucl_device_set_condition(const struct snucl_condition __user *arg)
+{
+	struct snucl_condition now;
+	struct snucl_device *device;
+	int err;
+
+	if (copy_from_user(&now, arg, sizeof(now)))
+		return -EFAULT;
+	if (now.flags & ~SNUCL_CONDITION_ALL || now.load > 100 || now.temperature > 255)
+		return -EINVAL;
+	mutex_lock(&devices_lock);
+	device = xa_load(&devices, now.minor);
+	err = device ? set_condition(device, &now) : -ENODEV;
+	mutex_unlock(&devices_lock);
+	return err;
+}
+
+unsigned int snucl_visit_channels(bool (*visit)(struct snucl_channel *, void *), void *context)
+{
+	struct snucl_channel *channel;
+	struct snucl_device *device;
+	unsigned int count = 0;
+	unsigned long minor;
+
+	mutex_lock(&devices_lock);
+	xa_for_each(&devices, minor, device) {
+		spin_lock(&device->lock);
+		list_for_each_entry(channel, &device->channels, device_link)
+			count += visit(channel, context);
+		spin_unlock(&device->lock);
+	}
+	mutex_unlock(&devices_lock);
+	return count;
+}
+
 static bool is_job(const struct snucl_channel *channel)
 {
 	return !(channel->flags & (SNUCL_CHANNEL_PEER | SNUCL_CHANNEL_UNCOUNTED));
@@ -232,6 +287,7 @@ int snucl_device_attach(struct snucl_channel *channel, u32 minor)
 	if (device) {
 		get_device(&device->dev);
 		channel->device = device;
+		trace_snucl_channel_open(channel);
 		atomic64_add(is_job(channel), &device->jobs);
 		spin_lock(&device->lock);
 		list_add(&channel->device_link, &device->channels);
@@ -245,6 +301,7 @@ void snucl_device_detach(struct snucl_channel *channel)
 {
 	struct snucl_device *device = channel->device;
 
+	trace_snucl_channel_close(channel);
 	spin_lock(&device->lock);
 	list_del(&channel->device_link);
 	spin_unlock(&device->lock);

@@ -17,6 +17,9 @@ struct snucl_device {
 	struct snucl_device_desc desc;
 	void *info;
 
+	/* Written under devices_lock, and read field by field without it. */
+	struct snucl_condition condition;
+
 	/* Guards the next two. */
 	spinlock_t lock;
 	bool removed;
@@ -46,8 +49,12 @@ void snucl_devices_exit(void);
 int snucl_device_add(const struct snucl_device_info __user *arg);
 int snucl_device_remove(unsigned long minor);
 void snucl_device_remove_all(void);
+int snucl_device_set_condition(const struct snucl_condition __user *arg);
 
 int snucl_device_attach(struct snucl_channel *channel, u32 minor);
 void snucl_device_detach(struct snucl_channel *channel);
+
+/* Of all devices that are not removed. @visit may not sleep. Returns how often it said true. */
+unsigned int snucl_visit_channels(bool (*visit)(struct snucl_channel *, void *), void *context);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "ledger.h"
 #include "sysfs.h"
+#include "trace.h"
 
 /* Enough to expose, put and retire all that a channel can hold. */
 #define MAX_REQUESTS (3 * SNUCL_MAX_TRANSFERS)
@@ -52,6 +53,7 @@ static struct snucl_entry *find_region(struct snucl_ledger *ledger, u64 id)
 
 void snucl_ledger_complete(struct snucl_ledger *ledger, struct snucl_entry *entry)
 {
+	trace_snucl_transfer_done(ledger, entry);
 	hash_del(&entry->node);
 	list_move_tail(&entry->link, &ledger->completed);
 }
@@ -122,6 +124,7 @@ static int take(struct snucl_ledger *ledger, const struct snucl_transfer *reques
 	if (!entry)
 		return -ENOMEM;
 	entry->request = *request;
+	trace_snucl_transfer_start(ledger, entry);
 	if (request->op == SNUCL_EXPOSE) {
 		ledger->region_count++;
 		atomic_long_inc(&snucl_census.regions);

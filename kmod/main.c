@@ -3,6 +3,7 @@
 
 #include "control.h"
 #include "device.h"
+#include "jobs.h"
 
 static int __init snucl_init(void)
 {
@@ -13,12 +14,15 @@ static int __init snucl_init(void)
 	err = snucl_control_init();
 	if (err)
 		snucl_devices_exit();
+	else
+		snucl_jobs_init();
 	return err;
 }
 
 /* Everything else belongs to an open file, which holds the module. */
 static void __exit snucl_exit(void)
 {
+	snucl_jobs_exit();
 	snucl_control_exit();
 	snucl_devices_exit();
 }

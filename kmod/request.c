@@ -8,6 +8,7 @@
 
 #include "channel.h"
 #include "request.h"
+#include "trace.h"
 
 static unsigned short connect_timeout = 120;
 module_param(connect_timeout, ushort, 0644);
@@ -88,6 +89,7 @@ int snucl_request_connect(struct snucl_device *device, struct snucl_connect __us
 		return fd;
 
 	channel = await_channel(device, &connect);
+	trace_snucl_connect(device, &connect, PTR_ERR_OR_ZERO(channel));
 	if (!IS_ERR(channel)) {
 		fd_install(fd, channel);
 		return fd;

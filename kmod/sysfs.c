@@ -2,6 +2,7 @@
 /* Each file here has an entry in Documentation/ABI/sysfs-class-snucl. */
 #include "compat.h"
 #include "device.h"
+#include "jobs.h"
 #include "sysfs.h"
 
 struct snucl_census snucl_census;
@@ -25,7 +26,15 @@ CENSUS_ATTR(channels);
 CENSUS_ATTR(regions);
 CENSUS_ATTR(pinned_pages);
 
+static ssize_t abort_store(CLASS_CONST struct class *class,
+			   CLASS_CONST struct class_attribute *attr, const char *buf, size_t size)
+{
+	return snucl_job_abort(buf) ?: size;
+}
+static CLASS_ATTR_WO(abort);
+
 static struct attribute *class_attrs[] = {
+	&class_attr_abort.attr,
 	&class_attr_channels.attr,
 	&class_attr_regions.attr,
 	&class_attr_pinned_pages.attr,
@@ -41,11 +50,19 @@ static const char *const type_names[] = {
 	[SNUCL_DEVICE_ACCELERATOR] = "accelerator",
 };
 
-static const char *const transport_names[] = {
+const char *const snucl_transport_names[] = {
 	[SNUCL_TRANSPORT_LOCAL] = "local",
 	[SNUCL_TRANSPORT_TCP] = "tcp",
 	[SNUCL_TRANSPORT_RDMA] = "rdma",
 };
+
+static const char *state_name(const struct snucl_device *device)
+{
+	if (READ_ONCE(device->removed))
+		return "removed";
+	return READ_ONCE(device->condition.flags) & SNUCL_CONDITION_DRAINING ? "draining" :
+									       "online";
+}
 
 /* @value is an expression of "device". */
 #define VALUE_ATTR(name, format, value)                                                          \
@@ -67,8 +84,8 @@ VALUE_ATTR(name, "%s", device->desc.name);
 VALUE_ATTR(vendor, "%s", device->desc.vendor);
 VALUE_ATTR(compute_units, "%u", device->desc.compute_units);
 VALUE_ATTR(memory, "%llu", device->desc.memory);
-VALUE_ATTR(state, "%s", READ_ONCE(device->removed) ? "removed" : "online");
-VALUE_ATTR(transport, "%s", transport_names[device->desc.transport]);
+VALUE_ATTR(state, "%s", state_name(device));
+VALUE_ATTR(transport, "%s", snucl_transport_names[device->desc.transport]);
 COUNTER_ATTR(jobs);
 COUNTER_ATTR(commands);
 COUNTER_ATTR(bytes_to_device);
@@ -97,4 +114,30 @@ static struct attribute *device_attrs[] = {
 };
 
 static const struct attribute_group device_group = { .attrs = device_attrs };
-const struct attribute_group *snucl_device_groups[] = { &device_group, NULL };
+
+VALUE_ATTR(load, "%u", READ_ONCE(device->condition.load));
+VALUE_ATTR(temperature, "%u", READ_ONCE(device->condition.temperature));
+VALUE_ATTR(memory_used, "%llu", READ_ONCE(device->condition.memory_used));
+
+/* In the order of their SNUCL_CONDITION_* bits. */
+static struct attribute *reading_attrs[] = {
+	&dev_attr_load.attr,
+	&dev_attr_temperature.attr,
+	&dev_attr_memory_used.attr,
+	NULL,
+};
+
+static umode_t reading_mode(struct kobject *kobj, struct attribute *attr, int index)
+{
+	struct snucl_device *device = to_snucl_device(kobj_to_dev(kobj));
+
+	return device->condition.flags & (SNUCL_CONDITION_LOAD << index) ? attr->mode : 0;
+}
+
+const struct attribute_group snucl_readings_group = {
+	.attrs = reading_attrs,
+	.is_visible = reading_mode,
+};
+
+const struct attribute_group *snucl_device_groups[] = { &device_group, &snucl_readings_group,
+							NULL };

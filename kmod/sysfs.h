@@ -15,6 +15,9 @@ struct snucl_census {
 extern struct snucl_census snucl_census;
 extern const struct attribute_group *snucl_class_groups[];
 extern const struct attribute_group *snucl_device_groups[];
+/* Its files come and go with the device's condition. */
+extern const struct attribute_group snucl_readings_group;
+extern const char *const snucl_transport_names[];
 
 bool snucl_census_is_zero(void);
 

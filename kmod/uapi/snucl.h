@@ -29,6 +29,8 @@
 #define SNUCL_NAME_SIZE 128
 #define SNUCL_REASON_SIZE 256
 #define SNUCL_JOB_SIZE 16
+/* Operators know a job by its tag: the first bytes of its id, in hexadecimal. */
+#define SNUCL_JOB_TAG_SIZE 6
 #define SNUCL_TOKEN_SIZE 32
 
 /* Exposed regions, and unfinished puts, that one channel may have of each. */
@@ -182,6 +184,30 @@ struct snucl_exchange {
 	__u32 reserved;
 };
 
+/* The device's node takes no new jobs. */
+#define SNUCL_CONDITION_DRAINING (1U << 0)
+/* Which of the readings are known. */
+#define SNUCL_CONDITION_LOAD (1U << 1)
+#define SNUCL_CONDITION_TEMPERATURE (1U << 2)
+#define SNUCL_CONDITION_MEMORY_USED (1U << 3)
+#define SNUCL_CONDITION_ALL ((1U << 4) - 1)
+
+/**
+ * struct snucl_condition - what changes about a device, for sysfs
+ * @minor: the device
+ * @flags: SNUCL_CONDITION_*
+ * @load: percent of the time that it ran kernels, 0 to 100
+ * @temperature: in degrees Celsius, 0 to 255
+ * @memory_used: in bytes
+ */
+struct snucl_condition {
+	__u32 minor;
+	__u32 flags;
+	__u32 load;
+	__u32 temperature;
+	__u64 memory_used;
+};
+
 /* read() on the control file gives one of these for each SNUCL_IOC_CONNECT. */
 struct snucl_request {
 	__u64 id;
@@ -253,7 +279,11 @@ struct snucl_channel_setup {
 /* Any file: returns SNUCL_ABI_VERSION. */
 #define SNUCL_IOC_VERSION _IO(SNUCL_IOC_MAGIC, 0x00)
 
-/* Devices. Both fail with ENODEV once the device is removed. */
+/*
+ * Devices. Both fail with ENODEV once the device is removed. While it is
+ * draining, so does a DESCRIBE that asks for the info: that keeps the device
+ * from new programs' lists, and leaves it to those that have it.
+ */
 #define SNUCL_IOC_DESCRIBE _IOWR(SNUCL_IOC_MAGIC, 0x01, struct snucl_device_info)
 #define SNUCL_IOC_CONNECT _IOWR(SNUCL_IOC_MAGIC, 0x02, struct snucl_connect)
 
@@ -279,5 +309,6 @@ struct snucl_channel_setup {
 #define SNUCL_CTL_ANSWER _IOW(SNUCL_IOC_MAGIC, 0x23, struct snucl_answer)
 #define SNUCL_CTL_LISTEN_RDMA _IOW(SNUCL_IOC_MAGIC, 0x24, struct snucl_address)
 #define SNUCL_CTL_PROBE_RDMA _IOW(SNUCL_IOC_MAGIC, 0x25, struct snucl_address)
+#define SNUCL_CTL_SET_CONDITION _IOW(SNUCL_IOC_MAGIC, 0x26, struct snucl_condition)
 
 #endif /* UAPI_SNUCL_H */
