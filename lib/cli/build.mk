@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 
-$(O)/bin/snuclctl: $(call objects,lib/cli/snuclctl.c lib/cli/status.c) $(O)/obj/lib/daemon/daemon.a
-	$(call link,$(DAEMON_LIBS))
+# json-c is linked statically, as inih is.
+$(O)/bin/snuclctl: $(call objects,lib/cli/ctl/*.c) $(O)/obj/lib/daemon/daemon.a
+	$(call link,$(DAEMON_LIBS) -l:libjson-c.a)
 
-$(O)/bin/snuclrun: $(call objects,lib/cli/snuclrun.c lib/cli/keeper.c lib/cli/cluster.c \
-		lib/cli/timeline.c) $(O)/obj/lib/daemon/daemon.a
+$(O)/bin/snuclrun: $(call objects,lib/cli/*.c) $(O)/obj/lib/daemon/daemon.a
 	$(call link,$(DAEMON_LIBS))
 
 PRODUCTS += $(O)/bin/snuclctl $(O)/bin/snuclrun

@@ -27,6 +27,7 @@ struct cluster {
 	unsigned int application_rank;
 };
 
+static const struct account caller = { .switches = false };
 static pid_t daemons[CLUSTER_MAX_NODES + 1];
 static unsigned int daemon_count;
 
@@ -50,7 +51,6 @@ static int share_cores(struct cluster *cluster, struct reason *reason)
 
 static int find_devices(struct cluster *cluster, int cancel, struct reason *reason)
 {
-	static const struct account caller = { .switches = false };
 	int folder = folder_claim(cluster->folder, 0711);
 
 	if (folder < 0)
@@ -132,7 +132,9 @@ static _Noreturn void run_daemon(struct cluster *cluster, unsigned int rank, int
 	if (setup->work < 0)
 		log_fatal("cannot make %s: %s", work, strerror(-setup->work));
 	take_offers(cluster, rank);
+	config->drain_file[0] = '\0';
 	setup->config = config;
+	setup->unprivileged = &caller;
 	setup->listeners[setup->listener_count++] = cluster->listeners[rank];
 	setup->signals = daemon_catch_signals();
 	setup->group = (gid_t)-1;

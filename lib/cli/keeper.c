@@ -16,7 +16,6 @@
 #include "daemon/files.h"
 #include "daemon/log.h"
 
-#define LIBRARY "../lib/libsnucl.so.1"
 #define TEMPLATE "/snuclrun-XXXXXX"
 #define MAX_SOCKET_PATH sizeof(((struct sockaddr_un *)0)->sun_path)
 #define EXIT_WAIT_S 10
@@ -44,7 +43,7 @@ static bool write_icd(const char *folder)
 	FILE *file = NULL;
 
 	program_folder(programs);
-	snprintf(path, sizeof(path), "%s/" LIBRARY, programs);
+	snprintf(path, sizeof(path), "%s/" LIBRARY_PATH, programs);
 	if (!realpath(path, library)) {
 		log_error("cannot find %s: %s; build or install it there", path, strerror(errno));
 		return false;

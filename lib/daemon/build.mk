@@ -4,10 +4,14 @@ DAEMON_ARCHIVE := $(O)/obj/lib/daemon/daemon.a
 # inih is linked statically, so that a built tree also runs where it is not installed.
 DAEMON_LIBS := -Wl,--as-needed -lgnutls -lhwloc -l:libinih.a
 
-$(DAEMON_ARCHIVE): $(filter-out %/snucld.o,$(call objects,lib/daemon/*.c lib/fabric/local.c))
+$(DAEMON_ARCHIVE): $(filter-out %/snucld.o %/snucl-sensors.o,$(call objects,lib/daemon/*.c \
+		lib/fabric/local.c lib/protocol/description.c lib/base/bytes.c))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(O)/bin/snucld: $(call objects,lib/daemon/snucld.c) $(DAEMON_ARCHIVE)
 	$(call link,$(DAEMON_LIBS))
 
-PRODUCTS += $(O)/bin/snucld
+$(O)/bin/snucl-sensors: $(call objects,lib/daemon/snucl-sensors.c)
+	$(call link)
+
+PRODUCTS += $(O)/bin/snucld $(O)/bin/snucl-sensors

@@ -5,9 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/application.h"
 #include "daemon/client.h"
 #include "daemon/daemon.h"
 #include "daemon/dial.h"
+#include "daemon/inquiry.h"
 #include "daemon/listener.h"
 #include "daemon/module.h"
 
@@ -19,6 +21,7 @@ struct client {
 	struct list link;
 	uint64_t id;
 	uid_t uid;
+	pid_t pid;
 	struct watch socket;
 	struct timer idle;
 	/* The request being answered, or 0. */
@@ -58,6 +61,9 @@ static int send_node(const struct client *client, const struct node *node)
 		.state = node->state,
 		.is_self = node == node_self(),
 		.encrypted = node->state == NODE_UP && node->terms.encrypt,
+		.draining = node->draining,
+		.uses_module = module_present(),
+		.timeout = this_node->config->timeout,
 	};
 	struct local_packet packet = {
 		.message.op = LOCAL_STATUS,
@@ -67,6 +73,7 @@ static int send_node(const struct client *client, const struct node *node)
 
 	snprintf(status.address, sizeof(status.address), "%s%s%s:%u", v6 ? "[" : "", config->host,
 		 v6 ? "]" : "", config->port);
+	text_copy(status.why_draining, sizeof(status.why_draining), node->why_draining);
 	text_copy(packet.message.desc.node, SNUCL_NODE_SIZE, config->name);
 	text_copy(packet.message.reason, SNUCL_REASON_SIZE, node->reason.text);
 	return local_send(client->socket.fd, &packet);
@@ -75,7 +82,7 @@ static int send_node(const struct client *client, const struct node *node)
 static int send_device(const struct client *client, const struct node *node,
 		       const struct device *device)
 {
-	struct status_device status = { .minor = device->minor };
+	struct status_device status = { .minor = device->minor, .reading = device->reading };
 	struct local_packet packet = {
 		.message = { .op = LOCAL_DEVICE, .desc = device->desc },
 		.payload = device->info,
@@ -99,13 +106,17 @@ static void explain_no_devices(struct reason *reason)
 		return;
 	}
 	explain(reason, 0, "no node offers a device; run snuclctl to see their state");
-	for (unsigned int rank = this_node->config->node_count; rank--;) {
+	for (unsigned int rank = CONFIG_MAX_NODES; rank--;) {
 		node = node_at(rank);
-		if (node->device_count) {
+		if (!node)
+			continue;
+		if (node->device_count && !node->draining) {
 			reason->text[0] = '\0';
 			return;
 		}
-		if (node->reason.text[0])
+		if (node->draining)
+			explain(reason, 0, "%s is draining", node->config->name);
+		else if (node->reason.text[0])
 			explain(reason, 0, "%s: %s", node->config->name, node->reason.text);
 	}
 }
@@ -127,6 +138,8 @@ static int send_listing(struct client *client)
 	if (client->op == LOCAL_LIST && module_present())
 		return send_end(client);
 	for (; (node = node_at(client->rank)); client->rank++, client->step = 0) {
+		if (node->removed || (client->op == LOCAL_LIST && node->draining))
+			continue;
 		for (; client->step <= node->device_count; client->step++) {
 			int error = 0;
 
@@ -153,20 +166,41 @@ static void continue_listing(struct client *client)
 		await_request(client);
 }
 
-static void answer_client(const struct dial_answer *answer)
+/* Returns NULL if it has left. */
+static struct client *find_client(uint64_t id)
 {
 	struct client *client;
 
-	list_for_each(client, &clients, link) {
-		if (client->id != answer->cookie)
-			continue;
-		if (channel_send(client->socket.fd, answer->route->worker, answer->end,
-				 answer->error, answer->reason))
-			drop(client);
-		else
-			await_request(client);
-		return;
-	}
+	list_for_each(client, &clients, link)
+		if (client->id == id)
+			return client;
+	return NULL;
+}
+
+static void answered(struct client *client, int error)
+{
+	if (error)
+		drop(client);
+	else
+		await_request(client);
+}
+
+static void answer_client(const struct dial_answer *answer)
+{
+	struct client *client = find_client(answer->cookie);
+
+	if (client)
+		answered(client, channel_send(client->socket.fd, answer->route->worker, answer->end,
+					      answer->error, answer->reason));
+}
+
+static void answer_order(uint64_t id, int file)
+{
+	struct local_packet packet = { .message.op = LOCAL_END, .fds = { file }, .fd_count = 1 };
+	struct client *client = find_client(id);
+
+	if (client)
+		answered(client, local_send(client->socket.fd, &packet));
 }
 
 static void refuse(struct client *client, uint32_t worker, int error, const char *reason)
@@ -188,12 +222,26 @@ static void connect_client(struct client *client, const struct local_message *me
 		return;
 	}
 	memcpy(route.job, message->job, sizeof(route.job));
+	application_note(&route, client->pid);
 	dial(message->desc.node, &route, answer_client, client->id);
+}
+
+static void give_order(struct client *client, const char *target, struct order *order)
+{
+	struct reason reason;
+	int error;
+
+	order->text[sizeof(order->text) - 1] = '\0';
+	text_make_plain(order->text);
+	error = inquiry_start(order, target, client->uid, answer_order, client->id, &reason);
+	if (error)
+		refuse(client, 0, -error, reason.text);
 }
 
 static void take_request(struct client *client)
 {
-	struct local_packet packet = { 0 };
+	struct order order = { 0 };
+	struct local_packet packet = { .payload = &order, .payload_size = sizeof(order) };
 	int error = local_receive(client->socket.fd, &packet);
 
 	if (error == -EAGAIN)
@@ -216,6 +264,8 @@ static void take_request(struct client *client)
 		continue_listing(client);
 	else if (client->op == LOCAL_CONNECT)
 		connect_client(client, &packet.message);
+	else if (client->op == LOCAL_ORDER)
+		give_order(client, packet.message.desc.node, &order);
 	else
 		refuse(client, 0, EOPNOTSUPP, "snucld does not know this request");
 }
@@ -251,7 +301,7 @@ static void accepted(int socket)
 		return;
 	}
 	client = must(malloc(sizeof(*client)));
-	*client = (struct client){ .id = ++last_id, .uid = caller.uid };
+	*client = (struct client){ .id = ++last_id, .uid = caller.uid, .pid = caller.pid };
 	list_append(&clients, &client->link);
 	watch_start(&client->socket, socket, client_ready);
 	timer_init(&client->idle, client_idle);
@@ -280,6 +330,7 @@ static void module_asked(struct watch *watch)
 	memcpy(route.job, request.job, sizeof(route.job));
 	route.uid = request.uid;
 	route.worker = request.worker;
+	application_note(&route, (pid_t)request.pid);
 	dial(node->config->name, &route, answer_module, request.id);
 }
 

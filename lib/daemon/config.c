@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "daemon/config.h"
 #include "daemon/key.h"
@@ -13,7 +14,7 @@
 #define BLANKS " \t"
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define NO_BREAK_SPACE "\xC2\xA0"
-#define MAX_SETTINGS 16
+#define MAX_SETTINGS 20
 
 struct parser {
 	struct config *config;
@@ -324,6 +325,34 @@ static bool parse_account(struct parser *parser, char *value)
 	return true;
 }
 
+static bool parse_drain_file(struct parser *parser, char *value)
+{
+	struct config *config = parser->config;
+
+	return copy_path(parser, config->drain_file, sizeof(config->drain_file), value);
+}
+
+static bool parse_workers_per_user(struct parser *parser, char *value)
+{
+	return text_to_number(value, 1, CONFIG_MAX_WORKERS, &parser->config->workers_per_user) ||
+	       expected(parser, value, "a number from 1 to 8192");
+}
+
+static bool parse_memory_per_user(struct parser *parser, char *value)
+{
+	static const char *const units[] = { "m",   "mb", "mib", "g",	"gb",
+					     "gib", "t",  "tb",	 "tib", NULL };
+	size_t digits = strspn(value, "0123456789");
+	int unit = find_word(units, value + digits + strspn(value + digits, BLANKS));
+
+	if (!strcasecmp(value, "none"))
+		return true;
+	if (unit >= 0 && digits <= 7)
+		parser->config->memory_per_user = strtoull(value, NULL, 10) << (20 + unit / 3 * 10);
+	return parser->config->memory_per_user >= CONFIG_MIN_MEMORY ||
+	       expected(parser, value, "none, or a size of 64M or more such as 512M, 16G or 1T");
+}
+
 static const struct setting settings[] = {
 	{ "cluster", "key", parse_key, NULL },
 	{ "cluster", "port", parse_port, NULL },
@@ -339,6 +368,9 @@ static const struct setting settings[] = {
 	{ "node", "socket", parse_socket, NULL },
 	{ "node", "cache", parse_cache, NULL },
 	{ "node", "account", parse_account, NULL },
+	{ "node", "drain_file", parse_drain_file, NULL },
+	{ "node", "workers_per_user", parse_workers_per_user, NULL },
+	{ "node", "memory_per_user", parse_memory_per_user, NULL },
 };
 _Static_assert(ARRAY_SIZE(settings) <= MAX_SETTINGS, "struct parser has a slot for each setting");
 
@@ -362,7 +394,7 @@ static bool in_section(const struct setting *setting, const char *section)
 
 static bool unknown_setting(struct parser *parser, const char *section, const char *name)
 {
-	char known[128] = "";
+	char known[160] = "";
 	size_t used = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
@@ -531,6 +563,8 @@ struct config *config_create(void)
 	text_copy(config->key, sizeof(config->key), KEY_DEFAULT_PATH);
 	text_copy(config->socket, sizeof(config->socket), LOCAL_SOCKET);
 	text_copy(config->cache, sizeof(config->cache), "/var/cache/snucl");
+	text_copy(config->drain_file, sizeof(config->drain_file), "/var/lib/snucl/draining");
+	config->workers_per_user = 1024;
 	config->port = 7470;
 	config->timeout = 10;
 	config->gpus = UINT64_MAX;
@@ -563,6 +597,24 @@ bool config_parse(struct config *config, FILE *file, const char *path, const cha
 		return false;
 	fill_in_ports(config);
 	return true;
+}
+
+bool config_load(struct config *config, const char *path, char error[CONFIG_ERROR_SIZE])
+{
+	char host_name[HOST_NAME_MAX + 1] = "";
+	FILE *file = fopen(path, "re");
+	bool valid;
+
+	if (!file) {
+		snprintf(error, CONFIG_ERROR_SIZE,
+			 "cannot read %s: %s; create it, or name another with --config", path,
+			 strerror(errno));
+		return false;
+	}
+	gethostname(host_name, sizeof(host_name) - 1);
+	valid = config_parse(config, file, path, host_name, error);
+	fclose(file);
+	return valid;
 }
 
 static void print_group(const cpu_set_t *group, FILE *file)
@@ -622,4 +674,10 @@ void config_print(const struct config *config, FILE *file)
 	fprintf(file, "socket = %s\ncache = %s\n", config->socket, config->cache);
 	if (config->account[0])
 		fprintf(file, "account = %s\n", config->account);
+	fprintf(file, "drain_file = %s\nworkers_per_user = %u\n", config->drain_file,
+		config->workers_per_user);
+	if (config->memory_per_user)
+		fprintf(file, "memory_per_user = %luM\n", config->memory_per_user / MiB);
+	else
+		fputs("memory_per_user = none\n", file);
 }

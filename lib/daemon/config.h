@@ -19,6 +19,8 @@
 #define CONFIG_MAX_GROUPS 256
 #define CONFIG_MAX_GPUS 64
 #define CONFIG_MAX_TIMEOUT 3600
+#define CONFIG_MAX_WORKERS 8192
+#define CONFIG_MIN_MEMORY (64 * MiB)
 #define CONFIG_HOST_SIZE 256
 #define CONFIG_ERROR_SIZE 1024
 
@@ -68,6 +70,11 @@ struct config {
 	char cache[PATH_MAX];
 	/* Empty for the default. */
 	char account[LOGIN_NAME_MAX];
+	/* Empty on a private node. */
+	char drain_file[PATH_MAX];
+	unsigned int workers_per_user;
+	/* In bytes, or 0 for no limit. */
+	uint64_t memory_per_user;
 };
 
 /* The defaults, with no nodes. The caller frees it. */
@@ -76,6 +83,9 @@ struct config *config_create(void);
 /* @path is for messages and relative paths. On failure, @error gives file, line and cause. */
 bool config_parse(struct config *config, FILE *file, const char *path, const char *host_name,
 		  char error[CONFIG_ERROR_SIZE]);
+
+/* The same for the file at @path, on this host. */
+bool config_load(struct config *config, const char *path, char error[CONFIG_ERROR_SIZE]);
 
 /* Writes every setting, in a form that config_parse() reads back. */
 void config_print(const struct config *config, FILE *file);

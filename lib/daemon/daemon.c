@@ -6,8 +6,11 @@
 
 #include "daemon/client.h"
 #include "daemon/daemon.h"
+#include "daemon/drain.h"
 #include "daemon/module.h"
 #include "daemon/node.h"
+#include "daemon/reload.h"
+#include "daemon/sensors.h"
 #include "daemon/visitor.h"
 #include "daemon/worker.h"
 
@@ -29,6 +32,9 @@ int daemon_catch_signals(void)
 	signal(SIGPIPE, SIG_IGN);
 	/* If this were inherited as ignored, children would leave no status. */
 	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
 	sigemptyset(&set);
 	sigaddset(&set, SIGTERM);
 	sigaddset(&set, SIGINT);
@@ -61,17 +67,22 @@ static void stop(struct watch *watch)
 	loop_stop();
 }
 
-static void child_exited(struct watch *watch)
+static void signalled(struct watch *watch)
 {
 	struct signalfd_siginfo info;
+	struct reason reason;
 
-	if (read(watch->fd, &info, sizeof(info)) == sizeof(info))
+	if (read(watch->fd, &info, sizeof(info)) != sizeof(info))
+		return;
+	if (info.ssi_signo == SIGHUP)
+		reload(&reason);
+	else
 		workers_reap();
 }
 
 void daemon_run(const struct daemon_setup *setup)
 {
-	struct watch signals, children;
+	struct watch ends, others;
 	sigset_t set;
 
 	this_node = setup;
@@ -79,12 +90,15 @@ void daemon_run(const struct daemon_setup *setup)
 	tls_init(&setup->key);
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
-	watch_start(&children, catch_signals(&set), child_exited);
-	watch_start(&signals, setup->signals, stop);
+	sigaddset(&set, SIGHUP);
+	watch_start(&others, catch_signals(&set), signalled);
+	watch_start(&ends, setup->signals, stop);
 
 	visitors_start();
 	clients_start();
 	nodes_start();
+	drain_restore();
+	sensors_start();
 	loop_run();
 
 	clients_stop();

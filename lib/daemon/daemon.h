@@ -12,6 +12,8 @@ struct daemon_setup {
 	const struct config *config;
 	struct key key;
 	struct offers offers;
+	/* Runs what belongs to no job. */
+	const struct account *unprivileged;
 	/* From daemon_listen(). */
 	int listeners[CONFIG_MAX_LISTEN];
 	unsigned int listener_count;
@@ -30,7 +32,7 @@ struct daemon_setup {
 /* What daemon_run() was given. */
 extern const struct daemon_setup *this_node;
 
-/* Blocks the signals that end a daemon, and returns a descriptor that delivers them. */
+/* Blocks SIGHUP and the signals that end a daemon. Returns a descriptor for the latter. */
 int daemon_catch_signals(void);
 
 /* Returns a listening socket or a negative errno. Fills in a port of 0. */

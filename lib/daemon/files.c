@@ -30,6 +30,17 @@ void program_folder(char path[PATH_MAX])
 	text_copy(path, PATH_MAX, dirname(program));
 }
 
+bool file_read(const char *path, char *text, size_t size)
+{
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ssize_t length = file < 0 ? -1 : read(file, text, size - 1);
+
+	if (file >= 0)
+		close(file);
+	text[length < 0 ? 0 : length] = '\0';
+	return length >= 0;
+}
+
 int folder_claim(const char *path, mode_t mode)
 {
 	struct stat status;

@@ -60,6 +60,11 @@ void module_remove_device(int minor)
 	call(SNUCL_CTL_REMOVE_DEVICE, minor);
 }
 
+void module_set_condition(const struct snucl_condition *condition)
+{
+	call(SNUCL_CTL_SET_CONDITION, (uintptr_t)condition);
+}
+
 int module_create_channel(const struct snucl_channel_setup *setup)
 {
 	return call(SNUCL_CTL_CREATE_CHANNEL, (uintptr_t)setup);

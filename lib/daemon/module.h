@@ -17,6 +17,7 @@ int module_control(void);
 
 int module_add_device(const struct snucl_device_desc *desc, const void *info);
 void module_remove_device(int minor);
+void module_set_condition(const struct snucl_condition *condition);
 /* Blocks if it dials by RDMA; any thread may call it. */
 int module_create_channel(const struct snucl_channel_setup *setup);
 int module_answer(uint64_t id, int channel, int error, const char *reason);

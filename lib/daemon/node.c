@@ -8,18 +8,25 @@
 #include "daemon/channel.h"
 #include "daemon/daemon.h"
 #include "daemon/dial.h"
+#include "daemon/inquiry.h"
 #include "daemon/module.h"
 #include "daemon/node.h"
+#include "daemon/visitor.h"
 
 #define FIRST_RETRY_MS 50
 #define LONGEST_RETRY_MS 2000
 
-static struct node *nodes, *nodes_end;
+static struct node nodes[CONFIG_MAX_NODES], *nodes_end = nodes;
 static bool readiness_reported;
 
 struct node *node_at(unsigned int rank)
 {
-	return rank < this_node->config->node_count ? &nodes[rank] : NULL;
+	return rank < nodes_end - nodes ? &nodes[rank] : NULL;
+}
+
+unsigned int node_rank(const struct node *node)
+{
+	return node - nodes;
 }
 
 struct node *node_self(void)
@@ -27,12 +34,19 @@ struct node *node_self(void)
 	return &nodes[this_node->config->rank];
 }
 
-struct node *node_find(const char *name)
+static struct node *find_even_removed(const char *name)
 {
 	for (struct node *node = nodes; node < nodes_end; node++)
 		if (!strcmp(node->config->name, name))
 			return node;
 	return NULL;
+}
+
+struct node *node_find(const char *name)
+{
+	struct node *node = find_even_removed(name);
+
+	return node && !node->removed ? node : NULL;
 }
 
 struct node *node_with_minor(int minor, unsigned int *index)
@@ -102,6 +116,45 @@ static void add_device(struct node *node, const struct snucl_device_desc *from, 
 	device->minor = -1;
 }
 
+static void show_condition(const struct node *node, const struct device *device)
+{
+	if (device->minor >= 0)
+		module_set_condition(&(struct snucl_condition){
+			.minor = device->minor,
+			.flags = device->reading.flags |
+				 (node->draining ? SNUCL_CONDITION_DRAINING : 0),
+			.load = device->reading.load,
+			.temperature = device->reading.temperature,
+			.memory_used = device->reading.memory_used,
+		});
+}
+
+void node_get_condition(const struct node *node, struct condition *condition)
+{
+	*condition = (struct condition){ .draining = node->draining };
+	text_copy(condition->why, sizeof(condition->why), node->why_draining);
+	for (unsigned int i = 0; i < node->device_count; i++)
+		if (node->devices[i].reading.flags &&
+		    condition->reading_count < CONDITION_MAX_READINGS)
+			condition->readings[condition->reading_count++] = node->devices[i].reading;
+}
+
+void node_set_condition(struct node *node, const struct condition *condition)
+{
+	node->draining = condition->draining;
+	text_copy(node->why_draining, sizeof(node->why_draining), condition->why);
+	for (unsigned int i = 0; i < node->devices_expected; i++)
+		node->devices[i].reading = (struct reading){ 0 };
+	for (unsigned int i = 0; i < condition->reading_count; i++)
+		if (condition->readings[i].index < node->devices_expected)
+			node->devices[condition->readings[i].index].reading =
+				condition->readings[i];
+	for (unsigned int i = 0; i < node->device_count; i++)
+		show_condition(node, &node->devices[i]);
+	if (node == node_self())
+		visitors_update();
+}
+
 static void publish_devices(struct node *node)
 {
 	for (; node->device_count < node->devices_received; node->device_count++) {
@@ -115,6 +168,7 @@ static void publish_devices(struct node *node)
 				node->device_count, strerror(-device->minor));
 			return;
 		}
+		show_condition(node, device);
 	}
 }
 
@@ -127,7 +181,8 @@ static void remove_devices(struct node *node)
 	}
 	free(node->devices);
 	node->devices = NULL;
-	node->device_count = node->devices_received = 0;
+	node->device_count = node->devices_received = node->devices_expected = 0;
+	node->draining = false;
 }
 
 static void node_joined(struct node *node)
@@ -147,6 +202,21 @@ static void node_joined(struct node *node)
 	report_readiness();
 }
 
+static void forget_link(struct node *node, enum node_state state, const char *cause)
+{
+	node->state = state;
+	explain(&node->reason, 0, "%s", cause);
+	survey_cancel(node->survey);
+	node->survey = NULL;
+	node->link = NULL;
+	node->welcomed = false;
+
+	dial_node_failed(node);
+	inquiries_node_failed(node);
+	leases_abort(node);
+	remove_devices(node);
+}
+
 /* Every failure of a link ends here. A cause is logged once, however often it recurs. */
 static void node_failed(struct node *node, enum node_state state, const char *cause)
 {
@@ -159,16 +229,7 @@ static void node_failed(struct node *node, enum node_state state, const char *ca
 			 state == NODE_REFUSED ? "refused" :
 						 "down",
 			 cause);
-	node->state = state;
-	explain(&node->reason, 0, "%s", cause);
-	survey_cancel(node->survey);
-	node->survey = NULL;
-	node->link = NULL;
-	node->welcomed = false;
-
-	dial_node_failed(node);
-	leases_abort(node);
-	remove_devices(node);
+	forget_link(node, state, cause);
 	report_readiness();
 
 	timer_start(&node->retry, node->retry_ms);
@@ -209,6 +270,15 @@ static void link_message(struct conn *link, const struct wire_message *message)
 		dial_call_back(node, &message->route);
 		return;
 	}
+	if (message->type == WIRE_CONDITION && node->welcomed) {
+		node_set_condition(node, &message->condition);
+		return;
+	}
+	if ((message->type == WIRE_USAGE || message->type == WIRE_OUTCOME) &&
+	    node->state == NODE_UP) {
+		inquiry_answered(node, message);
+		return;
+	}
 	if (message->type == WIRE_WELCOME && !node->welcomed && !node->survey) {
 		node->welcomed = true;
 		node->terms = message->welcome.terms;
@@ -242,8 +312,8 @@ static void resolve_work(struct task *task)
 {
 	struct node *node = container_of(task, struct node, resolve);
 
-	node->resolve_error = address_resolve(&node->resolved, node->config->host,
-					      node->config->port, node->attempts++);
+	node->resolve_error = address_resolve(&node->resolved, node->sought.host, node->sought.port,
+					      node->attempts++);
 }
 
 static void resolve_done(struct task *task)
@@ -252,6 +322,8 @@ static void resolve_done(struct task *task)
 	struct reason reason;
 
 	node->resolving = false;
+	if (node->removed)
+		return;
 	if (node->resolve_error) {
 		explain(&reason, 0, "cannot look up %s: %s; list the node as NAME=ADDRESS",
 			node->config->host, gai_strerror(node->resolve_error));
@@ -269,6 +341,7 @@ static void attempt(struct timer *timer)
 	if (node->state == NODE_IDLE)
 		node->state = NODE_CONNECTING;
 	node->resolving = !address_parse(&node->address, node->config->host, node->config->port);
+	node->sought = *node->config;
 	if (node->resolving)
 		task_start(&node->resolve, resolve_work, resolve_done);
 	else
@@ -277,7 +350,7 @@ static void attempt(struct timer *timer)
 
 void node_hurry(struct node *node)
 {
-	if (node == node_self() || node->resolving)
+	if (node == node_self() || node->resolving || node->removed)
 		return;
 	node->retry_ms = FIRST_RETRY_MS;
 	if (node->state == NODE_UP) {
@@ -294,16 +367,63 @@ void node_hurry(struct node *node)
 		timer_start(&node->retry, 0);
 }
 
+static struct node *append_node(const struct config_node *config)
+{
+	struct node *node = nodes_end++;
+
+	node->config = memcpy(must(malloc(sizeof(*config))), config, sizeof(*config));
+	timer_init(&node->retry, attempt);
+	return node;
+}
+
+static void remove_node(struct node *node)
+{
+	log_info("%s is removed", node->config->name);
+	node->removed = true;
+	timer_stop(&node->retry);
+	if (node->link)
+		conn_close(node->link);
+	forget_link(node, NODE_IDLE, "it was removed from snucl.conf");
+	node->reason.text[0] = '\0';
+}
+
+int nodes_update(const struct config *config, struct reason *reason)
+{
+	bool listed[CONFIG_MAX_NODES] = { false };
+	unsigned int count = nodes_end - nodes;
+	struct node *node;
+
+	for (unsigned int i = 0; i < config->node_count; i++)
+		count += !find_even_removed(config->nodes[i].name);
+	if (count > CONFIG_MAX_NODES)
+		return explain(
+			reason, E2BIG,
+			"more than %d nodes, counting those removed since snucld started; restart it",
+			CONFIG_MAX_NODES);
+	for (unsigned int i = 0; i < config->node_count; i++) {
+		node = find_even_removed(config->nodes[i].name);
+		if (!node)
+			node = append_node(&config->nodes[i]);
+		/* A link that is up stays; the next dial uses the new address. */
+		*node->config = config->nodes[i];
+		node->removed = false;
+		listed[node_rank(node)] = true;
+		node_hurry(node);
+	}
+	for (node = nodes; node < nodes_end; node++)
+		if (!listed[node_rank(node)] && !node->removed)
+			remove_node(node);
+	return 0;
+}
+
 void nodes_start(void)
 {
 	const struct offers *offers = &this_node->offers;
 	struct node *self;
 
-	nodes = must(calloc(this_node->config->node_count, sizeof(*nodes)));
-	nodes_end = nodes + this_node->config->node_count;
-	for (struct node *node = nodes; node < nodes_end; node++) {
-		node->config = &this_node->config->nodes[node - nodes];
-		timer_init(&node->retry, attempt);
+	for (unsigned int rank = 0; rank < this_node->config->node_count; rank++) {
+		struct node *node = append_node(&this_node->config->nodes[rank]);
+
 		if (!this_node->links_on_demand)
 			node_hurry(node);
 	}

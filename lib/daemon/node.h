@@ -12,11 +12,16 @@ struct device {
 	void *info;
 	/* -1 on the socket fabric. */
 	int minor;
+	struct reading reading;
 };
 
 /* Nodes last as long as the daemon; another node's devices only while it is up. */
 struct node {
-	const struct config_node *config;
+	struct config_node *config;
+	/* A reload has taken it off the list. It keeps its rank, in case it returns. */
+	bool removed;
+	bool draining;
+	char why_draining[ORDER_TEXT_SIZE];
 	enum node_state state;
 	/* Why it is not up, or why it lacks devices. */
 	struct reason reason;
@@ -33,21 +38,29 @@ struct node {
 
 	struct timer retry;
 	unsigned int attempts, retry_ms;
-	/* The task owns the two fields after it while @resolving. */
+	/* The task owns the three fields after it while @resolving. */
 	bool resolving;
 	struct task resolve;
+	struct config_node sought;
 	union address resolved;
 	int resolve_error;
 };
 
 void nodes_start(void);
+/* Adds and removes nodes to match @config's list, and takes over changed addresses. */
+int nodes_update(const struct config *config, struct reason *reason);
 
 struct node *node_self(void);
+unsigned int node_rank(const struct node *node);
 /* These return NULL if there is no such thing now. */
 struct node *node_at(unsigned int rank);
 struct node *node_find(const char *name);
 struct node *node_with_minor(int minor, unsigned int *index);
 const struct device *node_device(const struct node *node, unsigned int index);
+
+void node_get_condition(const struct node *node, struct condition *condition);
+/* Shows it in sysfs, and if the node is this one, to its visitors. */
+void node_set_condition(struct node *node, const struct condition *condition);
 
 bool node_listed_at(const union address *address);
 

@@ -44,14 +44,16 @@ static int start(struct probe *probe, const struct account *account, int folder)
 	probe->errors = memfd_create("probe", MFD_CLOEXEC);
 	if (probe->errors < 0 || pipe2(ends, O_CLOEXEC))
 		log_fatal("cannot look for devices: %s", strerror(errno));
-	probe->pid = spawn_worker(&(struct spawn){ .option = "--probe",
-						   .argument = kind(probe),
-						   .account = account,
-						   .cores = probe->cores,
-						   .folder = folder,
-						   .output = ends[1],
-						   .errors = probe->errors,
-						   .socket = -1 });
+	probe->pid = spawn_program(&(struct spawn){ .program = SPAWN_WORKER,
+						    .option = "--probe",
+						    .argument = kind(probe),
+						    .account = account,
+						    .cores = probe->cores,
+						    .folder = folder,
+						    .output = ends[1],
+						    .errors = probe->errors,
+						    .socket = -1,
+						    .cgroup = -1 });
 	if (probe->pid < 0)
 		log_fatal("cannot start snucl-worker: %s", strerror(-probe->pid));
 	close(ends[1]);

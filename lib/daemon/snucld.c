@@ -15,6 +15,8 @@
 #include "daemon/daemon.h"
 #include "daemon/files.h"
 #include "daemon/module.h"
+#include "daemon/quota.h"
+#include "daemon/reload.h"
 #include "daemon/spawn.h"
 #include "daemon/topology.h"
 
@@ -22,28 +24,12 @@ static const char usage[] =
 	"Usage: snucld [--config FILE] [--check]\n"
 	"\n"
 	"Offers this node's devices to the cluster, and the cluster's to this node.\n"
-	"Stays in the foreground and logs to standard error.\n"
+	"Stays in the foreground and logs to standard error. SIGHUP reloads the nodes.\n"
 	"\n"
 	"  -c, --config FILE  read FILE instead of " CONFIG_DEFAULT_PATH "\n"
 	"      --check        print the settings as understood, and exit\n"
 	"  -h, --help         print this text\n"
 	"      --version      print the version\n";
-
-static struct config *read_config(const char *path)
-{
-	char host_name[HOST_NAME_MAX + 1] = "", error[CONFIG_ERROR_SIZE];
-	struct config *config = config_create();
-	FILE *file = fopen(path, "re");
-
-	if (!file)
-		log_fatal("cannot read %s: %s; create it, or name another with --config", path,
-			  strerror(errno));
-	gethostname(host_name, sizeof(host_name) - 1);
-	if (!config_parse(config, file, path, host_name, error))
-		log_fatal("%s", error);
-	fclose(file);
-	return config;
-}
 
 /* The lock on it keeps a second daemon away from our socket. */
 static int claim_work_folder(const char *socket, const char *path)
@@ -110,15 +96,16 @@ static void run(struct config *config)
 	static struct daemon_setup setup = { .group = (gid_t)-1, .ready = -1 };
 	char work[sizeof(config->socket) + sizeof(".work")];
 	const struct group *group;
-	struct account account;
+	static struct account account;
 	struct reason reason;
 	int error;
 
 	setup.config = config;
+	setup.unprivileged = &account;
 	setup.signals = daemon_catch_signals();
 	if (key_load(&setup.key, config->key, &reason) || topology_fill_groups(config, &reason) ||
 	    spawn_init(&reason) || (!geteuid() && account_init(config, &reason)) ||
-	    account_find(&account, 0, &reason))
+	    account_find(&account, 0, &reason) || quota_init(config->memory_per_user, &reason))
 		log_fatal("%s", reason.text);
 	group = getgrnam(ACCESS_GROUP);
 	if (group && !geteuid())
@@ -150,6 +137,7 @@ int main(int argc, char **argv)
 	};
 	const char *path = CONFIG_DEFAULT_PATH;
 	static struct config *config;
+	char error[CONFIG_ERROR_SIZE];
 	bool check = false;
 	int option;
 
@@ -176,10 +164,14 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	standard_files_reserve();
-	config = read_config(path);
-	if (check)
+	config = config_create();
+	if (!config_load(config, path, error))
+		log_fatal("%s", error);
+	if (check) {
 		config_print(config, stdout);
-	else
-		run(config);
+		return EXIT_SUCCESS;
+	}
+	reload_remember(config, path);
+	run(config);
 	return EXIT_SUCCESS;
 }

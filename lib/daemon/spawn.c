@@ -15,7 +15,8 @@
 #include "daemon/spawn.h"
 #include "fabric/local.h"
 
-#define WORKER "snucl-worker"
+/* When memory runs out, the kernel should take a worker and not the node's daemon. */
+#define OOM_SCORE "500"
 
 /* Through this the worker runs even if its user cannot reach the folder by its path. */
 static int programs;
@@ -27,9 +28,9 @@ int spawn_init(struct reason *reason)
 
 	program_folder(path);
 	programs = open(path, O_PATH | O_CLOEXEC);
-	if (programs < 0 || faccessat(programs, WORKER, X_OK, 0))
+	if (programs < 0 || faccessat(programs, SPAWN_WORKER, X_OK, 0))
 		return explain(reason, errno, "cannot run %s/%s: %s; build or install it there",
-			       path, WORKER, strerror(errno));
+			       path, SPAWN_WORKER, strerror(errno));
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
@@ -79,11 +80,16 @@ static char **make_environment(const struct account *account)
 	return variables;
 }
 
+/* Set only in a child. */
+static const char *child_name;
+
 /* Another thread may have held stdio's lock at the fork. */
 static _Noreturn void child_failed(const char *step)
 {
 	const char *cause = strerrordesc_np(errno);
-	const char *parts[] = { WORKER, ": cannot ", step, ": ", cause ? cause : "failed", "\n" };
+	const char *parts[] = {
+		child_name, ": cannot ", step, ": ", cause ? cause : "failed", "\n"
+	};
 	struct iovec line[ARRAY_SIZE(parts)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
@@ -102,16 +108,30 @@ static void become(const struct account *account)
 		child_failed("change user");
 }
 
+static void limit_memory(int cgroup)
+{
+	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	/* This fails only where the score is higher already, or cannot be set at all. */
+	if (score >= 0)
+		TEMP_FAILURE_RETRY(write(score, OOM_SCORE, strlen(OOM_SCORE)));
+	if (cgroup >= 0 && write(cgroup, "0", 1) != 1)
+		child_failed("join its cgroup");
+}
+
 static _Noreturn void run_child(const struct spawn *spawn, char **environment, pid_t parent)
 {
-	const char *arguments[] = { WORKER, spawn->option, spawn->argument, NULL };
+	const char *arguments[] = { spawn->program, spawn->option, spawn->argument, NULL };
 	int folder = fcntl(programs, F_DUPFD_CLOEXEC, LOCAL_WORKER_FD + 1);
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	sigset_t none;
 
+	child_name = spawn->program;
 	setpgid(0, 0);
-	if (fchdir(spawn->folder) || dup2(null, STDIN_FILENO) < 0 ||
-	    dup2(spawn->output, STDOUT_FILENO) < 0 || dup2(spawn->errors, STDERR_FILENO) < 0)
+	limit_memory(spawn->cgroup);
+	if ((spawn->folder < 0 ? chdir("/") : fchdir(spawn->folder)) ||
+	    dup2(null, STDIN_FILENO) < 0 || dup2(spawn->output, STDOUT_FILENO) < 0 ||
+	    dup2(spawn->errors, STDERR_FILENO) < 0)
 		child_failed("set up its files");
 	close_range(LOCAL_WORKER_FD, ~0U, CLOSE_RANGE_CLOEXEC);
 	if (spawn->socket >= 0 &&
@@ -130,11 +150,11 @@ static _Noreturn void run_child(const struct spawn *spawn, char **environment, p
 	signal(SIGPIPE, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	execveat(folder, WORKER, (char **)arguments, environment, 0);
+	execveat(folder, spawn->program, (char **)arguments, environment, 0);
 	child_failed("start");
 }
 
-pid_t spawn_worker(const struct spawn *spawn)
+pid_t spawn_program(const struct spawn *spawn)
 {
 	char **environment = spawn->account->switches ? make_environment(spawn->account) : NULL;
 	pid_t parent = getpid(), pid = fork();

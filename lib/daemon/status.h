@@ -7,7 +7,7 @@
 #ifndef SNUCL_DAEMON_STATUS_H
 #define SNUCL_DAEMON_STATUS_H
 
-#include <stdint.h>
+#include "daemon/condition.h"
 
 enum node_state {
 	NODE_IDLE,
@@ -21,7 +21,12 @@ struct status_node {
 	uint32_t state;
 	uint32_t is_self;
 	uint32_t encrypted;
+	uint32_t draining;
+	/* Of the daemon that answers. */
+	uint32_t uses_module;
+	uint32_t timeout;
 	char address[276];
+	char why_draining[ORDER_TEXT_SIZE];
 };
 
 struct status_device {
@@ -29,6 +34,7 @@ struct status_device {
 	int32_t minor;
 	/* Socket fabric: the channels that this node's applications have to it. */
 	uint32_t jobs;
+	struct reading reading;
 };
 
 #endif

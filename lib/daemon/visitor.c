@@ -22,6 +22,11 @@ struct stranger {
 	unsigned int crowd;
 };
 
+struct answer {
+	struct conn *conn;
+	uint64_t inquiry;
+};
+
 static struct listener listeners[CONFIG_MAX_LISTEN];
 /* Oldest first. */
 static struct list strangers = LIST_INIT(strangers);
@@ -46,12 +51,33 @@ static void visitor_failed(struct conn *conn, int error, const char *reason)
 	visitor_left(conn->owner);
 }
 
+static void send_usage(struct usage_sink *sink, const struct usage *usage)
+{
+	struct answer *answer = sink->context;
+
+	conn_send(answer->conn, &(struct wire_message){ .type = WIRE_USAGE,
+							.inquiry = answer->inquiry,
+							.usage = *usage });
+}
+
+/* The visitor's daemon has checked that its user may give this order. */
+static void obey(struct conn *conn, const struct wire_message *message)
+{
+	struct wire_message outcome = { .type = WIRE_OUTCOME, .inquiry = message->inquiry };
+	struct usage_sink sink = { send_usage, &(struct answer){ conn, message->inquiry }, 0 };
+
+	outcome.error = -order_execute(&message->order, &sink, &outcome.reason);
+	conn_send(conn, &outcome);
+}
+
 static void visitor_message(struct conn *conn, const struct wire_message *message)
 {
 	struct visitor *visitor = conn->owner;
 
 	if (message->type == WIRE_RELEASE) {
 		worker_release(&message->route);
+	} else if (message->type == WIRE_ORDER && !visitor->survey) {
+		obey(conn, message);
 	} else if (message->type == WIRE_CALL_FAILED) {
 		dial_called_back(&message->route, (int)message->error, message->reason.text);
 	} else {
@@ -73,6 +99,9 @@ static void send_devices(struct visitor *visitor)
 			     .note = self->reason },
 	};
 
+	conn_send(visitor->conn, &message);
+	message.type = WIRE_CONDITION;
+	node_get_condition(self, &message.condition);
 	conn_send(visitor->conn, &message);
 	message.type = WIRE_DEVICE;
 	for (unsigned int i = 0; i < self->device_count; i++) {
@@ -141,6 +170,17 @@ static void open_leg(struct conn *conn, const struct wire_message *message)
 	}
 	explain(&reason, 0, "it has just lost its link from this node; try again");
 	conn_refuse(conn, ENOLINK, &reason);
+}
+
+void visitors_update(void)
+{
+	struct wire_message message = { .type = WIRE_CONDITION };
+	struct visitor *visitor;
+
+	node_get_condition(node_self(), &message.condition);
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey)
+			conn_send(visitor->conn, &message);
 }
 
 bool visitor_ask_call_back(const char *name, const struct route *route)

@@ -17,6 +17,9 @@ struct visitor {
 
 void visitors_start(void);
 
+/* Tells them this node's condition. */
+void visitors_update(void);
+
 /* Returns false if no node of that name is visiting. */
 bool visitor_ask_call_back(const char *name, const struct route *route);
 

@@ -153,9 +153,54 @@ static void code_route(struct codec *codec, struct route *route)
 	code_u32(codec, &route->from_index, 0, WIRE_MAX_DEVICES - 1);
 }
 
+static void code_condition(struct codec *codec, struct condition *condition)
+{
+	code_u32(codec, &condition->draining, 0, 1);
+	code_text(codec, condition->why, sizeof(condition->why));
+	code_u32(codec, &condition->reading_count, 0, CONDITION_MAX_READINGS);
+	for (uint32_t i = 0; i < min_u64(condition->reading_count, CONDITION_MAX_READINGS); i++) {
+		struct reading *reading = &condition->readings[i];
+
+		code_u32(codec, &reading->index, 0, WIRE_MAX_DEVICES - 1);
+		code_u32(codec, &reading->flags, 0, UINT32_MAX);
+		require(codec, !(reading->flags & ~READING_FLAGS));
+		code_u32(codec, &reading->load, 0, READING_MAX_LOAD);
+		code_u32(codec, &reading->temperature, 0, READING_MAX_TEMPERATURE);
+		reading->memory_used = code_u64(codec, reading->memory_used);
+	}
+}
+
+static void code_order(struct codec *codec, struct order *order)
+{
+	code_u32(codec, &order->verb, ORDER_REPORT, ORDER_RELOAD);
+	code_u32(codec, &order->uid, 0, UINT32_MAX);
+	order->job = code_u64(codec, order->job);
+	code_text(codec, order->text, sizeof(order->text));
+}
+
+static void code_usage(struct codec *codec, struct usage *usage)
+{
+	uint64_t *const wide[] = { &usage->job,
+				   &usage->age_ms,
+				   &usage->cpu_ms,
+				   &usage->memory,
+				   &usage->device_memory,
+				   &usage->bytes_to_device,
+				   &usage->bytes_from_device };
+
+	code_u32(codec, &usage->kind, USAGE_APPLICATION, USAGE_DEVICE);
+	code_u32(codec, &usage->index, 0, WIRE_MAX_DEVICES - 1);
+	code_u32(codec, &usage->uid, 0, UINT32_MAX);
+	code_u32(codec, &usage->pid, 0, INT32_MAX);
+	for (size_t i = 0; i < ARRAY_SIZE(wide); i++)
+		*wide[i] = code_u64(codec, *wide[i]);
+	require(codec, !(usage->job >> 8 * SNUCL_JOB_TAG_SIZE));
+	code_text(codec, usage->command, sizeof(usage->command));
+}
+
 static void code_error(struct codec *codec, struct wire_message *message)
 {
-	code_u32(codec, &message->error, 1, MAX_ERRNO);
+	code_u32(codec, &message->error, message->type != WIRE_OUTCOME, MAX_ERRNO);
 	code_text(codec, message->reason.text, sizeof(message->reason.text));
 }
 
@@ -190,6 +235,21 @@ static void code_body(struct codec *codec, struct wire_message *message)
 		break;
 	case WIRE_CALL_FAILED:
 		code_route(codec, &message->route);
+		code_error(codec, message);
+		break;
+	case WIRE_CONDITION:
+		code_condition(codec, &message->condition);
+		break;
+	case WIRE_ORDER:
+		message->inquiry = code_u64(codec, message->inquiry);
+		code_order(codec, &message->order);
+		break;
+	case WIRE_USAGE:
+		message->inquiry = code_u64(codec, message->inquiry);
+		code_usage(codec, &message->usage);
+		break;
+	case WIRE_OUTCOME:
+		message->inquiry = code_u64(codec, message->inquiry);
 		code_error(codec, message);
 		break;
 	default:

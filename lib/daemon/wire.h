@@ -10,14 +10,16 @@
  * A connection is either a link or one leg of a channel. A node keeps a link to each node whose
  * devices it shows, so between two nodes there is usually one each way:
  *
- *	HELLO ->, <- WELCOME, <- DEVICE..., then HEARTBEAT both ways
+ *	HELLO ->, <- WELCOME, <- CONDITION, <- DEVICE..., then HEARTBEAT both ways
+ *
+ * CONDITION comes again at each change. For snuclctl there is ORDER ->, <- USAGE..., <- OUTCOME.
  *
  * A leg is OPEN ->, <- ACCEPT, and then leaves the daemons. ERROR may replace either answer.
  */
 #ifndef SNUCL_DAEMON_WIRE_H
 #define SNUCL_DAEMON_WIRE_H
 
-#include "daemon/log.h"
+#include "daemon/condition.h"
 
 #define WIRE_VERSION 1
 #define WIRE_HEADER_SIZE 8
@@ -37,6 +39,10 @@ enum wire_type {
 	/* On a link, to its dialler: I cannot reach you, so open this channel from your side. */
 	WIRE_CALL_BACK = 9,
 	WIRE_CALL_FAILED = 10,
+	WIRE_CONDITION = 11,
+	WIRE_ORDER = 12,
+	WIRE_USAGE = 13,
+	WIRE_OUTCOME = 14,
 };
 
 /* What a node brings to the choice of a transport. */
@@ -100,15 +106,20 @@ struct wire_open {
 
 struct wire_message {
 	enum wire_type type;
+	/* ORDER, USAGE, OUTCOME: 64 bits, chosen by the sender of the order. */
+	uint64_t inquiry;
 	union {
 		struct wire_hello hello;
 		struct wire_welcome welcome;
 		struct wire_device device;
 		struct wire_open open;
+		struct condition condition;
+		struct order order;
+		struct usage usage;
 	};
 	/* OPEN, RELEASE, CALL_BACK, CALL_FAILED */
 	struct route route;
-	/* ERROR, CALL_FAILED */
+	/* ERROR, CALL_FAILED; and OUTCOME, where the error may be 0 */
 	uint32_t error;
 	struct reason reason;
 };

@@ -9,10 +9,12 @@
 #include "daemon/daemon.h"
 #include "daemon/dial.h"
 #include "daemon/files.h"
+#include "daemon/process.h"
+#include "daemon/quota.h"
+#include "daemon/sensors.h"
 #include "daemon/spawn.h"
 #include "daemon/worker.h"
 
-#define MAX_WORKERS_PER_USER 1024
 #define GRACE_MS 1000
 
 struct worker {
@@ -20,6 +22,7 @@ struct worker {
 	struct route route;
 	const void *anchor;
 	pid_t pid;
+	uint64_t started_ns;
 	/* Closed once it is released, and from then on no route finds it. */
 	struct watch socket;
 	struct timer grace;
@@ -80,6 +83,50 @@ void workers_abort(const void *anchor)
 			worker_kill(worker);
 }
 
+unsigned int workers_kill(uint64_t job, uid_t uid)
+{
+	unsigned int count = 0;
+	struct worker *worker;
+
+	list_for_each(worker, &workers, link) {
+		if (job_tag(worker->route.job) == job && worker->route.uid == uid) {
+			worker_kill(worker);
+			count++;
+		}
+	}
+	return count;
+}
+
+void workers_report(struct usage_sink *sink)
+{
+	struct worker *worker;
+
+	list_for_each(worker, &workers, link) {
+		struct usage usage = {
+			.kind = USAGE_WORKER,
+			.index = worker->route.index,
+			.uid = worker->route.uid,
+			.job = job_tag(worker->route.job),
+			.device_memory = sensors_memory_of(worker->route.index, worker->pid),
+		};
+
+		process_measure(&usage, worker->pid, worker->started_ns);
+		usage_put(sink, &usage);
+	}
+}
+
+/* With a @job, only those of that job. */
+static unsigned int count_workers(uid_t uid, const uint8_t *job)
+{
+	unsigned int count = 0;
+	struct worker *worker;
+
+	list_for_each(worker, &workers, link)
+		count += worker->route.uid == uid &&
+			 (!job || !memcmp(worker->route.job, job, SNUCL_JOB_SIZE));
+	return count;
+}
+
 static void answer_dial(const struct dial_answer *answer)
 {
 	struct route back = route_reverse(answer->route);
@@ -114,8 +161,7 @@ static void worker_spoke(struct watch *watch)
 
 int worker_check(const struct route *route, struct reason *reason)
 {
-	unsigned int count = 0;
-	struct worker *worker;
+	unsigned int limit = this_node->config->workers_per_user;
 
 	if (!node_device(node_self(), route->index))
 		return explain(reason, ENODEV, "%s has no device %u", own_name(), route->index);
@@ -123,24 +169,25 @@ int worker_check(const struct route *route, struct reason *reason)
 		return find(route) ? 0 :
 				     explain(reason, ESRCH, "the job has no worker %u on %s",
 					     route->worker, own_name());
-	list_for_each(worker, &workers, link)
-		count += worker->route.uid == route->uid;
-	if (count >= MAX_WORKERS_PER_USER)
+	if (node_self()->draining && !count_workers(route->uid, route->job))
+		return explain(reason, EBUSY, "%s is draining and takes no new jobs", own_name());
+	if (count_workers(route->uid, NULL) >= limit)
 		return explain(reason, EUSERS,
-			       "this user has %d workers on %s already; end some jobs",
-			       MAX_WORKERS_PER_USER, own_name());
+			       "this user has %u workers on %s already; end some jobs", limit,
+			       own_name());
 	return 0;
 }
 
 /* Returns our end of its socket, or a negative errno. */
-static int launch(struct worker *worker, const struct account *account, int folder)
+static int launch(struct worker *worker, const struct account *account, int folder, int cgroup)
 {
 	const struct offer *offer = &this_node->offers.list[worker->route.index];
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return -errno;
-	worker->pid = spawn_worker(&(struct spawn){
+	worker->pid = spawn_program(&(struct spawn){
+		.program = SPAWN_WORKER,
 		.option = "--serve",
 		.argument = offer->record.selector,
 		.account = account,
@@ -149,6 +196,7 @@ static int launch(struct worker *worker, const struct account *account, int fold
 		.output = STDOUT_FILENO,
 		.errors = STDERR_FILENO,
 		.socket = ends[1],
+		.cgroup = cgroup,
 	});
 	close(ends[1]);
 	if (worker->pid < 0) {
@@ -165,14 +213,19 @@ static int start(const struct channel_plan *plan, const struct account *account)
 {
 	static unsigned long serial;
 	struct worker *worker = must(calloc(1, sizeof(*worker)));
-	int folder, socket;
+	int folder, cgroup, socket;
 
 	worker->route = plan->route;
 	worker->anchor = plan->anchor;
+	worker->started_ns = monotonic_ns();
 	snprintf(worker->folder, sizeof(worker->folder), "%lu", ++serial);
 	socket = folder = spawn_make_folder(this_node->work, worker->folder, account);
 	if (folder >= 0) {
-		socket = launch(worker, account, folder);
+		socket = quota_open(plan->route.uid, &cgroup);
+		if (!socket)
+			socket = launch(worker, account, folder, cgroup);
+		if (cgroup >= 0)
+			close(cgroup);
 		close(folder);
 	}
 	if (socket < 0) {
@@ -227,6 +280,8 @@ static void worker_exited(struct worker *worker, const siginfo_t *info)
 			  worker->route.index, own_name(), strsignal(info->si_status));
 	worker_kill(worker);
 	list_remove(&worker->link);
+	if (!count_workers(worker->route.uid, NULL))
+		quota_close(worker->route.uid);
 	task_start(&worker->cleanup, remove_folder, folder_removed);
 }
 

@@ -22,6 +22,10 @@ void worker_release(const struct route *route);
 /* Kills the workers whose applications came through @anchor. */
 void workers_abort(const void *anchor);
 
+void workers_report(struct usage_sink *sink);
+/* Kills those of one job, and returns their number. */
+unsigned int workers_kill(uint64_t job, uid_t uid);
+
 void workers_reap(void);
 /* Kills them all, and waits. */
 void workers_stop(void);

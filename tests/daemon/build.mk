@@ -8,3 +8,8 @@ $(DAEMON_TESTS): $(O)/tests/daemon/%: $(O)/obj/tests/daemon/%.o $(DAEMON_ARCHIVE
 
 $(O)/tests/daemon/holder: $(O)/obj/tests/daemon/holder.o $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link)
+
+TESTS += $(O)/tests/daemon/mock-gpu.so $(O)/tests/daemon/mock-nvml.so
+
+$(O)/tests/daemon/mock-%.so: $(O)/obj/tests/daemon/mock-%.o
+	$(call link,-shared)

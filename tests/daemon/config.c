@@ -67,7 +67,10 @@ static const char canonical[] = "[cluster]\n"
 				"cpus = 0-3,8 4\n"
 				"gpus = 0 2 3\n"
 				"socket = /run/s\n"
-				"cache = /var/cache/snucl\n";
+				"cache = /var/cache/snucl\n"
+				"drain_file = /var/lib/snucl/draining\n"
+				"workers_per_user = 1024\n"
+				"memory_per_user = 16384M\n";
 
 static void printed_settings_read_back(void **state)
 {
@@ -96,6 +99,7 @@ static void as_people_type(void **state)
 		     "listen = 0.0.0.0\r\n"
 		     "cpus = 8,0-3 4-4\r\n"
 		     "gpus = 0, 2-3\r\n"
+		     "memory_per_user = 16 GB\r\n"
 		     "socket = /run/s",
 		     canonical);
 }
@@ -178,6 +182,10 @@ static void limits(void **state)
 	expect_error(text, ":2: the line is longer than 65536 bytes");
 	sprintf(text, "[node]\nsocket = /%0107d\n", 0);
 	expect_error(text, ":2: the path is longer than 107 bytes");
+	expect_error("[node]\nworkers_per_user = 8193", ":2: workers_per_user cannot be");
+	expect_error("[node]\nmemory_per_user = 63M", ":2: memory_per_user cannot be");
+	expect_error("[node]\nmemory_per_user = 4096", ":2: memory_per_user cannot be");
+	expect_error("[node]\nmemory_per_user = 99999999T", ":2: memory_per_user cannot be");
 }
 
 int main(void)

@@ -22,7 +22,7 @@ start a 'cpu = numa'
 stop a 0
 check_equal "an unknown setting stops the daemon" 1 $?
 check_equal "with file, line and the known settings" \
-	"snucld: $SCRATCH/a.conf:10: unknown setting \"cpu\" in [node]; use one of name, listen, cpus, gpus, socket, cache, account" \
+	"snucld: $SCRATCH/a.conf:11: unknown setting \"cpu\" in [node]; use one of name, listen, cpus, gpus, socket, cache, account, drain_file, workers_per_user, memory_per_user" \
 	"$(<"$SCRATCH/a.log")"
 
 start a 'cpus = 1023'

@@ -17,6 +17,8 @@ snuclctl keygen "$SCRATCH/key"
 spawn() {
 	local name=$1
 	shift
+	# Emptied here, lest the caller take an earlier run's lines for this one's.
+	: >"$SCRATCH/$name.log"
 	"$@" >"$SCRATCH/$name.log" 2>&1 &
 	pid_of[$name]=$!
 }
@@ -47,7 +49,8 @@ start() {
 	{
 		printf '%s\n' '[cluster]' "nodes = $NODES" "timeout = $TIMEOUT"
 		[[ $lines == *'key ='* ]] || echo 'key = key'
-		printf '%s\n' '[node]' "name = $name" "socket = $name.sock" 'cache = cache'
+		printf '%s\n' '[node]' "name = $name" "socket = $name.sock" 'cache = cache' \
+			"drain_file = $name.draining"
 		[[ $lines == *'listen ='* ]] || echo 'listen = 127.0.0.1'
 		echo "$lines"
 	} >"$SCRATCH/$name.conf"
@@ -90,4 +93,9 @@ is_clean() {
 # A zombie counts as gone: who reaps an orphan, and when, is not up to us.
 is_gone() {
 	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+# holds NAME COMMAND FILTER: jq's filter is true of that command's JSON on that node.
+holds() {
+	on "$1" snuclctl "$2" --json 2>/dev/null | jq -e "$3" >/dev/null
 }

@@ -27,6 +27,15 @@ static const struct wire_message samples[] = {
 	{ .type = WIRE_RELEASE, .route = ROUTE },
 	{ .type = WIRE_CALL_BACK, .route = ROUTE },
 	{ .type = WIRE_CALL_FAILED, .route = ROUTE, .error = ESRCH, .reason = { "gone" } },
+	{ .type = WIRE_CONDITION,
+	  .condition = { 1, "why", 1, { { 3, READING_FLAGS, 4, 5, 1ULL << 33 } } } },
+	{ .type = WIRE_ORDER,
+	  .inquiry = 1ULL << 35,
+	  .order = { ORDER_KILL, 1000, 1ULL << 47, "text" } },
+	{ .type = WIRE_USAGE,
+	  .inquiry = 2,
+	  .usage = { USAGE_WORKER, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, "name" } },
+	{ .type = WIRE_OUTCOME, .inquiry = 3, .reason = { "remark" } },
 };
 
 static uint8_t frame[WIRE_HEADER_SIZE + 2 * WIRE_MAX_BODY_SIZE];
@@ -86,7 +95,12 @@ static void fields_out_of_range_are_refused(void **state)
 {
 	static const struct wire_message bad[] = {
 		{ .type = 0 },
-		{ .type = WIRE_CALL_FAILED + 1 },
+		{ .type = WIRE_OUTCOME + 1 },
+		{ .type = WIRE_CONDITION, .condition.reading_count = CONDITION_MAX_READINGS + 1 },
+		{ .type = WIRE_CONDITION,
+		  .condition = { .reading_count = 1, .readings[0].load = 101 } },
+		{ .type = WIRE_ORDER, .order.verb = ORDER_RELOAD + 1 },
+		{ .type = WIRE_USAGE, .usage = { .kind = USAGE_WORKER, .job = 1ULL << 48 } },
 		{ .type = WIRE_ERROR, .error = 0 },
 		{ .type = WIRE_ERROR, .error = 4096 },
 		{ .type = WIRE_HELLO, .hello = { "../a", "b", 0, 10 } },

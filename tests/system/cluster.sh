@@ -17,7 +17,7 @@ lists_cluster() {
 check_cluster() {
 	check "snuclctl makes a key" on node0 'snuclctl keygen'
 	on node0 'cat /etc/snucl/cluster.key' | on node1 'install -D -m 600 /dev/stdin /etc/snucl/cluster.key'
-	on_both 'printf "[cluster]\nnodes = node0 node1\ntimeout = 60\n" >/etc/snucl/snucl.conf'
+	on_both 'printf "[cluster]\nnodes = node0 node1\ntimeout = 60\n[node]\nmemory_per_user = 1G\n" >/etc/snucl/snucl.conf'
 	check "the group exists" on_both 'useradd -m -u 2000 -G snucl member && useradd outsider'
 	check "modprobe finds the module" on node0 'modprobe snucl'
 	check "the unit starts" on_both 'systemctl start snucld'
@@ -30,6 +30,10 @@ check_cluster() {
 	check_match "traffic is encrypted" '^node1 +up .* tcp\+tls' "$(on node0 snuclctl)"
 	give node0 /opt "$O/tests/lab/mover"
 	check "a member's job runs on both" on node0 'runuser -u member -- snuclrun /opt/mover 1'
+	check "doctor finds no fault" on node0 'runuser -u member -- snuclctl doctor'
+	check "the unit reloads" on node1 'systemctl reload snucld'
+	check_equal "the unit lets snucld limit each user's memory" +memory \
+		"+$(on node1 'cat /sys/fs/cgroup/system.slice/snucld.service/cgroup.subtree_control')"
 	check "the unit stops" on_both 'systemctl stop snucld'
 	check "and lets go of the module" on_both 'modprobe -r snucl'
 	check_equal "no kernel complained" '' "$(on_both dmesg | grep -E 'WARNING:|BUG[: ]|Oops')"
