@@ -239,7 +239,9 @@ enum build_step {
  */
 struct msg_build {
 	uint64_t program;
-	uint32_t step, from_binary;
+	uint32_t step;
+	/* @silent: the binary is known not to call printf. */
+	uint16_t from_binary, silent;
 	uint32_t files, inputs;
 };
 
