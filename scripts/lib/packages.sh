@@ -9,7 +9,8 @@ MODULE_PACKAGES=(gcc gcc-12 make libc6-dev libelf1 libssl3 kmod sparse xz-utils 
 LAB_PACKAGES=("${MODULE_PACKAGES[@]}" qemu-system-x86 busybox-static cpio iproute2 procps socat
 	udev)
 DEMO_PACKAGES=(clinfo libpng-dev)
-TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq)
+TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq
+	llvm-spirv-15 libclc-15 lld-15 rocm-device-libs)
 COMPARE_PACKAGES=(piglit clblast-tests hashcat ffmpeg python3-pytest)
 BENCH_PACKAGES=(python3 libclblast-dev iproute2 hashcat clpeak perftest iperf3)
 LINT_PACKAGES=(git mypy clang-format clang-tidy shellcheck)
