@@ -1,19 +1,36 @@
 # SPDX-License-Identifier: MIT
 
 LLVM_CONFIG ?= llvm-config-15
+LLVM_MAJOR := $(firstword $(subst ., ,$(shell $(LLVM_CONFIG) --version 2>/dev/null)))
+CLANG = $(shell $(LLVM_CONFIG) --bindir)/clang
+# These three are looked for when they are needed, and each is optional.
+LLVM_SPIRV ?= /usr/bin/llvm-spirv-$(LLVM_MAJOR)
+LIBCLC ?= /usr/lib/clc/nvptx64--nvidiacl.bc
+AMD_LIBRARIES ?= /usr/lib/$(shell $(CC) -print-multiarch)/amdgcn/bitcode
 
 PRODUCTS += $(O)/bin/snuclc
 
 COMPILER_OBJECTS := $(call objects,compiler/*.c)
-# The half of lib/runtime that knows nothing of OpenCL objects.
-BUNDLE_OBJECTS := $(call objects,lib/runtime/bundle*.c lib/base/sha256.c)
-ANALYSIS_OBJECTS := $(call objects,lib/runtime/analysis*.c) $(BUNDLE_OBJECTS)
+# The parts of lib/runtime that know nothing of OpenCL objects.
+BUNDLE_OBJECTS := $(call objects,lib/runtime/bundle*.c lib/base/sha256.c lib/base/bytes.c)
+ANALYSIS_OBJECTS := $(call objects,lib/runtime/analysis*.c lib/runtime/compiler*.c lib/runtime/cache.c) \
+	$(BUNDLE_OBJECTS)
+PTX_LIBRARY := $(O)/obj/compiler/ptx_library.bc
 
-COMPILER_CPPFLAGS = -isystem $(shell $(LLVM_CONFIG) --includedir) \
-	-DCLANG_PATH='"$(shell $(LLVM_CONFIG) --bindir)/clang"'
+TOOL_CPPFLAGS := -DLLVM_SPIRV_PATH='"$(LLVM_SPIRV)"' -DLIBCLC_PATH='"$(LIBCLC)"'
+COMPILER_CPPFLAGS = -isystem $(shell $(LLVM_CONFIG) --includedir) $(TOOL_CPPFLAGS) \
+	-DCLANG_PATH='"$(CLANG)"' -DAMD_LIBRARIES_PATH='"$(AMD_LIBRARIES)"' \
+	-DPTX_LIBRARY_PATH='"$(PTX_LIBRARY)"'
 
 $(COMPILER_OBJECTS): SNUCL_CPPFLAGS += $(COMPILER_CPPFLAGS)
+$(O)/obj/lib/runtime/compiler.o: SNUCL_CPPFLAGS += $(TOOL_CPPFLAGS)
+$(O)/obj/compiler/ptx.o: $(PTX_LIBRARY)
+
+$(PTX_LIBRARY): compiler/ptx_library.cl
+	@mkdir -p $(@D)
+	$(CLANG) --target=spir64 -cl-std=CL1.2 -cl-no-stdinc -Wall -Werror -O2 -c -emit-llvm -o $@ $<
 
 $(O)/bin/snuclc: $(COMPILER_OBJECTS) $(BUNDLE_OBJECTS) \
-		$(call objects,lib/runtime/analysis_arc.c lib/runtime/analysis_format.c)
+		$(call objects,$(addprefix lib/,runtime/analysis_arc.c runtime/analysis_format.c \
+			base/spirv.c protocol/kernels.c opencl/binary.c))
 	$(call link,$(shell $(LLVM_CONFIG) --ldflags --libs))

@@ -9,7 +9,7 @@ struct call {
 	struct kernel *kernel;
 	LLVMValueRef ir;
 	unsigned int count;
-	/* From a mangled name such as _Z3minii: "min" and "ii". The latter is NULL otherwise. */
+	/* From demangle(). */
 	const char *name, *parameters;
 };
 
@@ -17,19 +17,11 @@ struct call {
 static bool describe_call(struct call *call, struct kernel *kernel, LLVMValueRef ir)
 {
 	LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(ir));
-	unsigned long size;
-	char *name;
 
 	if (!callee || !LLVMIsDeclaration(callee))
 		return false;
-	*call = (struct call){ kernel, ir, LLVMGetNumArgOperands(ir), name_of(callee), NULL };
-	if (strncmp(call->name, "_Z", 2) != 0)
-		return true;
-	size = strtoul(call->name + 2, &name, 10);
-	if (size && size <= strlen(name)) {
-		call->name = scratch_string(&heap, (struct slice){ name, size });
-		call->parameters = name + size;
-	}
+	*call = (struct call){ .kernel = kernel, .ir = ir, .count = LLVMGetNumArgOperands(ir) };
+	call->name = demangle(name_of(callee), &call->parameters);
 	return true;
 }
 

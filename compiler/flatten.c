@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <llvm-c/Transforms/PassBuilder.h>
+#include "module.h"
 
-#include "program.h"
+/* After inlining. */
+#define KERNEL_MAX_INSTRUCTIONS 400000
 
 struct inlined_size {
 	bool started;
@@ -33,16 +34,10 @@ static uint64_t inlined_size(struct record_map *sizes, LLVMValueRef function)
 	return total;
 }
 
-static unsigned int attribute_kind(const char *name)
-{
-	return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
 static void choose_inlining(struct record_map *sizes, LLVMValueRef function)
 {
 	static const char *const overruled[] = { "noinline", "optnone", "alwaysinline" };
-	LLVMAttributeRef always =
-		LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind("alwaysinline"), 0);
+	LLVMAttributeRef always = attribute("alwaysinline", 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(overruled); i++)
 		LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
@@ -71,27 +66,41 @@ static void pin_uninitialized(LLVMBuilderRef builder, LLVMValueRef function)
 	}
 }
 
-static void run_passes(LLVMModuleRef module, const char *passes)
+static void inline_calls(LLVMModuleRef module)
 {
-	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-	LLVMErrorRef error = LLVMRunPasses(module, passes, NULL, options);
+	struct record_map sizes = { 0 };
 
-	if (error)
-		fatal("%s", LLVMGetErrorMessage(error));
-	LLVMDisposePassBuilderOptions(options);
+	for_each_function(function, module)
+		choose_inlining(&sizes, function);
+	module_run_passes(module, "always-inline", NULL);
 }
 
 void module_flatten(LLVMModuleRef module)
 {
 	LLVMBuilderRef builder = LLVMCreateBuilder();
-	struct record_map sizes = { 0 };
 
-	for_each_function(function, module)
-		choose_inlining(&sizes, function);
 	/* The inliner simplifies what it copies, but sees nothing while variables are in memory. */
-	run_passes(module, "always-inline");
+	inline_calls(module);
 	for_each_function(function, module)
 		pin_uninitialized(builder, function);
-	run_passes(module, "function(sroa,scalarizer)");
+	module_run_passes(module, "function(sroa,scalarizer)", NULL);
 	LLVMDisposeBuilder(builder);
+}
+
+static void make_internal(LLVMValueRef global)
+{
+	if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAppendingLinkage)
+		LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+void module_inline_all(LLVMModuleRef module)
+{
+	for_each_function(function, module)
+		if (!is_kernel(function))
+			make_internal(function);
+	for (LLVMValueRef at = LLVMGetFirstGlobal(module); at; at = LLVMGetNextGlobal(at))
+		make_internal(at);
+	module_run_passes(module, "globaldce", NULL);
+	inline_calls(module);
+	module_run_passes(module, "globaldce", NULL);
 }

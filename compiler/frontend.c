@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Runs clang. Its files are all in memory, so being killed leaves nothing behind. */
-#include <errno.h>
+/* Compiles a program as its driver would read it. */
 #include <fnmatch.h>
-#include <spawn.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "program.h"
+#include "tool.h"
 #include "vendor_macros.h"
 
-#define FILE_FOLDER "/proc/self/fd/"
-#define MAX_BITCODE_BYTES (512 * MiB)
 #define MAX_LOG_BYTES (64 * MiB)
 
 /* These change what the source means. */
@@ -42,18 +36,6 @@ static const char *const ignored_options[] = {
 	"-cl-nv-*",
 	NULL,
 };
-
-struct command {
-	/* The words, each with its NUL. */
-	struct scratch_text text;
-	size_t count;
-};
-
-static void add_word(struct command *command, const char *word)
-{
-	scratch_append(&heap, &command->text, (struct slice){ word, strlen(word) + 1 });
-	command->count++;
-}
 
 static void add_internal(struct command *command, const char *word)
 {
@@ -116,20 +98,6 @@ static void add_extensions(struct command *command, const struct program *progra
 	add_internal(command, list.bytes);
 }
 
-static int memory_file(struct slice text)
-{
-	int fd = memfd_create("snuclc", 0);
-
-	if (fd < 0 || pwrite(fd, text.bytes, text.size, 0) != (ssize_t)text.size)
-		fatal("cannot make a file in memory: %m");
-	return fd;
-}
-
-static const char *memory_path(struct slice text)
-{
-	return scratch_format(&heap, FILE_FOLDER "%d", memory_file(text));
-}
-
 static struct slice named_source(const struct program *program)
 {
 	struct scratch_text text = { 0 };
@@ -163,31 +131,6 @@ static void add_files(struct command *command, const struct program *original,
 					    memory_path((struct slice){ file->text, file->size })));
 	}
 	add_word(command, memory_path(named_source(program)));
-}
-
-/* Returns whether clang accepted the program. */
-static bool run(const struct command *command, int output_fd, int log_fd)
-{
-	char **words = scratch_alloc(&heap, (command->count + 1) * sizeof(*words));
-	char *no_environment[] = { NULL }, *word = command->text.bytes;
-	posix_spawn_file_actions_t actions;
-	int status;
-	pid_t pid;
-
-	for (size_t i = 0; i < command->count; i++, word += strlen(word) + 1)
-		words[i] = word;
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
-	errno = posix_spawn(&pid, CLANG_PATH, &actions, NULL, words, no_environment);
-	if (errno || waitpid(pid, &status, 0) < 0)
-		fatal("cannot run %s: %m", CLANG_PATH);
-	posix_spawn_file_actions_destroy(&actions);
-	if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
-		fatal("%s crashed", CLANG_PATH);
-	lseek(output_fd, 0, SEEK_SET);
-	lseek(log_fd, 0, SEEK_SET);
-	return !WEXITSTATUS(status);
 }
 
 static void start_command(struct command *command, const struct program *program)
@@ -242,8 +185,8 @@ struct slice program_compile(struct program *program, const struct reading *read
 	log_fd = memory_file(slice_of(""));
 	add_extensions(&command, program);
 	add_files(&command, program, reading);
-	if (run(&command, output_fd, log_fd))
-		bitcode = read_all(output_fd, MAX_BITCODE_BYTES, "clang's output");
+	if (tool_run(&command, output_fd, log_fd))
+		bitcode = read_all(output_fd, TOOL_MAX_OUTPUT, "clang's output");
 	else
 		vendor_macros_refuse(program, read_all(log_fd, MAX_LOG_BYTES, "clang's log").bytes);
 	/* The next reading gets the same numbers, and so the same file names in its bitcode. */

@@ -1,32 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "kernel.h"
 
-/* One entry of a list that clang attaches to a kernel, such as "kernel_arg_access_qual". */
-static struct slice argument_note(LLVMValueRef function, const char *list, unsigned int index)
-{
-	unsigned int kind = LLVMGetMDKindID(list, strlen(list)), size = 0;
-	size_t count;
-	LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
-	const char *text = NULL;
-
-	for (unsigned int i = 0; i < count; i++) {
-		LLVMValueRef node = LLVMMetadataAsValue(
-			LLVMGetGlobalContext(), LLVMValueMetadataEntriesGetMetadata(entries, i));
-
-		if (LLVMValueMetadataEntriesGetKind(entries, i) == kind &&
-		    index < LLVMGetMDNodeNumOperands(node))
-			text = LLVMGetMDString(LLVMGetOperand(node, index), &size);
-	}
-	LLVMDisposeValueMetadataEntries(entries);
-	return (struct slice){ text ?: "", size };
-}
-
 static bool is_only_read(LLVMValueRef pointer)
 {
 	for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
 		LLVMValueRef user = LLVMGetUser(use);
 
-		if (LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user)) {
+		if (LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user) ||
+		    LLVMIsABitCastInst(user)) {
 			if (!is_only_read(user))
 				return false;
 		} else if (!LLVMIsALoadInst(user) &&
@@ -37,16 +18,16 @@ static bool is_only_read(LLVMValueRef pointer)
 	return true;
 }
 
-static void describe_image_or_pipe(struct kernel *kernel, unsigned int index, struct slice access)
+static void describe_image_or_pipe(struct kernel *kernel, unsigned int index, const char *access)
 {
 	struct argument *argument = &kernel->arguments[index];
 	bool is_pipe =
-		slice_is(argument_note(kernel->function, "kernel_arg_type_qual", index), "pipe");
+		!strcmp(argument_note(kernel->function, "kernel_arg_type_qual", index), "pipe");
 	unsigned int flags = 0;
 
-	if (is_pipe || !slice_is(access, "write_only"))
+	if (is_pipe || strcmp(access, "write_only") != 0)
 		flags |= ACCESS_READ;
-	if (is_pipe || !slice_is(access, "read_only"))
+	if (is_pipe || strcmp(access, "read_only") != 0)
 		flags |= ACCESS_WRITE;
 	argument->is_memory = true;
 	argument_give_up(argument, flags, is_pipe ? "it is a pipe" : "it is an image", 0);
@@ -54,7 +35,7 @@ static void describe_image_or_pipe(struct kernel *kernel, unsigned int index, st
 
 static void describe_argument(struct kernel *kernel, unsigned int index, unsigned int *buffer_count)
 {
-	struct slice access = argument_note(kernel->function, "kernel_arg_access_qual", index);
+	const char *access = argument_note(kernel->function, "kernel_arg_access_qual", index);
 	LLVMValueRef parameter = LLVMGetParam(kernel->function, index);
 	struct argument *argument = &kernel->arguments[index];
 	struct value *value = value_of(kernel, parameter);
@@ -64,7 +45,7 @@ static void describe_argument(struct kernel *kernel, unsigned int index, unsigne
 	argument->possible = ANY_ACCESS;
 	if (bits && bits % 8 == 0)
 		value->number = expr_leaf(OP_ARGUMENT, bits, (uint64_t)index << 32);
-	if (access.size && !slice_is(access, "none"))
+	if (*access && strcmp(access, "none") != 0)
 		describe_image_or_pipe(kernel, index, access);
 	if (!is_pointer(parameter))
 		return;
@@ -72,7 +53,7 @@ static void describe_argument(struct kernel *kernel, unsigned int index, unsigne
 	value->number = byte_count(kernel, 0);
 	space = LLVMGetPointerAddressSpace(LLVMTypeOf(parameter));
 	if (argument->is_memory || space == SPACE_LOCAL ||
-	    slice_is(argument_note(kernel->function, "kernel_arg_base_type", index), "sampler_t"))
+	    !strcmp(argument_note(kernel->function, "kernel_arg_base_type", index), "sampler_t"))
 		return;
 	if (space == SPACE_PRIVATE) {
 		value->structure = is_only_read(parameter) ? index + 1 : 0;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "flow.h"
+#include "module.h"
 
 /* A set of origins has a bit for each buffer argument, and these two. */
 #define KERNEL_MAX_BUFFERS 62
@@ -17,14 +18,6 @@
 
 #define ARGUMENT_MAX_ACCESSES 4096
 #define ANY_ACCESS (ACCESS_READ | ACCESS_WRITE)
-
-enum address_space {
-	SPACE_PRIVATE,
-	SPACE_GLOBAL,
-	SPACE_CONSTANT,
-	SPACE_LOCAL,
-	SPACE_GENERIC,
-};
 
 struct access {
 	struct access *next;
@@ -127,8 +120,8 @@ bool is_fully_defined(LLVMValueRef value);
 
 /* builtins.c */
 /* NULL if the call's result is not modelled. */
-struct expr *builtin_result(struct kernel *kernel, LLVMValueRef call);
-void builtin_accesses(struct kernel *kernel, LLVMValueRef call);
+struct expr *builtin_result(struct kernel *kernel, LLVMValueRef ir);
+void builtin_accesses(struct kernel *kernel, LLVMValueRef ir);
 
 /* scopes.c */
 void kernel_write(struct kernel *kernel, struct format_writer *writer);

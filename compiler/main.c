@@ -1,119 +1,160 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "compile.h"
+#include "opencl/binary.h"
 #include "program.h"
+#include "requests.h"
 
 #define EXIT_USAGE 2
 
 static const char usage[] =
-	"Usage: snuclc --explain FILE.cl [-D NAME[=VALUE]] [-I FOLDER] [-cl-OPTION]...\n"
+	"Usage: snuclc -o OUTPUT [--target TARGET[,TARGET]...] [OPTION]... INPUT...\n"
+	"       snuclc -o OUTPUT --emit TARGET [OPTION]... INPUT...\n"
+	"       snuclc --explain FILE.cl [BUILD-OPTION]...\n"
 	"\n"
-	"Shows which bytes of its arguments each kernel may read and write, and why\n"
-	"any argument counts as a whole buffer. The options are clBuildProgram's.\n"
-	"The exit status is 1 if nothing is known of the program.\n";
+	"Compiles and links OpenCL C, C++ for OpenCL (*.clcpp) and SPIR-V into one file\n"
+	"for clCreateProgramWithBinary, or with --emit into the bare code of one target.\n"
+	"An OUTPUT of - is the standard output.\n"
+	"\n"
+	"Targets, of which the first two are the default:\n"
+	"  spir      CPUs, under PoCL\n"
+	"  ptx       NVIDIA's GPUs\n"
+	"  gfxNNN    that AMD GPU, as in gfx90a\n"
+	"  spirv     drivers that take SPIR-V; with --emit, for clCreateProgramWithIL\n"
+	"\n"
+	"Options:\n"
+	"  -D, -U, -I, -include, -W..., -w, -cl-...   as for clang\n"
+	"  -O0 to -O3         for GPUs; the default is -O3\n"
+	"  --libdevice FILE   the CUDA Toolkit's maths library, or \"\" for none\n"
+	"\n"
+	"--explain shows which bytes of its arguments each kernel may read and write,\n"
+	"and why any argument counts as a whole buffer. Its exit status is 1 if nothing\n"
+	"is known of the program.\n";
 
-/* What --explain assumes of the device. */
-static const struct analysis_target typical_target = {
-	.version = "OpenCL 3.0",
-	.c_version = "OpenCL C 1.2",
-	.extensions = "cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_3d_image_writes "
-		      "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
-		      "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "
-		      "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics",
-	.features = "__opencl_c_fp64 __opencl_c_int64 __opencl_c_images __opencl_c_3d_image_writes",
-	.address_bits = 64,
-	.little_endian = true,
-	.images = true,
+struct invocation {
+	struct compilation compilation;
+	const char *output, *emitted;
+	const char *targets[MAX_TARGETS + 1];
+	unsigned int target_count;
 };
 
-static char *get_text(struct format_reader *reader, size_t *size)
+static _Noreturn void misuse(const char *fault, const char *word)
 {
-	struct slice text = format_get_string(reader);
-
-	if (size)
-		*size = text.size;
-	return (char *)text.bytes;
+	fprintf(stderr, "snuclc: %s%s; see --help\n", fault, word);
+	exit(EXIT_USAGE);
 }
 
-static void decode_request(struct program *program, struct slice request)
+static const char *checked_target(const char *name)
 {
-	struct format_reader reader = { &heap, request };
-	struct bundle *bundle = &program->bundle;
+	if (!is_target(name))
+		misuse("unknown target ", name);
+	return name;
+}
 
-	format_get_header(&reader, ANALYSIS_REQUEST_MAGIC);
-	program->target.address_bits = format_get_number(&reader, 1);
-	program->target.little_endian = format_get_number(&reader, 1);
-	program->target.images = format_get_number(&reader, 1);
-	program->target.version = get_text(&reader, NULL);
-	program->target.c_version = get_text(&reader, NULL);
-	program->target.extensions = get_text(&reader, NULL);
-	program->target.features = get_text(&reader, NULL);
-	bundle->options = get_text(&reader, NULL);
-	bundle->source = get_text(&reader, &bundle->source_size);
-	bundle->file_count = format_get_count(&reader, 10);
-	format_require(&reader, bundle->file_count <= BUNDLE_MAX_FILES);
-	bundle->files = scratch_alloc(&heap, bundle->file_count * sizeof(*bundle->files));
-	for (unsigned int i = 0; i < bundle->file_count; i++) {
-		bundle->files[i].name = get_text(&reader, NULL);
-		bundle->files[i].text = get_text(&reader, &bundle->files[i].size);
+static void add_targets(struct invocation *invocation, char *names)
+{
+	for (const char *name; (name = strsep(&names, ","));) {
+		if (matches_any(checked_target(name), invocation->targets))
+			continue;
+		if (invocation->target_count == MAX_TARGETS)
+			misuse("more than 32 targets, at ", name);
+		invocation->targets[invocation->target_count++] = name;
 	}
-	format_require(&reader, !reader.rest.size);
 }
 
-/* A refusal is an answer too, so that the library caches it. */
-static void serve_request(void)
+static void add_input(struct compilation *compilation, const char *path)
 {
-	struct program program = { 0 };
-	struct variants variants;
-	struct slice result;
-
-	decode_request(&program, read_all(STDIN_FILENO, BUNDLE_MAX_BYTES + MiB, "the request"));
-	variants = variants_find(&program);
-	result = variants_analyze(&variants, NULL);
-	fwrite(result.bytes, 1, result.size, stdout);
+	if (compilation->input_count == MAX_INPUTS)
+		misuse("more than 256 inputs, at ", path);
+	compilation->inputs[compilation->input_count++] =
+		(struct input){ path, read_file(path, BUNDLE_MAX_BYTES) };
 }
 
-static const char *join_options(char **words)
+/* Of "NAME VALUE" or "NAME=VALUE", which is then consumed; NULL for any other option. */
+static char *option_value(char ***words, const char *name)
 {
-	struct scratch_text options = { 0 };
+	char *word = **words;
 
-	for (; *words; words++) {
-		for (const char *c = *words; *c; c++) {
-			scratch_puts(&heap, &options, strchr("\"' ", *c) ? "\\" : "");
-			scratch_append(&heap, &options, (struct slice){ c, 1 });
+	if (strncmp(word, name, strlen(name)) != 0)
+		return NULL;
+	if (word[strlen(name)])
+		return name[1] == '-' && word[strlen(name)] == '=' ? word + strlen(name) + 1 : NULL;
+	if (!*++*words)
+		misuse("a value must follow ", name);
+	return **words;
+}
+
+static void parse(struct invocation *invocation, int count, char **words)
+{
+	static const char *const with_value[] = { "-[DUI]", "-include", NULL };
+	static const char *const clangs[] = {
+		"-[DUIW]*", "-w", "-cl-*", "-pedantic*", "-f*color-diagnostics", NULL
+	};
+	const char **options = scratch_alloc(&heap, count * sizeof(*options));
+	struct compilation *compilation = &invocation->compilation;
+
+	compilation->options = options;
+	for (char *value; *++words;) {
+		if ((value = option_value(&words, "-o"))) {
+			invocation->output = value;
+		} else if ((value = option_value(&words, "--target"))) {
+			add_targets(invocation, value);
+		} else if ((value = option_value(&words, "--emit"))) {
+			invocation->emitted = checked_target(value);
+		} else if ((value = option_value(&words, "--libdevice"))) {
+			compilation->libdevice = value;
+		} else if (matches_any(*words, with_value)) {
+			*options++ = *words;
+			*options++ = option_value(&words, *words);
+		} else if (matches_any(*words, clangs)) {
+			compilation->exact_division |= !strcmp(*words, EXACT_DIVISION_OPTION);
+			*options++ = *words;
+		} else if (matches_any(*words, (const char *const[]){ "-O[0-3]", NULL })) {
+			compilation->optimization = (*words)[2];
+		} else if (**words == '-') {
+			misuse("unknown option ", *words);
+		} else {
+			add_input(compilation, *words);
 		}
-		scratch_puts(&heap, &options, " ");
 	}
-	return options.bytes ?: "";
 }
 
-static void explain(char *path, char **words)
+static void write_output(const char *path, struct slice bytes)
 {
-	struct program program = { .target = typical_target, .path = path };
-	const char *slash = strrchr(path, '/');
-	char *own_folder[] = { "-I",
-			       slash ? scratch_string(&heap, slice_between(path, slash + 1)) : ".",
-			       NULL };
-	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
-	struct variants variants;
-	struct slice source;
+	FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
 
-	if (fd < 0)
-		fatal("cannot open %s: %m", path);
-	source = read_all(fd, BUNDLE_MAX_BYTES, path);
-	close(fd);
-	error = bundle_create(
-		&program.bundle, source.bytes, source.size,
-		scratch_format(&heap, "%s%s", join_options(own_folder), join_options(words)), NULL,
-		0);
-	if (error)
-		fatal("%s: %s", path,
-		      error == -E2BIG ? "its headers are too many or too large" : strerror(-error));
-	variants = variants_find(&program);
+	if (!file || fwrite(bytes.bytes, 1, bytes.size, file) != bytes.size ||
+	    (file != stdout && fclose(file)))
+		fatal("cannot write %s: %m", path);
+}
+
+static void compile(int count, char **words)
+{
+	struct invocation invocation = { .compilation.optimization = '3' };
+	struct compilation *compilation = &invocation.compilation;
+
+	parse(&invocation, count, words);
+	if (!compilation->input_count || !invocation.output)
+		misuse("an input and -o are needed", "");
+	if (invocation.emitted && invocation.target_count)
+		misuse("--emit and --target exclude each other", "");
+	if (!invocation.target_count)
+		add_targets(&invocation, (char[]){ TARGET_SPIR "," TARGET_PTX });
+	inputs_link(compilation);
+	write_output(invocation.output, invocation.emitted ?
+						emit_code(compilation, invocation.emitted) :
+						emit_program(compilation, invocation.targets));
+}
+
+static void explain(const char *path, const char *const *options)
+{
+	struct program program = program_from_file(path, options);
+	struct variants variants = variants_find(&program);
+
 	if (!variants.count)
 		fatal("every argument in %s counts as a whole buffer: %s", path, program.refusal);
 	variants_analyze(&variants, stdout);
@@ -130,18 +171,18 @@ int main(int argc, char **argv)
 	if (setjmp(heap.abandon))
 		fatal(heap.error == -EINVAL ? "the request is damaged or of another version" :
 					      "the program needs too much memory");
-	if (argc == 2 && !strcmp(argv[1], "--analyze-request")) {
-		serve_request();
-	} else if (argc >= 3 && !strcmp(argv[1], "--explain")) {
-		explain(argv[2], argv + 3);
-	} else if (argc == 2 && !strcmp(argv[1], "--version")) {
+	modules_start();
+	if (argc == 2 && !strcmp(argv[1], COMPILER_REQUEST_OPTION))
+		write_output("-", request_answer(read_all(STDIN_FILENO, COMPILER_MAX_BYTES,
+							  "the request")));
+	else if (argc >= 3 && !strcmp(argv[1], "--explain"))
+		explain(argv[2], (const char *const *)argv + 3);
+	else if (argc == 2 && !strcmp(argv[1], "--version"))
 		puts("snuclc " SNUCL_VERSION);
-	} else if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+	else if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")))
 		fputs(usage, stdout);
-	} else {
-		fputs(usage, stderr);
-		return EXIT_USAGE;
-	}
+	else
+		compile(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		fatal("cannot write the result: %m");
 	return EXIT_SUCCESS;

@@ -10,8 +10,6 @@
 #include "runtime/bundle_options.h"
 #include "support.h"
 
-/* After inlining. */
-#define KERNEL_MAX_INSTRUCTIONS 400000
 /* Each doubles the work. */
 #define MAX_ASSUMPTIONS 2
 
@@ -48,6 +46,9 @@ struct variants {
 	unsigned int count;
 };
 
+/* program.c: for a typical device. @options end with NULL. */
+struct program program_from_file(const char *path, const char *const *options);
+
 /* frontend.c */
 /* As given with -cl-std, times 100; 0 leaves the choice to the driver. */
 unsigned int program_language_version(const struct program *program);
@@ -59,8 +60,5 @@ struct slice program_compile(struct program *program, const struct reading *read
 struct variants variants_find(struct program *program);
 /* The result for the library. @explanation may be NULL. */
 struct slice variants_analyze(const struct variants *variants, FILE *explanation);
-
-/* Inlines calls and turns variables into values, with no pass that exploits undefined behaviour. */
-void module_flatten(LLVMModuleRef module);
 
 #endif

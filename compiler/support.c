@@ -2,8 +2,8 @@
 #include "support.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
-#include <llvm-c/BitReader.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,22 +45,23 @@ struct slice read_all(int fd, size_t limit, const char *what)
 	return (struct slice){ text.bytes, text.size };
 }
 
+struct slice read_file(const char *path, size_t limit)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct slice text;
+
+	if (fd < 0)
+		fatal("cannot open %s: %m", path);
+	text = read_all(fd, limit, path);
+	close(fd);
+	return text;
+}
+
 bool matches_any(const char *name, const char *const *patterns)
 {
 	while (*patterns && fnmatch(*patterns, name, 0))
 		patterns++;
 	return *patterns;
-}
-
-LLVMModuleRef module_read(struct slice bitcode)
-{
-	LLVMModuleRef module;
-
-	if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bitcode.bytes, bitcode.size,
-								    "program", false),
-			      &module))
-		fatal("cannot read LLVM bitcode");
-	return module;
 }
 
 static struct record_slot *find_slot(const struct record_map *map, const void *key)

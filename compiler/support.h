@@ -13,6 +13,7 @@ extern struct scratch heap;
 _Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The result ends in NUL. */
 struct slice read_all(int fd, size_t limit, const char *what);
+struct slice read_file(const char *path, size_t limit);
 /* @patterns are a shell's, and end with NULL. */
 bool matches_any(const char *name, const char *const *patterns);
 
@@ -24,18 +25,6 @@ struct record_map {
 
 /* The record is zeroed at first use, and never moves. */
 void *record_of(struct record_map *map, const void *key, size_t size);
-
-LLVMModuleRef module_read(struct slice bitcode);
-
-#define for_each_function(function, module)                                  \
-	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
-	     function = LLVMGetNextFunction(function))
-
-static inline bool is_kernel(LLVMValueRef function)
-{
-	return !LLVMIsDeclaration(function) &&
-	       LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
-}
 
 static inline const char *name_of(LLVMValueRef value)
 {

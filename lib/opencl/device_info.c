@@ -3,7 +3,7 @@
 #include <CL/cl_ext_snucl.h>
 #include <string.h>
 
-#include "opencl/device.h"
+#include "opencl/targets.h"
 #include "protocol/description.h"
 
 /* Features reported as absent: each answer is this many zero bytes. */
@@ -25,8 +25,6 @@ static const struct {
 	{ CL_DEVICE_MAX_ON_DEVICE_EVENTS, sizeof(cl_uint) },
 	{ CL_DEVICE_BUILT_IN_KERNELS, sizeof("") },
 	{ CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0 },
-	{ CL_DEVICE_IL_VERSION, sizeof("") },
-	{ CL_DEVICE_ILS_WITH_VERSION, 0 },
 	{ CL_DEVICE_PARTITION_AFFINITY_DOMAIN, sizeof(cl_device_affinity_domain) },
 };
 
@@ -114,6 +112,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 	case CL_DEVICE_EXTENSIONS:
 	case CL_DEVICE_EXTENSIONS_WITH_VERSION:
 		return answer_extensions(&query, device, name != CL_DEVICE_EXTENSIONS);
+	case CL_DEVICE_IL_VERSION:
+	case CL_DEVICE_ILS_WITH_VERSION:
+		return answer_ils(&query, device, name);
 	case CL_DEVICE_EXECUTION_CAPABILITIES:
 		return answer_as(&query, cl_device_exec_capabilities, CL_EXEC_KERNEL);
 	case CL_DEVICE_MAX_COMPUTE_UNITS:

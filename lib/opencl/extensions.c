@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/device.h"
+#include "opencl/targets.h"
 
 /* Ours, on every device. */
 static const char *const own_extensions[] = {
@@ -52,6 +52,7 @@ static const char *const carried_extensions[] = {
 	"cl_khr_pci_bus_info",
 	"cl_khr_select_fprounding_mode",
 	"cl_khr_spir",
+	"cl_khr_spirv_*",
 	"cl_khr_srgb_image_writes",
 	"cl_khr_subgroup_[!n]*",
 	"cl_khr_subgroup_non_uniform_*",
@@ -106,6 +107,10 @@ cl_int answer_extensions(const struct query *query, cl_device_id device, bool wi
 			add(&list, device, name, with_versions);
 	for (size_t i = 0; i < ARRAY_SIZE(own_extensions); i++)
 		add(&list, NULL, own_extensions[i], with_versions);
+	if (device && device_takes_spirv(device))
+		add(&list, NULL, "cl_khr_il_program", with_versions);
+	if (device && device_translation(device))
+		add(&list, NULL, "cl_khr_spirv_no_integer_wrap_decoration", with_versions);
 	error = answer(query, list.data, list.size + !with_versions);
 	bytes_free(&list);
 	free(names);
@@ -120,6 +125,7 @@ static const struct {
 	/* ocl-icd asks for it this way. */
 	{ "clGetPlatformInfo", clGetPlatformInfo },
 	{ "clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties },
+	{ "clCreateProgramWithILKHR", clCreateProgramWithIL },
 	{ "clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo },
 	{ "clEnqueueBroadcastBuffer", clEnqueueBroadcastBuffer },
 	{ "clEnqueueScatterBuffer", clEnqueueScatterBuffer },

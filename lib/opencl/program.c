@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opencl/targets.h"
+
 void program_set_build(struct program_device *entry, struct build *build)
 {
 	if (entry->build)
@@ -24,6 +26,8 @@ static void destroy_program(struct object *object)
 		free(program->devices[i].log);
 	}
 	free(program->source);
+	bytes_free(&program->il);
+	bytes_free(&program->specialized);
 	drop(program->context);
 	handle_free(program);
 }
@@ -111,12 +115,14 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 
 static cl_int start_loading(struct program_device *entry, const unsigned char *bytes, size_t size)
 {
+	struct device_targets targets;
 	const char *fault;
 
 	if (!bytes || !size)
 		return refuse(CL_INVALID_VALUE, "a binary is empty");
+	device_find_targets(entry->device, &targets);
 	fault = size > MAX_PROGRAM_SIZE ? "is larger than 512 MiB" :
-					  binary_unpack(&entry->given, bytes, size);
+					  binary_unpack(&entry->given, bytes, size, targets.names);
 	if (fault)
 		return refuse(CL_INVALID_BINARY, "the binary %s", fault);
 	entry->build = build_start(
@@ -196,7 +202,7 @@ static cl_int save_binary(struct program_device *entry)
 	cl_int error;
 	size_t size;
 
-	if (!build || entry->saved.size)
+	if (!build || !build->remote || entry->saved.size)
 		return CL_SUCCESS;
 	if (entry->status == CL_BUILD_NONE) {
 		binary_pack(&entry->given, &entry->saved);
@@ -286,7 +292,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t size, v
 	case CL_PROGRAM_SOURCE:
 		return answer_string(&query, program->source);
 	case CL_PROGRAM_IL:
-		return answer(&query, NULL, 0);
+		return answer(&query, program->il.data, program->il.size);
 	case CL_PROGRAM_BINARY_SIZES:
 	case CL_PROGRAM_BINARIES:
 		return answer_binaries(&query, program, name == CL_PROGRAM_BINARY_SIZES);

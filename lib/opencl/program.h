@@ -13,8 +13,11 @@
 struct program_device {
 	cl_device_id device;
 	struct remote *remote;
-	/* What clCreateProgramWithBinary() was given. */
+	/* What clCreateProgramWithBinary() was given, or what snuclc or a like device made. */
 	struct binary given;
+	/* During a step: its build, or blobs of the SPIR-V that it has yet to translate. */
+	struct build *pending;
+	struct bytes modules;
 
 	cl_build_status status;
 	char *options, *log;
@@ -31,6 +34,8 @@ struct _cl_program {
 	/* NULL unless it was made from source. */
 	char *source;
 	size_t source_size;
+	/* Empty unless it was made from SPIR-V. The second has the constants that were set. */
+	struct bytes il, specialized;
 	bool linked, building;
 	unsigned int kernel_count;
 	cl_uint device_count;
@@ -59,6 +64,32 @@ void analyses_wait(struct analyses *analyses);
 /* A copy for the caller, or NULL. */
 struct analysis *analyses_result(const struct analyses *analyses, cl_device_id device);
 void analyses_free(struct analyses *analyses);
+
+/* program_build.c: one call that builds, compiles or links. */
+
+struct job {
+	cl_program program;
+	enum build_step step;
+	const char *options;
+	/* The struct program_device * to build for. */
+	struct bytes entries;
+	bool started;
+	struct analyses analyses;
+};
+
+/* Each entry is begun by one of these two. The second takes over the build. */
+void job_start_entry(struct job *job, struct program_device *entry,
+		     const struct build_input *input);
+void job_begin_entry(struct job *job, struct program_device *entry, struct build *build);
+cl_int job_failure(const struct job *job);
+
+/* program_share.c and program_il.c: these begin every entry, and drop the lock. */
+void job_start_bundle(struct job *job, const struct bundle *bundle);
+void job_start_il(struct job *job);
+/* False if the inputs are the driver's to link. Otherwise job_start_modules() must follow. */
+bool job_link_modules(struct job *job, struct program_device *entry, struct build *const *inputs,
+		      size_t count);
+void job_start_modules(struct job *job);
 
 struct argument {
 	bool set;

@@ -5,7 +5,7 @@
 
 struct run {
 	cl_device_id device;
-	struct analysis_run *running;
+	struct compiler_run *running;
 	struct analysis *result;
 };
 
@@ -38,7 +38,7 @@ static struct run *find_run(const struct analyses *analyses, cl_device_id device
 	return NULL;
 }
 
-static struct analysis_run *start(const struct bundle *bundle, cl_device_id device)
+static struct compiler_run *start(const struct bundle *bundle, cl_device_id device)
 {
 	struct analysis_target target = {
 		.version = driver_text(device, CL_DEVICE_VERSION),
@@ -50,7 +50,7 @@ static struct analysis_run *start(const struct bundle *bundle, cl_device_id devi
 	};
 	size_t size;
 	const cl_name_version *features = driver_answer(device, CL_DEVICE_OPENCL_C_FEATURES, &size);
-	struct analysis_run *run;
+	struct compiler_run *run;
 	struct bytes names = {};
 
 	for (size_t i = 0; i < size / sizeof(*features); i++)

@@ -8,18 +8,9 @@
 #include <string.h>
 
 #include "opencl/program.h"
-#include "protocol/description.h"
+#include "opencl/targets.h"
 
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
-
-struct job {
-	cl_program program;
-	enum build_step step;
-	const char *options;
-	/* The struct program_device * to build for, and a struct build * for each. */
-	struct bytes entries, builds;
-	struct analyses analyses;
-};
 
 static cl_int check_call(cl_uint device_count, const cl_device_id *devices, build_callback notify,
 			 const void *data)
@@ -60,18 +51,28 @@ static void replace_text(char **text, const char *value)
 static bool drops_argument_info(const struct job *job, cl_device_id device)
 {
 	return job->program->source && job->options &&
-	       !strstr(job->options, "-cl-kernel-arg-info") &&
-	       !strcmp(driver_text(device, DESCRIBE_PLATFORM(CL_PLATFORM_NAME)),
-		       "Portable Computing Language");
+	       !strstr(job->options, "-cl-kernel-arg-info") && driver_is_pocl(device);
 }
 
-static void start_entry(struct job *job, struct program_device *entry,
-			const struct build_input *input)
+void job_begin_entry(struct job *job, struct program_device *entry, struct build *build)
 {
 	entry->status = CL_BUILD_IN_PROGRESS;
 	entry->hides_arguments = drops_argument_info(job, entry->device);
 	replace_text(&entry->options, job->options);
-	bytes_push(&job->builds, struct build *, build_start(entry->remote, input));
+	entry->pending = build;
+	job->started = true;
+}
+
+void job_start_entry(struct job *job, struct program_device *entry, const struct build_input *input)
+{
+	job_begin_entry(job, entry, build_start(entry->remote, input));
+}
+
+cl_int job_failure(const struct job *job)
+{
+	if (job->step == BUILD_LINK)
+		return CL_LINK_PROGRAM_FAILURE;
+	return job->step == BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
 }
 
 static bool knows_arguments(const struct kernel_list *list)
@@ -91,11 +92,14 @@ static void recall_arguments(struct kernel_list *list, const struct bytes *store
 
 	kernel_list_decode(&stored, stored_bytes->data, stored_bytes->size);
 	for (size_t k = 0; k < list->count; k++) {
-		const struct kernel_info *kernel = &list->kernels[k];
+		struct kernel_info *kernel = &list->kernels[k];
 		const struct kernel_info *source = kernel_list_find(&stored, kernel->name);
 
 		if (!source || source->limits.argument_count != kernel->limits.argument_count)
 			source = kernel;
+		if (source != kernel && !kernel->limits.required_size[0])
+			memcpy(kernel->limits.required_size, source->limits.required_size,
+			       sizeof(source->limits.required_size));
 		put_kernel_info(&merged, kernel);
 		for (size_t i = 0; i < source->limits.argument_count; i++)
 			put_argument_info(&merged, &source->arguments[i]);
@@ -106,11 +110,17 @@ static void recall_arguments(struct kernel_list *list, const struct bytes *store
 	bytes_free(&merged);
 }
 
-static cl_int finish_entry(struct job *job, struct program_device *entry, struct build *build)
+static cl_int finish_entry(struct job *job, struct program_device *entry)
 {
 	const struct binary *given = &entry->given;
+	struct build *build = entry->pending;
 	cl_int error = build_wait(build);
 
+	entry->pending = NULL;
+	/* For the driver, what snuclc has linked is a build. */
+	if (error == CL_BUILD_PROGRAM_FAILURE ||
+	    (error == CL_INVALID_BINARY && job->program->il.size))
+		error = job_failure(job);
 	replace_text(&entry->log, build->log);
 	if (!error && given->kernels.size)
 		recall_arguments(&build->kernels, &given->kernels);
@@ -118,13 +128,12 @@ static cl_int finish_entry(struct job *job, struct program_device *entry, struct
 		replace_text(
 			&entry->log,
 			"SnuCL: the driver does not tell the kinds of this program's kernel arguments; build it from source\n");
-		error = job->step == BUILD_LINK ? CL_LINK_PROGRAM_FAILURE :
-						  CL_BUILD_PROGRAM_FAILURE;
+		error = job_failure(job);
 	}
 	entry->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
 	if (error) {
 		object_put(&build->object);
-		if (job->program->source)
+		if (job->program->source || job->program->il.size)
 			program_set_build(entry, NULL);
 		return refuse(error, "it failed on %s: %s", entry->remote->name, entry->log);
 	}
@@ -137,12 +146,11 @@ static cl_int finish_entry(struct job *job, struct program_device *entry, struct
 
 static cl_int finish_entries(struct job *job)
 {
-	struct build **builds = (struct build **)job->builds.data;
 	cl_int first_error = CL_SUCCESS;
 	struct program_device **entry;
 
 	bytes_for_each(entry, &job->entries) {
-		cl_int error = finish_entry(job, *entry, *builds++);
+		cl_int error = finish_entry(job, *entry);
 
 		if (!first_error)
 			first_error = error;
@@ -154,7 +162,6 @@ static cl_int start_from_source(struct job *job, const struct bundle_file *heade
 				unsigned int header_count)
 {
 	cl_program program = job->program;
-	struct program_device **entry;
 	struct bundle bundle;
 	int error;
 
@@ -167,14 +174,14 @@ static cl_int start_from_source(struct job *job, const struct bundle_file *heade
 			      BUNDLE_MAX_FILES, BUNDLE_MAX_BYTES);
 	if (error)
 		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for the program's headers");
-	bytes_for_each(entry, &job->entries)
-		start_entry(job, *entry,
-			    &(struct build_input){ job->step, bundle.options, .bundle = &bundle });
-
-	runtime_unlock();
 	/* With one device nothing moves between devices, and the analysis could only cost. */
-	if (job->step == BUILD_EXECUTABLE && program->context->device_count > 1)
+	if (job->step == BUILD_EXECUTABLE && program->context->device_count > 1) {
+		runtime_unlock();
 		analyses_start(&job->analyses, &bundle, &job->entries);
+		runtime_lock();
+	}
+	job_start_bundle(job, &bundle);
+	runtime_unlock();
 	analyses_wait(&job->analyses);
 	bundle_destroy(&bundle);
 	runtime_lock();
@@ -186,9 +193,10 @@ static void start_from_binaries(struct job *job)
 	struct program_device **entry;
 
 	bytes_for_each(entry, &job->entries)
-		start_entry(job, *entry,
-			    &(struct build_input){ job->step, job->options,
-						   .binary = &(*entry)->given.driver });
+		job_start_entry(job, *entry,
+				&(struct build_input){ job->step, job->options,
+						       .binary = &(*entry)->given.driver,
+						       .silent = (*entry)->given.silent });
 }
 
 struct build_notification {
@@ -216,13 +224,12 @@ static void end_job(struct job *job, build_callback notify, void *data)
 		{ .run = run_notification }, notify, job->program, data
 	};
 
-	if (notify && job->builds.size) {
+	if (notify && job->started) {
 		hold(job->program);
 		api_defer(must_copy(&call, sizeof(call)));
 	}
 	analyses_free(&job->analyses);
 	bytes_free(&job->entries);
-	bytes_free(&job->builds);
 }
 
 static cl_int run_job(struct job *job, cl_uint device_count, const cl_device_id *devices,
@@ -235,13 +242,16 @@ static cl_int run_job(struct job *job, cl_uint device_count, const cl_device_id 
 		error = choose_devices(job, device_count, devices);
 	if (!error && (program->building || program->kernel_count))
 		error = refuse(CL_INVALID_OPERATION, "the program is being built, or has kernels");
-	if (!error && !program->source && (program->linked || job->step == BUILD_COMPILE))
+	if (!error && !program->source && !program->il.size &&
+	    (program->linked || job->step == BUILD_COMPILE))
 		error = refuse(CL_INVALID_OPERATION, "the program has no source");
 	if (!error) {
 		program->building = true;
 		if (program->source)
 			error = start_from_source(job, (struct bundle_file *)headers->data,
 						  bytes_count(headers, struct bundle_file));
+		else if (program->il.size)
+			job_start_il(job);
 		else
 			start_from_binaries(job);
 		if (!error)
@@ -337,11 +347,14 @@ static cl_int link_inputs(struct job *job, cl_uint count, const cl_program *inpu
 			object_get(&(*build)->object);
 		next = (struct build **)builds.data;
 		bytes_for_each(entry, &job->entries) {
-			start_entry(job, *entry,
-				    &(struct build_input){ BUILD_LINK, job->options, .inputs = next,
-							   .input_count = count });
+			if (!job_link_modules(job, *entry, next, count))
+				job_start_entry(job, *entry,
+						&(struct build_input){ BUILD_LINK, job->options,
+								       .inputs = next,
+								       .input_count = count });
 			next += count;
 		}
+		job_start_modules(job);
 		error = finish_entries(job);
 		bytes_for_each(build, &builds)
 			object_put(&(*build)->object);

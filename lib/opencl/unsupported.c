@@ -32,21 +32,6 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
 		       errcode_ret);
 }
 
-cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size,
-				 cl_int *errcode_ret)
-{
-	return created(
-		NULL,
-		absent(__func__, context, CONTEXT, CL_INVALID_OPERATION, "intermediate languages"),
-		errcode_ret);
-}
-
-cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
-					  const void *value)
-{
-	return absent(__func__, program, PROGRAM, CL_INVALID_OPERATION, "intermediate languages");
-}
-
 cl_int clSetProgramReleaseCallback(cl_program program,
 				   void(CL_CALLBACK *notify)(cl_program, void *), void *data)
 {

@@ -8,9 +8,9 @@
 #include <stdint.h>
 
 #include "runtime/bundle.h"
+#include "runtime/compiler.h"
 
 struct analysis;
-struct analysis_run;
 struct kernel_analysis;
 
 /* What decides how the device's own compiler will read the source. */
@@ -29,12 +29,12 @@ struct analysis_target {
 /*
  * Starts snuclc, unless the result is in the cache, and returns without
  * waiting; the arguments need not outlive the call. analysis_finish() waits
- * and frees the run. Both give NULL, which means "nothing is known", if snuclc
- * is missing or fails, and both are thread-safe.
+ * and frees the run; it gives NULL, which means "nothing is known", if snuclc
+ * is missing or fails. Both are thread-safe.
  */
-struct analysis_run *analysis_start(const struct bundle *bundle,
+struct compiler_run *analysis_start(const struct bundle *bundle,
 				    const struct analysis_target *target);
-struct analysis *analysis_finish(struct analysis_run *run);
+struct analysis *analysis_finish(struct compiler_run *run);
 void analysis_free(struct analysis *analysis);
 
 /* The versioned form that program binaries store; it lives as long as @analysis. */

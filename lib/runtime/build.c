@@ -9,6 +9,7 @@ static void destroy_build(struct object *object)
 
 	kernel_list_free(&build->kernels);
 	analysis_free(build->analysis);
+	bytes_free(&build->modules);
 	free(build->log);
 	free(build);
 }
@@ -20,6 +21,7 @@ struct build *build_start(struct remote *remote, const struct build_input *input
 	struct msg_build message = {
 		.step = input->step,
 		.from_binary = input->binary != NULL,
+		.silent = input->silent,
 		.files = bundle ? bundle->file_count : 0,
 		.inputs = input->input_count,
 	};
@@ -47,7 +49,28 @@ struct build *build_start(struct remote *remote, const struct build_input *input
 	return build;
 }
 
-cl_int build_wait(struct build *build)
+struct build *build_refused(cl_int status, const char *log)
+{
+	struct build *build = must_zalloc(sizeof(*build));
+
+	object_init(&build->object, destroy_build);
+	build->finished = true;
+	build->status = status;
+	build->log = must_strdup(log);
+	return build;
+}
+
+struct build *build_of_modules(cl_program_binary_type type, struct bytes *modules)
+{
+	struct build *build = build_refused(CL_SUCCESS, "");
+
+	build->type = type;
+	build->modules = *modules;
+	*modules = (struct bytes){};
+	return build;
+}
+
+static cl_int take_reply(struct build *build)
 {
 	cl_int status = request_wait(&build->request);
 	struct reader reply = reader_of(build->request.reply.data, build->request.reply.size);
@@ -62,6 +85,14 @@ cl_int build_wait(struct build *build)
 		status = STATUS_LOST;
 	bytes_free(&build->request.reply);
 	return status;
+}
+
+cl_int build_wait(struct build *build)
+{
+	if (!build->finished)
+		build->status = take_reply(build);
+	build->finished = true;
+	return build->status;
 }
 
 /* Sends a request that has been put together, and takes the blob that comes back. */

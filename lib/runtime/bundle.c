@@ -90,6 +90,7 @@ static void add_literal(struct scanner *scanner, enum directive_kind kind, const
 					    slice_is(verb, "include_next"));
 	struct directive *directive;
 
+	scanner->bundler->bundle->lacks_headers |= !header;
 	if (!header)
 		return;
 	directive = add_directive(scanner, kind, start);
@@ -222,6 +223,7 @@ static void resolve_computed(struct bundler *bundler, const struct header *inclu
 			add_candidate(bundler, directive, header,
 				      track_choices(&bundler->scratch, &choices));
 	} while (macro_choices_advance(&choices));
+	bundler->bundle->lacks_headers |= !directive->candidates;
 }
 
 /* A header's definitions may give any computed include a new value, hence the rounds. */
@@ -475,6 +477,15 @@ int bundle_create(struct bundle *bundle, const char *source, size_t source_size,
 	if (error)
 		bundle_destroy(bundle);
 	return error;
+}
+
+bool bundle_mentions(const struct bundle *bundle, const char *word)
+{
+	for (unsigned int i = 0; i < bundle->file_count; i++)
+		if (memmem(bundle->files[i].text, bundle->files[i].size, word, strlen(word)))
+			return true;
+	return strstr(bundle->options, word) ||
+	       memmem(bundle->source, bundle->source_size, word, strlen(word));
 }
 
 void bundle_destroy(struct bundle *bundle)

@@ -7,6 +7,7 @@
 #ifndef SNUCL_RUNTIME_BUNDLE_H
 #define SNUCL_RUNTIME_BUNDLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define BUNDLE_MAX_FILES 4096
@@ -27,6 +28,8 @@ struct bundle {
 	char *options;
 	struct bundle_file *files;
 	unsigned int file_count;
+	/* Some branch includes a file that was not found, which the driver may have. */
+	bool lacks_headers;
 };
 
 /*
@@ -39,5 +42,7 @@ int bundle_create(struct bundle *bundle, const char *source, size_t source_size,
 		  const char *options, const struct bundle_file *embedded,
 		  unsigned int embedded_count);
 void bundle_destroy(struct bundle *bundle);
+/* Whether @word is anywhere in its texts or options. */
+bool bundle_mentions(const struct bundle *bundle, const char *word);
 
 #endif

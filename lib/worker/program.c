@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spirv.h"
+
 static void destroy_program(struct object *object)
 {
 	struct program *program = container_of(object, struct program, object);
@@ -24,10 +26,32 @@ struct program *program_find(uint64_t id)
 	return object_find(id, &program_type);
 }
 
+static cl_int create_from_spirv(struct program *program, const char *module, size_t size)
+{
+	clCreateProgramWithILKHR_fn create_with_il;
+	cl_int error = CL_INVALID_BINARY;
+	cl_platform_id platform;
+	char versions[256] = "";
+
+	cl->clGetDeviceInfo(worker.device, CL_DEVICE_IL_VERSION, sizeof(versions), versions, NULL);
+	if (!*versions || cl->clGetDeviceInfo(worker.device, CL_DEVICE_PLATFORM, sizeof(platform),
+					      &platform, NULL))
+		return error;
+	/* A driver older than OpenCL 2.1 has no slot for the core function. */
+	create_with_il =
+		cl->clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+	if (!create_with_il)
+		create_with_il = cl->clCreateProgramWithIL;
+	program->handle = create_with_il(worker.context, module, size, &error);
+	return error == CL_INVALID_VALUE ? CL_INVALID_BINARY : error;
+}
+
 static cl_int create(struct program *program, bool from_binary, const char *code, size_t size)
 {
 	cl_int error;
 
+	if (from_binary && spirv_has_magic(code, size))
+		return create_from_spirv(program, code, size);
 	if (from_binary)
 		program->handle =
 			cl->clCreateProgramWithBinary(worker.context, 1, &worker.device, &size,
@@ -156,8 +180,9 @@ static cl_int answer_build(struct request *request)
 	size_t size;
 
 	take_field(&request->body, build->inputs * sizeof(uint64_t));
-	program->prints |= build->from_binary ||
-			   memmem(request->body.at, request->body.left, "printf", strlen("printf"));
+	program->prints |= build->from_binary ? !build->silent :
+						!!memmem(request->body.at, request->body.left,
+							 "printf", strlen("printf"));
 	options = take_string(&request->body);
 	code = take_blob(&request->body, &size);
 	if (build->step == BUILD_LINK)

@@ -4,9 +4,12 @@ COMPILER_TESTS := $(addprefix $(O)/tests/compiler/,footprints model results bund
 TESTS += $(COMPILER_TESTS)
 
 $(COMPILER_TESTS): $(O)/tests/compiler/%: $(O)/obj/tests/compiler/%.o \
-		$(O)/obj/tests/compiler/support/bench.o $(ANALYSIS_OBJECTS) \
-		$(O)/obj/lib/base/bytes.o | $(O)/bin/snuclc
+		$(O)/obj/tests/compiler/support/bench.o $(ANALYSIS_OBJECTS) | $(O)/bin/snuclc
 	$(call link,-lcmocka)
 
 $(O)/tests/compiler/model: $(call objects,tests/compiler/support/random_*.c)
 $(O)/obj/tests/compiler/bundle.o: SNUCL_CPPFLAGS += $(COMPILER_CPPFLAGS)
+
+TESTS += $(O)/tests/compiler/builder
+$(O)/tests/compiler/builder: $(O)/obj/tests/compiler/builder.o
+	$(call link,-lOpenCL)

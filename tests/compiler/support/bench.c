@@ -68,7 +68,7 @@ void put_file(const char *path, const char *text)
 struct analysis *analyze_for(const struct analysis_target *target, const char *source,
 			     const char *options)
 {
-	struct analysis_run *run;
+	struct compiler_run *run;
 	struct bundle bundle;
 
 	assert_int_equal(bundle_create(&bundle, source, strlen(source), options, NULL, 0), 0);

@@ -6,7 +6,7 @@
  * shares our memory, which spares a fork's copying and its atfork handlers, and
  * borrows this thread's TLS while CLONE_VFORK holds the thread still.
  */
-#include "runtime/analysis_process.h"
+#include "runtime/compiler_process.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define STACK_SIZE (128 * KiB)
+#define MAX_LOG_BYTES MiB
 #define APPLICATION_GONE SIGUSR1
 
 /* clone() under the name that thread sanitizers leave alone: they take it for a fork. */
@@ -27,7 +28,8 @@ int clone_directly(int (*run)(void *), void *stack, int flags, void *argument,
 
 struct keeper {
 	const char *compiler;
-	int request_fd, result_fd;
+	/* The standard streams of snuclc. */
+	int files[3];
 	unsigned int limit_ms;
 	pid_t application;
 	char *stacks;
@@ -48,7 +50,7 @@ int above_standard_streams(int fd)
 static int execute_compiler(void *argument)
 {
 	const struct keeper *keeper = argument;
-	const char *words[] = { keeper->compiler, "--analyze-request", NULL },
+	const char *words[] = { keeper->compiler, COMPILER_REQUEST_OPTION, NULL },
 		   *no_environment[] = { NULL };
 
 	syscall(SYS_setpgid, 0, 0);
@@ -58,16 +60,13 @@ static int execute_compiler(void *argument)
 
 static bool keep_only_our_files(const struct keeper *keeper)
 {
-	int null;
-
-	if (syscall(SYS_dup3, keeper->request_fd, STDIN_FILENO, 0) < 0 ||
-	    syscall(SYS_dup3, keeper->result_fd, STDOUT_FILENO, 0) < 0)
-		return false;
-	if (syscall(SYS_close_range, STDERR_FILENO, ~0u, 0))
-		for (long fd = sysconf(_SC_OPEN_MAX); fd >= STDERR_FILENO; fd--)
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (syscall(SYS_dup3, keeper->files[fd], fd, 0) < 0)
+			return false;
+	if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0u, 0))
+		for (long fd = sysconf(_SC_OPEN_MAX); fd > STDERR_FILENO; fd--)
 			syscall(SYS_close, fd);
-	null = (int)syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
-	return null == STDERR_FILENO;
+	return true;
 }
 
 static int keep(void *argument)
@@ -121,42 +120,39 @@ static bool run_keeper(struct keeper *keeper)
 	return status == 0;
 }
 
-static struct analysis *load_result(int fd)
+bool read_whole_file(int fd, size_t limit, struct bytes *contents)
 {
-	struct analysis *analysis;
 	struct stat status;
-	void *bytes;
 
-	if (fstat(fd, &status))
-		return NULL;
-	bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED)
-		return NULL;
-	analysis = analysis_load(bytes, status.st_size);
-	munmap(bytes, status.st_size);
-	return analysis;
+	if (fstat(fd, &status) || (uint64_t)status.st_size > limit ||
+	    pread(fd, bytes_reserve(contents, status.st_size + 1), status.st_size, 0) !=
+		    status.st_size)
+		return false;
+	contents->size += status.st_size;
+	contents->data[contents->size] = '\0';
+	return true;
 }
 
-struct analysis *analysis_run_compiler(const char *compiler, struct slice request,
-				       unsigned int limit_ms)
+struct compiler_answer compiler_execute(const char *compiler, const struct bytes *request,
+					unsigned int limit_ms)
 {
-	/* Files, not pipes: nobody waits for an end that a forked child could hold open. */
-	struct keeper keeper = {
-		.compiler = compiler,
-		.request_fd = above_standard_streams(memfd_create("snuclc-request", MFD_CLOEXEC)),
-		.result_fd = above_standard_streams(memfd_create("snuclc-result", MFD_CLOEXEC)),
-		.limit_ms = limit_ms,
-		.application = getpid(),
-	};
-	struct analysis *analysis = NULL;
+	struct keeper keeper = { .compiler = compiler,
+				 .limit_ms = limit_ms,
+				 .application = getpid() };
+	struct compiler_answer answer = {};
+	int *files = keeper.files;
 
-	if (keeper.request_fd >= 0 && keeper.result_fd >= 0 &&
-	    pwrite(keeper.request_fd, request.bytes, request.size, 0) == (ssize_t)request.size &&
+	/* Files, not pipes: nobody waits for an end that a forked child could hold open. */
+	for (size_t i = 0; i < ARRAY_SIZE(keeper.files); i++)
+		files[i] = above_standard_streams(memfd_create("snuclc", MFD_CLOEXEC));
+	if (pwrite(files[STDIN_FILENO], request->data, request->size, 0) ==
+		    (ssize_t)request->size &&
 	    run_keeper(&keeper))
-		analysis = load_result(keeper.result_fd);
-	if (keeper.request_fd >= 0)
-		close(keeper.request_fd);
-	if (keeper.result_fd >= 0)
-		close(keeper.result_fd);
-	return analysis;
+		read_whole_file(files[STDOUT_FILENO], COMPILER_MAX_BYTES, &answer.output);
+	else
+		read_whole_file(files[STDERR_FILENO], MAX_LOG_BYTES, &answer.log);
+	for (size_t i = 0; i < ARRAY_SIZE(keeper.files); i++)
+		if (files[i] >= 0)
+			close(files[i]);
+	return answer;
 }

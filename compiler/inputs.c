@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* What clang and llvm-spirv do for a compilation. */
+#include <fnmatch.h>
+#include <llvm-c/Analysis.h>
+#include <llvm/Config/llvm-config.h>
+
+#include "base/spirv.h"
+#include "compile.h"
+#include "tool.h"
+
+/* What every target has. A kernel that uses images fails later, on a target that lacks them. */
+#define EXTENSIONS                                                                 \
+	"-cl-ext=-all,+cl_khr_fp64,+cl_khr_byte_addressable_store,"                \
+	"+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics," \
+	"+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"   \
+	"+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,"               \
+	"+cl_khr_3d_image_writes,+__opencl_c_3d_image_writes,+__opencl_c_images,"  \
+	"+__opencl_c_fp64,+__opencl_c_int64,+__opencl_c_generic_address_space,"    \
+	"+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst"
+
+bool is_spirv(const struct input *input)
+{
+	return !input->path || !fnmatch("*.spv", input->path, 0) ||
+	       spirv_has_magic(input->text.bytes, input->text.size);
+}
+
+bool is_cxx(const struct input *input)
+{
+	return !fnmatch("*.clcpp", input->path, 0);
+}
+
+static struct command clang_command(const struct compilation *compilation,
+				    const struct input *input)
+{
+	bool cxx = is_cxx(input);
+	struct command command = { 0 };
+
+	add_words(&command, CLANG_PATH, "-o", "-", "-x", cxx ? "clcpp" : "cl",
+		  cxx ? "-cl-std=CLC++2021" : "-cl-std=CL1.2", "-D__OPENCL_VERSION__=300",
+		  "-cl-kernel-arg-info", "-fno-crash-diagnostics", "-nostdlibinc");
+	add_word_list(&command, compilation->options);
+	add_word(&command, input->path);
+	return command;
+}
+
+/* No pass runs, as the analysis needs; -O1 only leaves out "optnone". */
+static struct command spir_command(const struct compilation *compilation, const struct input *input)
+{
+	struct command command = clang_command(compilation, input);
+
+	add_words(&command, "--target=spir64", "-c", "-emit-llvm", "-O1", "-Xclang",
+		  "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-Xclang",
+		  "-fpreserve-vec3-type", "-Xclang", EXTENSIONS, "-D__IMAGE_SUPPORT__=1");
+	return command;
+}
+
+static const char *does_not_compile(const struct input *input)
+{
+	return scratch_format(&heap, "%s does not compile", input->path);
+}
+
+static struct slice read_spirv(const struct input *input)
+{
+	const char *fault = spirv_check(input->text.bytes, input->text.size);
+	struct command command = { 0 };
+
+	if (fault)
+		fatal("%s %s", input->path ?: "the module", fault);
+	/* With OpenCL 1.2's built-ins, atomics would lose their memory order. */
+	add_words(&command, LLVM_SPIRV_PATH, "-r", "-o", "-", "--spirv-target-env=CL2.0",
+		  "--spirv-gen-kernel-arg-name-md", memory_path(input->text));
+	return tool_output(&command, "the SPIR-V cannot be translated");
+}
+
+static LLVMModuleRef read_input(const struct compilation *compilation, const struct input *input)
+{
+	struct command command;
+	LLVMModuleRef module;
+
+	if (is_spirv(input)) {
+		module = module_read(read_spirv(input));
+	} else {
+		command = spir_command(compilation, input);
+		module = module_read(tool_output(&command, does_not_compile(input)));
+	}
+	/* C's "inline" promises a definition elsewhere, which OpenCL programs do not give. */
+	for_each_function(function, module)
+		if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+			LLVMSetLinkage(function, LLVMInternalLinkage);
+	return module;
+}
+
+void inputs_link(struct compilation *compilation)
+{
+	LLVMModuleRef module = read_input(compilation, &compilation->inputs[0]);
+	char *fault;
+
+	for (unsigned int i = 1; i < compilation->input_count; i++)
+		module_link(module, read_input(compilation, &compilation->inputs[i]));
+	if (LLVMVerifyModule(module, LLVMReturnStatusAction, &fault))
+		fatal("the program is not valid: %s", fault);
+	if (LLVMGetNamedGlobal(module, "llvm.global_ctors"))
+		fatal("constructors of program-scope objects are not supported");
+	compilation->bitcode = module_write(module);
+}
+
+struct slice emit_spirv(const struct compilation *compilation)
+{
+	const struct input *input = compilation->inputs;
+	struct command clang, translator = { 0 };
+
+	if (compilation->input_count > 1)
+		fatal("the target spirv takes one input");
+	if (is_spirv(input))
+		return input->text;
+	clang = spir_command(compilation, input);
+	add_word(&clang, "-w");
+	/* Version 15 of the translator needs to be told what pointers point to. */
+	if (LLVM_VERSION_MAJOR == 15)
+		add_words(&clang, "-Xclang", "-no-opaque-pointers");
+	add_words(&translator, LLVM_SPIRV_PATH, "-o", "-", "--spirv-max-version=1.2",
+		  "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
+		  memory_path(tool_output(&clang, does_not_compile(input))));
+	return tool_output(&translator, "the program cannot be expressed in SPIR-V");
+}
+
+struct slice emit_amd(const struct compilation *compilation, const char *processor)
+{
+	const struct input *input = compilation->inputs;
+	struct command clang;
+
+	if (compilation->input_count > 1 || is_spirv(input))
+		fatal("the target %s takes one source file, and no SPIR-V", processor);
+	clang = clang_command(compilation, input);
+	add_words(&clang, "--target=amdgcn-amd-amdhsa", "-w",
+		  scratch_format(&heap, "-mcpu=%s", processor),
+		  scratch_format(&heap, "-O%c", compilation->optimization));
+	add_word(&clang, "--rocm-device-lib-path=" AMD_LIBRARIES_PATH);
+	return tool_output(
+		&clang,
+		scratch_format(&heap, "no code for %s; it needs lld and ROCm's device libraries",
+			       processor));
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "module.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdlib.h>
+
+static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
+{
+	if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
+		fatal("%s", LLVMGetDiagInfoDescription(diagnostic));
+}
+
+static void on_fatal_error(const char *reason)
+{
+	fatal("LLVM: %s", reason);
+}
+
+void modules_start(void)
+{
+	LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), on_diagnostic, NULL);
+	LLVMInstallFatalErrorHandler(on_fatal_error);
+#if LLVM_VERSION_MAJOR == 15
+	/* It would otherwise go by the first bitcode that it reads. */
+	LLVMContextSetOpaquePointers(LLVMGetGlobalContext(), true);
+#endif
+}
+
+LLVMMemoryBufferRef buffer_of(struct slice bytes)
+{
+	return LLVMCreateMemoryBufferWithMemoryRange(bytes.bytes, bytes.size, "program", false);
+}
+
+LLVMModuleRef module_read(struct slice bitcode)
+{
+	LLVMModuleRef module;
+
+	if (LLVMParseBitcodeInContext2(LLVMGetGlobalContext(), buffer_of(bitcode), &module))
+		fatal("cannot read LLVM bitcode");
+	return module;
+}
+
+struct slice module_write(LLVMModuleRef module)
+{
+	LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+
+	return (struct slice){ LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer) };
+}
+
+void module_link(LLVMModuleRef module, LLVMModuleRef other)
+{
+	if (LLVMLinkModules2(module, other))
+		fatal("the parts of the program cannot be linked");
+}
+
+void module_run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine)
+{
+	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+	LLVMErrorRef error = LLVMRunPasses(module, passes, machine, options);
+
+	if (error)
+		fatal("%s", LLVMGetErrorMessage(error));
+	LLVMDisposePassBuilderOptions(options);
+}
+
+LLVMValueRef function_named(LLVMModuleRef module, const char *name, LLVMTypeRef type)
+{
+	return LLVMGetNamedFunction(module, name) ?: LLVMAddFunction(module, name, type);
+}
+
+LLVMValueRef function_note(LLVMValueRef function, const char *list, unsigned int index)
+{
+	unsigned int kind = LLVMGetMDKindID(list, strlen(list));
+	size_t count;
+	LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+	LLVMValueRef note = NULL;
+
+	for (unsigned int i = 0; i < count; i++) {
+		LLVMValueRef node = LLVMMetadataAsValue(
+			LLVMGetGlobalContext(), LLVMValueMetadataEntriesGetMetadata(entries, i));
+
+		if (LLVMValueMetadataEntriesGetKind(entries, i) == kind &&
+		    index < LLVMGetMDNodeNumOperands(node))
+			note = LLVMGetOperand(node, index);
+	}
+	LLVMDisposeValueMetadataEntries(entries);
+	return note;
+}
+
+const char *argument_note(LLVMValueRef function, const char *list, unsigned int index)
+{
+	LLVMValueRef note = function_note(function, list, index);
+	unsigned int size = 0;
+	const char *text = note ? LLVMGetMDString(note, &size) : "";
+
+	return scratch_string(&heap, (struct slice){ text, size });
+}
+
+const char *demangle(const char *mangled, const char **parameters)
+{
+	unsigned long size;
+	char *name;
+
+	*parameters = NULL;
+	if (strncmp(mangled, "_Z", 2) != 0)
+		return mangled;
+	size = strtoul(mangled + 2, &name, 10);
+	if (!size || size > strlen(name))
+		return mangled;
+	*parameters = name + size;
+	return scratch_string(&heap, (struct slice){ name, size });
+}

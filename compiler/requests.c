@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/* Answers the library, which sends one request and reads our output, messages and status. */
+#include "requests.h"
+
+#include "compile.h"
+#include "program.h"
+
+static char *get_text(struct format_reader *reader, size_t *size)
+{
+	struct slice text = format_get_string(reader);
+
+	if (size)
+		*size = text.size;
+	return (char *)text.bytes;
+}
+
+/* A refusal is an answer too, so that the library caches it. */
+static struct slice analyze(struct format_reader *reader)
+{
+	struct program program = { 0 };
+	struct bundle *bundle = &program.bundle;
+	struct variants variants;
+
+	format_get_header(reader, ANALYSIS_REQUEST_MAGIC);
+	program.target.address_bits = format_get_number(reader, 1);
+	program.target.little_endian = format_get_number(reader, 1);
+	program.target.images = format_get_number(reader, 1);
+	program.target.version = get_text(reader, NULL);
+	program.target.c_version = get_text(reader, NULL);
+	program.target.extensions = get_text(reader, NULL);
+	program.target.features = get_text(reader, NULL);
+	bundle->options = get_text(reader, NULL);
+	bundle->source = get_text(reader, &bundle->source_size);
+	bundle->file_count = format_get_count(reader, 10);
+	format_require(reader, bundle->file_count <= BUNDLE_MAX_FILES);
+	bundle->files = scratch_alloc(&heap, bundle->file_count * sizeof(*bundle->files));
+	for (unsigned int i = 0; i < bundle->file_count; i++) {
+		bundle->files[i].name = get_text(reader, NULL);
+		bundle->files[i].text = get_text(reader, &bundle->files[i].size);
+	}
+	format_require(reader, !reader->rest.size);
+	variants = variants_find(&program);
+	return variants_analyze(&variants, NULL);
+}
+
+static struct slice translate(struct reader reader)
+{
+	struct compilation compilation = { .optimization = '3' };
+	const char *targets[2] = { NULL };
+
+	take_field(&reader, ANALYSIS_MAGIC_SIZE);
+	targets[0] = take_string(&reader);
+	compilation.exact_division = strstr(take_string(&reader), EXACT_DIVISION_OPTION);
+	while (reader.left && !reader.failed) {
+		struct slice *text;
+
+		if (compilation.input_count == MAX_INPUTS)
+			fatal("more than %d modules cannot be linked", MAX_INPUTS);
+		text = &compilation.inputs[compilation.input_count++].text;
+		text->bytes = take_blob(&reader, &text->size);
+	}
+	if (reader.failed || !compilation.input_count || !is_target(targets[0]))
+		fatal("the request is damaged or of another version");
+	inputs_link(&compilation);
+	return emit_program(&compilation, targets);
+}
+
+struct slice request_answer(struct slice request)
+{
+	if (request.size > ANALYSIS_MAGIC_SIZE &&
+	    !memcmp(request.bytes, TRANSLATION_MAGIC, ANALYSIS_MAGIC_SIZE))
+		return translate(reader_of(request.bytes, request.size));
+	return analyze(&(struct format_reader){ &heap, request });
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Usage: builder SOURCE OPTIONS
+ *
+ * Builds for all devices, and prints each one's log and the word that kernel "k" writes on it.
+ */
+#include <CL/cl.h>
+#include <stdio.h>
+
+#define MAX_DEVICES 16
+
+static cl_int show(cl_context context, cl_program program, cl_device_id device)
+{
+	cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+	cl_mem out = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, NULL);
+	cl_kernel kernel = clCreateKernel(program, "k", NULL);
+	char log[4096] = "";
+	cl_uint word = 0;
+	cl_int error;
+
+	clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof(log), log, NULL);
+	printf("log: %s\n", log);
+	error = clSetKernelArg(kernel, 0, sizeof(cl_mem), &out)	    ?:
+			clEnqueueTask(queue, kernel, 0, NULL, NULL) ?:
+			clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof(word), &word, 0, NULL,
+					    NULL);
+	if (!error)
+		printf("word: %u\n", word);
+	return error;
+}
+
+int main(int argc, const char **argv)
+{
+	cl_device_id devices[MAX_DEVICES];
+	cl_platform_id platform;
+	cl_context context;
+	cl_program program;
+	cl_int error;
+	cl_uint count;
+
+	if (argc != 3 || clGetPlatformIDs(1, &platform, NULL) ||
+	    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count) ||
+	    count > MAX_DEVICES)
+		return 2;
+	context = clCreateContext(NULL, count, devices, NULL, NULL, NULL);
+	program = clCreateProgramWithSource(context, 1, &argv[1], NULL, NULL);
+	error = clBuildProgram(program, 0, NULL, argv[2], NULL, NULL);
+	for (cl_uint i = 0; i < count; i++)
+		error |= show(context, program, devices[i]);
+	return error != CL_SUCCESS;
+}
