@@ -1,39 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/keeper.h"
+#include "cli/private.h"
 #include "daemon/files.h"
 #include "daemon/log.h"
-
-#define TEMPLATE "/snuclrun-XXXXXX"
-#define MAX_SOCKET_PATH sizeof(((struct sockaddr_un *)0)->sun_path)
-#define EXIT_WAIT_S 10
-
-static bool make_folder(char folder[PATH_MAX])
-{
-	const char *parent = getenv("TMPDIR");
-
-	/* A batch system's TMPDIR can be too long to hold a socket. */
-	if (!parent || parent[0] != '/' ||
-	    strlen(parent) + strlen(TEMPLATE "/node255.sock") >= MAX_SOCKET_PATH)
-		parent = "/tmp";
-	snprintf(folder, PATH_MAX, "%s" TEMPLATE, parent);
-	if (mkdtemp(folder))
-		return true;
-	log_error("cannot make a folder in %s: %s; set TMPDIR to another", parent, strerror(errno));
-	return false;
-}
 
 /* Other users can read this, as the command may change user; the rest of the folder is closed. */
 static bool write_icd(const char *folder)
@@ -62,52 +42,38 @@ static bool write_icd(const char *folder)
 	return false;
 }
 
-static char run_folder[PATH_MAX];
-
-static void clean_up(void)
-{
-	struct timespec limit = { .tv_sec = EXIT_WAIT_S };
-	sigset_t children;
-	pid_t reaped;
-
-	sigemptyset(&children);
-	sigaddset(&children, SIGCHLD);
-	cluster_stop();
-	do
-		reaped = waitpid(-1, NULL, WNOHANG);
-	while (reaped > 0 || (!reaped && sigtimedwait(&children, NULL, &limit) > 0));
-	tree_remove(AT_FDCWD, run_folder);
-}
-
 /* Leaves the caller's files alone: a pipe that we held open would never reach its end. */
 static void detach(int socket)
 {
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
 	prctl(PR_SET_NAME, "snucl-keeper");
-	/* The workers of a daemon that was killed become ours to wait for. */
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	close(STDIN_FILENO);
 	standard_files_reserve();
 	close_range(STDERR_FILENO + 1, socket - 1, 0);
 	close_range(socket + 1, ~0U, 0);
 }
 
+static bool start_cluster(const struct cluster_shape *shape, int cancel)
+{
+	if (shape->place == CLUSTER_HERE)
+		return cluster_start_here(shape, cancel);
+	return shape->place == CLUSTER_INSTALLED || cluster_start_remote(shape, cancel);
+}
+
 static _Noreturn void keep(int socket, const struct cluster_shape *shape)
 {
+	const char *folder = private_begin();
 	char byte;
 
-	detach(socket);
-	if (!make_folder(run_folder))
+	if (!folder)
 		_exit(EXIT_FAILURE);
-	send(socket, run_folder, strlen(run_folder) + 1, MSG_NOSIGNAL);
-	if (write_icd(run_folder) && (!shape->nodes || cluster_start(shape, run_folder, socket)) &&
+	detach(socket);
+	send(socket, folder, strlen(folder) + 1, MSG_NOSIGNAL);
+	if (write_icd(folder) && start_cluster(shape, socket) &&
 	    send(socket, "", 1, MSG_NOSIGNAL) == 1)
 		TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0));
-	clean_up();
+	cluster_stop_remote();
+	private_end();
 	_exit(EXIT_SUCCESS);
 }
 

@@ -154,14 +154,19 @@ static bool parse_rdma_port(struct parser *parser, char *value)
 	return read_port(parser, value, &parser->config->rdma_port);
 }
 
+bool config_set_encrypt(struct config *config, const char *word)
+{
+	int choice = find_word(encrypt_words, word);
+
+	if (choice >= 0)
+		config->encrypt = choice;
+	return choice >= 0;
+}
+
 static bool parse_encrypt(struct parser *parser, char *value)
 {
-	int choice = find_word(encrypt_words, value);
-
-	if (choice < 0)
-		return expected(parser, value, "auto, always or never");
-	parser->config->encrypt = choice;
-	return true;
+	return config_set_encrypt(parser->config, value) ||
+	       expected(parser, value, "auto, always or never");
 }
 
 static bool parse_transport(struct parser *parser, char *value)
@@ -651,10 +656,8 @@ static void print_devices(const struct config *config, FILE *file)
 	fputs("\n", file);
 }
 
-void config_print(const struct config *config, FILE *file)
+void config_print_cluster(const struct config *config, FILE *file)
 {
-	char text[ADDRESS_TEXT_SIZE];
-
 	fprintf(file, "[cluster]\nkey = %s\nport = %u\nrdma_port = %u\n", config->key, config->port,
 		config->rdma_port);
 	fprintf(file, "encrypt = %s\ntransport = %s\ntimeout = %u\n",
@@ -667,6 +670,13 @@ void config_print(const struct config *config, FILE *file)
 		fprintf(file, "nodes = %s=%s%s%s:%u\n", node->name, v6 ? "[" : "", node->host,
 			v6 ? "]" : "", node->port);
 	}
+}
+
+void config_print(const struct config *config, FILE *file)
+{
+	char text[ADDRESS_TEXT_SIZE];
+
+	config_print_cluster(config, file);
 	fprintf(file, "\n[node]\nname = %s\n", config->nodes[config->rank].name);
 	for (unsigned int i = 0; i < config->listen_count; i++)
 		fprintf(file, "listen = %s\n", address_format(&config->listen[i], text));

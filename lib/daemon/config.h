@@ -89,6 +89,10 @@ bool config_load(struct config *config, const char *path, char error[CONFIG_ERRO
 
 /* Writes every setting, in a form that config_parse() reads back. */
 void config_print(const struct config *config, FILE *file);
+void config_print_cluster(const struct config *config, FILE *file);
+
+/* Returns false for a word that the setting does not take. */
+bool config_set_encrypt(struct config *config, const char *word);
 
 /* Such a name is safe in a path, a log and a udev rule. */
 bool node_name_valid(const char *name);

@@ -66,7 +66,7 @@ int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hell
 	if (terms->encrypt && !(both & WIRE_HAS_KERNEL_TLS))
 		return explain(
 			reason, ENOPROTOOPT,
-			"the kernel of %s has no TLS; run modprobe tls there, or on a trusted network set encrypt = never on both nodes",
+			"the kernel of %s has no TLS; run modprobe tls there, or on a trusted network set encrypt = never on both nodes (snuclrun --encrypt never)",
 			abilities & WIRE_HAS_KERNEL_TLS ? hello->from : own_name());
 	return 0;
 }

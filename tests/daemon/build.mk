@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 
-DAEMON_TESTS := $(addprefix $(O)/tests/daemon/,config wire key newer-node)
+DAEMON_TESTS := $(addprefix $(O)/tests/daemon/,config wire key hostfile newer-node)
 TESTS += $(DAEMON_TESTS) $(O)/tests/daemon/holder
 
 $(DAEMON_TESTS): $(O)/tests/daemon/%: $(O)/obj/tests/daemon/%.o $(DAEMON_ARCHIVE)
-	$(call link,$(DAEMON_LIBS) -lcmocka)
+	$(call link,$(DAEMON_ARCHIVE) $(DAEMON_LIBS) -lcmocka)
+
+$(O)/tests/daemon/hostfile: $(O)/obj/lib/cli/hostfile.o
 
 $(O)/tests/daemon/holder: $(O)/obj/tests/daemon/holder.o $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link)

@@ -4,8 +4,8 @@
 # Debian systems made from the archive into the cache, with nothing of SnuCL in them.
 # Include this after scripts/lib/common.sh and packages.sh.
 
-readonly IMAGE=$CACHE/debian-12
-readonly IMAGE_PACKAGES=(systemd-sysv udev dbus kmod iproute2 procps openssh-server slurm-wlm
+readonly IMAGE=$CACHE/debian-12 BATCH_ROOT=$CACHE/debian-12-batch
+readonly IMAGE_PACKAGES=(systemd-sysv udev dbus kmod iproute2 procps openssh-server
 	linux-image-amd64 linux-headers-amd64 dkms clinfo pocl-opencl-icd clang-15
 	ocl-icd-opencl-dev pkgconf libhwloc15 libgnutls30 jq)
 
@@ -41,8 +41,7 @@ make_image() {
 	bootstrap root bookworm "${IMAGE_PACKAGES[*]}" --dpkgopt=force-confold \
 		--setup-hook='cp -r site/. "$1"' \
 		--customize-hook='rm -f "$1/etc/hostname"' \
-		--customize-hook='chroot "$1" systemctl enable systemd-networkd' \
-		--customize-hook='chroot "$1" systemctl disable slurmd slurmctld munge' || return
+		--customize-hook='chroot "$1" systemctl enable systemd-networkd' || return
 	truncate -s 4G disk
 	as_root mke2fs -q -t ext4 -d root disk || return
 	as_root cat root/boot/vmlinuz-* | cat >vmlinuz
@@ -50,14 +49,25 @@ make_image() {
 	as_root rm -rf --one-file-system root site
 }
 
-need_image() {
-	need_packages mmdebstrap e2fsprogs openssh-client qemu-system-x86
+# need_folder FOLDER COMMAND...: unless it exists, the command fills it.
+need_folder() {
 	mkdir -p "$CACHE"
 	(
 		flock 9
-		[[ ! -d $IMAGE ]] || exit 0
-		say "making a Debian 12 disk in $IMAGE"
-		as_root rm -rf --one-file-system "$IMAGE.partial"
-		mkdir "$IMAGE.partial" && cd "$IMAGE.partial" && make_image && mv "$IMAGE.partial" "$IMAGE"
-	) 9>"$IMAGE.lock"
+		[[ ! -d $1 ]] || exit 0
+		say "making $1"
+		as_root rm -rf --one-file-system "$1.partial"
+		mkdir "$1.partial" && cd "$1.partial" && "${@:2}" && mv "$1.partial" "$1"
+	) 9>"$1.lock"
+}
+
+need_image() {
+	need_packages mmdebstrap e2fsprogs openssh-client qemu-system-x86
+	need_folder "$IMAGE" make_image
+}
+
+need_batch_root() {
+	need_packages mmdebstrap iproute2 procps
+	need_folder "$BATCH_ROOT" bootstrap "$BATCH_ROOT.partial" bookworm \
+		slurm-wlm,openssh-server,pocl-opencl-icd,ocl-icd-libopencl1,jq
 }
