@@ -96,6 +96,16 @@ static void unpin_source(struct snucl_rdma *rdma, struct snucl_rdma_source *sour
 	snucl_window_unpin(&rdma->bulk.pinner, &source->window);
 }
 
+/*
+ * When rxe retransmits, it repeats every registration that is queued behind
+ * the unacknowledged request, and the repeat breaks the connection. It holds an
+ * invalidation back until all earlier requests are complete, so one goes first.
+ */
+static bool is_soft_roce(struct rdma_cm_id *id)
+{
+	return ib_uses_virt_dma(id->device) && rdma_protocol_roce(id->device, id->port_num);
+}
+
 static int register_source(struct snucl_rdma *rdma, struct snucl_rdma_source *source)
 {
 	struct sg_table *table = &source->window.table;
@@ -105,6 +115,12 @@ static int register_source(struct snucl_rdma *rdma, struct snucl_rdma_source *so
 		.mr = mr,
 		.access = IB_ACCESS_REMOTE_READ,
 	};
+	struct ib_send_wr fence = {
+		.next = &wr.wr,
+		.opcode = IB_WR_LOCAL_INV,
+		.wr_cqe = &rdma->bulk.register_cqe,
+		.ex.invalidate_rkey = mr->rkey,
+	};
 
 	if (ib_map_mr_sg(mr, table->sgl, table->nents, NULL, PAGE_SIZE) != table->nents)
 		return -EIO;
@@ -112,7 +128,7 @@ static int register_source(struct snucl_rdma *rdma, struct snucl_rdma_source *so
 	mr->iova = offset_in_page(mr->iova);
 	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
 	wr.key = mr->rkey;
-	return ib_post_send(rdma->qp, &wr.wr, NULL);
+	return ib_post_send(rdma->qp, is_soft_roce(rdma->id) ? &fence : &wr.wr, NULL);
 }
 
 static int offer_window(struct snucl_rdma *rdma, struct snucl_entry *put)

@@ -61,8 +61,8 @@ static void size_queues(struct rdma_cm_id *id, struct ib_qp_cap *cap)
 	cap->max_send_sge = segments;
 	cap->max_recv_sge = 1;
 	cap->max_rdma_ctxs = SNUCL_RDMA_READS * contexts;
-	/* A source is registered and invalidated, and draining takes one entry of each queue. */
-	cap->max_send_wr = SNUCL_RDMA_SENDS + 2 * SNUCL_RDMA_WINDOWS + 1;
+	/* A source is fenced, registered and invalidated. Draining takes an entry of each queue. */
+	cap->max_send_wr = SNUCL_RDMA_SENDS + 3 * SNUCL_RDMA_WINDOWS + 1;
 	cap->max_recv_wr = SNUCL_RDMA_BUFFERS + 1;
 	/* rdma_rw adds room for READs as if each had all the segments that the device allows. */
 	if (!rdma_protocol_iwarp(id->device, id->port_num) && requests > contexts)
