@@ -77,7 +77,7 @@ static void take_binary(struct reader *reader, struct binary *binary)
 /* PTX and bitcode spell out the functions that they call, and SPIR-V does not. */
 static bool is_silent(const struct bytes *code)
 {
-	return !spirv_has_magic(code->data, code->size) &&
+	return code->size && !spirv_has_magic(code->data, code->size) &&
 	       !memmem(code->data, code->size, "printf", strlen("printf"));
 }
 
