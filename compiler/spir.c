@@ -3,6 +3,7 @@
 #include "compile.h"
 
 #define MAX_FORWARDED 8
+#define WAIT_FOR_PRIVATE_EVENTS "_Z17wait_group_eventsiP9ocl_event"
 
 /* The name under which PoCL has what it lacks under this one, or NULL. */
 static const char *substitute_for(const char *mangled)
@@ -18,8 +19,11 @@ static const char *substitute_for(const char *mangled)
 			name = scratch_format(&heap, "native_%s", name);
 		return scratch_format(&heap, "_Z%zu%s%s", strlen(name), name, parameters);
 	}
+	/* PoCL 3.1 has a generic one, which calls a function that it lacks. */
+	if (!strcmp(name, "wait_group_events"))
+		return strstr(parameters, "PU3AS4") ? WAIT_FOR_PRIVATE_EVENTS : NULL;
 	/* A CPU has one address space, so the version for global memory serves any pointer. */
-	if (!strstr(parameters, "PU3AS4") || !strcmp(name, "wait_group_events"))
+	if (!strstr(parameters, "PU3AS4"))
 		return NULL;
 	global = scratch_string(&heap, slice_of(mangled));
 	strstr(global, "PU3AS4")[strlen("PU3AS")] = '1';
@@ -30,6 +34,7 @@ static void forward(LLVMBuilderRef builder, LLVMValueRef function, const char *n
 {
 	LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
 	LLVMTypeRef types[MAX_FORWARDED], type;
+	enum address_space space = strstr(name, "PU3AS1") ? SPACE_GLOBAL : SPACE_PRIVATE;
 	unsigned int count = LLVMCountParams(function);
 	LLVMValueRef values[MAX_FORWARDED], callee, call;
 
@@ -39,8 +44,8 @@ static void forward(LLVMBuilderRef builder, LLVMValueRef function, const char *n
 	for (unsigned int i = 0; i < count; i++) {
 		values[i] = LLVMGetParam(function, i);
 		if (is_pointer(values[i]))
-			values[i] = LLVMBuildPointerCast(builder, values[i],
-							 pointer_type(SPACE_GLOBAL), "");
+			values[i] =
+				LLVMBuildPointerCast(builder, values[i], pointer_type(space), "");
 		types[i] = LLVMTypeOf(values[i]);
 	}
 	type = LLVMFunctionType(result, types, count, false);

@@ -52,7 +52,7 @@ static const char *const carried_extensions[] = {
 	"cl_khr_pci_bus_info",
 	"cl_khr_select_fprounding_mode",
 	"cl_khr_spir",
-	"cl_khr_spirv_*",
+	"cl_khr_spirv_[!q]*",
 	"cl_khr_srgb_image_writes",
 	"cl_khr_subgroup_[!n]*",
 	"cl_khr_subgroup_non_uniform_*",

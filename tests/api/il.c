@@ -183,6 +183,38 @@ static void cxx_with_generic_pointers_and_ordered_atomics(void **state)
 	ok(clReleaseProgram(program));
 }
 
+static void images_samplers_and_async_copies(void **state)
+{
+	static const cl_image_format format = { CL_RGBA, CL_UNSIGNED_INT32 };
+	static const cl_image_desc shape = { CL_MEM_OBJECT_IMAGE2D, .image_width = 2,
+					     .image_height = 1 };
+	cl_program program = from_il(
+		"kernel void k(global uint *out, read_only image2d_t image, sampler_t sampler) {\n"
+		"	local uint copy;\n"
+		"	copy = read_imageui(image, sampler, (int2)(9, 0)).y;\n"
+		"	event_t event = async_work_group_copy(out, &copy, 1, 0);\n"
+		"	wait_group_events(1, &event);\n"
+		"}\n",
+		NULL);
+	cl_mem image = made(clCreateImage, rig.context, CL_MEM_COPY_HOST_PTR, &format, &shape,
+			    (cl_uint[8]){ [5] = 77 });
+	cl_sampler sampler = made(clCreateSampler, rig.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE,
+				  CL_FILTER_NEAREST);
+	cl_kernel kernel = made(clCreateKernel, built(program), "k");
+	cl_mem out = buffer_of(sizeof(cl_uint));
+
+	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &out));
+	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &image));
+	ok(clSetKernelArg(kernel, 2, sizeof(cl_sampler), &sampler));
+	ok(clEnqueueTask(rig.queues[1], kernel, 0, NULL, NULL));
+	assert_int_equal(word_at(rig.queues[1], out, 0), 77);
+	ok(clReleaseKernel(kernel));
+	ok(clReleaseSampler(sampler));
+	ok(clReleaseMemObject(image));
+	ok(clReleaseMemObject(out));
+	ok(clReleaseProgram(program));
+}
+
 static void specialization_constants_apply_to_the_next_build(void **state)
 {
 	static const char source[] =
@@ -338,11 +370,12 @@ static void damaged_foreign_and_later_files_are_refused(void **state)
 	free(foreign.bytes);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_route_gives_the_results_of_source),
 		cmocka_unit_test(cxx_with_generic_pointers_and_ordered_atomics),
+		cmocka_unit_test(images_samplers_and_async_copies),
 		cmocka_unit_test(specialization_constants_apply_to_the_next_build),
 		cmocka_unit_test(modules_link_with_each_other),
 		cmocka_unit_test(the_analysis_comes_along),
@@ -350,5 +383,7 @@ int main(void)
 		cmocka_unit_test(damaged_foreign_and_later_files_are_refused),
 	};
 
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
 	return cmocka_run_group_tests(tests, rig_open, rig_close);
 }
