@@ -10,6 +10,7 @@ $(COMPILER_TESTS): $(O)/tests/compiler/%: $(O)/obj/tests/compiler/%.o \
 $(O)/tests/compiler/model: $(call objects,tests/compiler/support/random_*.c)
 $(O)/obj/tests/compiler/bundle.o: SNUCL_CPPFLAGS += $(COMPILER_CPPFLAGS)
 
-TESTS += $(O)/tests/compiler/builder
-$(O)/tests/compiler/builder: $(O)/obj/tests/compiler/builder.o
+COMPILER_HELPERS := $(addprefix $(O)/tests/compiler/,builder emulating-worker)
+TESTS += $(COMPILER_HELPERS)
+$(COMPILER_HELPERS): $(O)/tests/compiler/%: $(O)/obj/tests/compiler/%.o
 	$(call link,-lOpenCL)

@@ -2,17 +2,17 @@
 /*
  * Usage: builder SOURCE OPTIONS
  *
- * Builds for all devices, and prints each one's log and the word that kernel "k" writes on it.
+ * Builds for all devices. Each in turn runs kernel "k" on one word, which starts
+ * as 0; its log and the word are printed.
  */
 #include <CL/cl.h>
 #include <stdio.h>
 
 #define MAX_DEVICES 16
 
-static cl_int show(cl_context context, cl_program program, cl_device_id device)
+static cl_int show(cl_context context, cl_program program, cl_device_id device, cl_mem out)
 {
 	cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
-	cl_mem out = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, NULL);
 	cl_kernel kernel = clCreateKernel(program, "k", NULL);
 	char log[4096] = "";
 	cl_uint word = 0;
@@ -37,15 +37,17 @@ int main(int argc, const char **argv)
 	cl_program program;
 	cl_int error;
 	cl_uint count;
+	cl_mem out;
 
 	if (argc != 3 || clGetPlatformIDs(1, &platform, NULL) ||
 	    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count) ||
 	    count > MAX_DEVICES)
 		return 2;
 	context = clCreateContext(NULL, count, devices, NULL, NULL, NULL);
+	out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof(cl_uint), &(cl_uint){ 0 }, NULL);
 	program = clCreateProgramWithSource(context, 1, &argv[1], NULL, NULL);
 	error = clBuildProgram(program, 0, NULL, argv[2], NULL, NULL);
 	for (cl_uint i = 0; i < count; i++)
-		error |= show(context, program, devices[i]);
+		error |= show(context, program, devices[i], out);
 	return error != CL_SUCCESS;
 }
