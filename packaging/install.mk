@@ -46,7 +46,7 @@ install: all
 	@$(call for_each,$(INSTALL_PROGRAMS),install -D -m 755 "$$from" "$$to")
 	@$(call for_each,$(INSTALL_DATA),install -D -m 644 "$$from" "$$to")
 	@$(call for_each,$(INSTALL_TEMPLATES),sed -e "s|@PREFIX@|$$prefix|" \
-		-e 's|@VERSION@|$(VERSION)|' -e "s|^Exec[A-Za-z]*=|&$$prefix/bin/|" "$$from" | \
+		-e 's|@VERSION@|$(VERSION)|' -e "/^Exec/s|=snucl|=$$prefix/bin/snucl|" "$$from" | \
 		install -D -m 644 /dev/stdin "$$to")
 	@ln -sf libsnucl.so.1 "$$root/lib/libsnucl.so"
 	@echo "$$prefix/lib/libsnucl.so.1" | install -D -m 644 /dev/stdin "$$icd"

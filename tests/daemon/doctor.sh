@@ -18,8 +18,8 @@ eventually shows a '^b +up' || exit
 
 on a strace -f -e trace=sendmsg,sendto,write,writev,recvmsg,recvfrom,read,readv -o "$SCRATCH/calls" \
 	snuclctl ping b --size 4 --count 50 --json >"$SCRATCH/ping"
-check "ping reports on the node" jq -e '.node == "b" and .transport == "tcp" and .bytes == 4194304 and
-	0 < .least_us and .least_us <= .median_us and .median_us <= .most_us' "$SCRATCH/ping"
+check_equal "ping reports on the node" true "$(jq '.node == "b" and .transport == "tcp" and .bytes == 4194304 and
+	0 < .least_us and .least_us <= .median_us and .median_us <= .most_us' "$SCRATCH/ping")"
 for way in 'send|write' 'recv|read'; do
 	read -r calls bytes < <(awk -v way="^[0-9]+ +(<... )?($way)" \
 		'$0 ~ way && $(NF - 1) == "=" { calls++; bytes += $NF } END { print calls, bytes }' "$SCRATCH/calls")
@@ -30,8 +30,8 @@ check_fails "ping's size has a limit" '1 to 1024' snuclctl ping b --size 1025
 
 output=$(doctor --json)
 check_equal "doctor finds a sound node healthy" '0 true' "$? $(jq .healthy <<<"$output")"
-check "having run a job on each node" jq -e '[.findings[] | select(.subject == "nodes").text] ==
-	["a runs a job", "b runs a job"]' <<<"$output"
+check_equal "having run a job on each node" true "$(jq '[.findings[] | select(.subject == "nodes").text] ==
+	["a runs a job", "b runs a job"]' <<<"$output")"
 
 chmod 644 "$SCRATCH/key"
 check_fails "it finds an open key" '^fault +key .*chmod 600' doctor

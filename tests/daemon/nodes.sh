@@ -97,5 +97,5 @@ is_gone() {
 
 # holds NAME COMMAND FILTER: jq's filter is true of that command's JSON on that node.
 holds() {
-	on "$1" snuclctl "$2" --json 2>/dev/null | jq -e "$3" >/dev/null
+	[[ $(on "$1" snuclctl "$2" --json 2>/dev/null | jq "$3") == true ]]
 }

@@ -30,7 +30,7 @@ check_cluster() {
 	check_match "traffic is encrypted" '^node1 +up .* tcp\+tls' "$(on node0 snuclctl)"
 	give node0 /opt "$O/tests/lab/mover"
 	check "a member's job runs on both" on node0 'runuser -u member -- snuclrun /opt/mover 1'
-	on node0 'runuser -l member -c "ssh-keygen -q -t ed25519 -N \"\" -f .ssh/id_ed25519; echo node1 >hosts"'
+	on node0 'runuser -l member -c "mkdir .ssh; ssh-keygen -q -t ed25519 -N \"\" -f .ssh/id_ed25519; echo node1 >hosts"'
 	on node0 'cat ~member/.ssh/id_ed25519.pub' | on node1 'install -D -m 644 /dev/stdin ~member/.ssh/authorized_keys'
 	check_match "a private cluster over ssh is encrypted too" '^node1 +up .* tcp\+tls' "$(on node0 'runuser -l member -c \
 		"SNUCL_SSH=\"ssh -oStrictHostKeyChecking=no\" snuclrun --hostfile hosts --timeout 60 snuclctl"')"
