@@ -14,6 +14,8 @@
 #define BYTES_PER_CREDIT (4 * KiB)
 
 static size_t credit_used;
+/* The serial of the command that is being submitted, else 0. */
+static uint64_t submitting;
 /* Unended commands that will write the application's memory. */
 static struct list host_writers = LIST_INIT(host_writers);
 /* Commands to look at again. A list, since chains are too long for recursion. */
@@ -112,6 +114,9 @@ static void place(struct command *command)
 
 	/* With nothing of this queue ahead of it, the device would wait for the batch. */
 	if (!command->queue->placed++)
+		remote_flush_soon(command->queue->remote);
+	/* One that is placed late may have been flushed already. */
+	if (command->serial != submitting)
 		remotes_flush_soon();
 	command->queue->held_back--;
 	credit_used += cost_of(command);
@@ -297,7 +302,9 @@ void command_submit(struct command *command, struct command *const *wait_list, s
 	if (command->op == TASK_SEND)
 		list_append(&host_writers, &command->in_host_writers);
 	revisit(command);
+	submitting = command->serial;
 	work_off();
+	submitting = 0;
 	/* What is placed ends without any further call, so this wait does too. */
 	if (credit_used >= MAX_CREDIT)
 		runtime_wait(has_credit, NULL);

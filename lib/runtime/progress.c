@@ -98,7 +98,11 @@ static bool receive(bool as_caller, bool spin, int timeout_ms)
 
 	for (int i = 0; i < count; i++)
 		remote_poll(keys[i]);
-	remotes_flush();
+	/* While the application goes on enqueueing, other workers' batches may grow. */
+	if (progress.waiters)
+		remotes_flush();
+	else
+		remotes_flush_if_due();
 	/* One of the others may have to take over. */
 	runtime_changed();
 	return count > 0;

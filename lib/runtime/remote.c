@@ -19,8 +19,9 @@ static bool job_named;
 static uint32_t last_remote_id;
 /* Those that are not lost. */
 static struct table remotes;
-static struct list unflushed = LIST_INIT(unflushed);
-static bool flush_due;
+/* A remote with a batch is on one of these. */
+static struct list unflushed = LIST_INIT(unflushed), due = LIST_INIT(due);
+static bool all_due;
 static size_t in_flight;
 
 const char *device_type_name(uint32_t type)
@@ -40,36 +41,46 @@ void remotes_count_in_flight(int change)
 	in_flight += change;
 }
 
+void remote_flush_soon(struct remote *remote)
+{
+	list_remove(&remote->unflushed);
+	list_append(&due, &remote->unflushed);
+}
+
 struct link *remote_batch(struct remote *remote)
 {
-	if (list_empty(&remote->unflushed))
-		list_append(&unflushed, &remote->unflushed);
 	/* An idle worker will send nothing that could carry the batch off. */
-	if (!remote->tasks.count)
-		flush_due = true;
+	if (!remote->tasks.count || link_unsent(&remote->link) >= FULL_BATCH_SIZE)
+		remote_flush_soon(remote);
+	else if (list_empty(&remote->unflushed))
+		list_append(&unflushed, &remote->unflushed);
 	return &remote->link;
+}
+
+static void flush_list(struct list *list)
+{
+	while (!list_empty(list))
+		link_flush(&list_pop(list, struct remote, unflushed)->link);
 }
 
 void remotes_flush(void)
 {
-	flush_due = false;
-	while (!list_empty(&unflushed))
-		link_flush(&list_pop(&unflushed, struct remote, unflushed)->link);
+	all_due = false;
+	flush_list(&due);
+	flush_list(&unflushed);
 }
 
 void remotes_flush_soon(void)
 {
-	flush_due = true;
+	all_due = true;
 }
 
 void remotes_flush_if_due(void)
 {
-	struct remote *remote;
-
-	list_for_each(remote, &unflushed, unflushed)
-		flush_due |= link_unsent(&remote->link) >= FULL_BATCH_SIZE;
-	if (flush_due)
+	if (all_due)
 		remotes_flush();
+	else
+		flush_list(&due);
 }
 
 static void introduce(struct remote *remote, struct remote *peer)
@@ -103,7 +114,7 @@ static void disconnect(struct remote *remote)
 	table_for_each(peer, &remote->peers) {
 		table_remove(&peer->peers, remote->id);
 		link_post_id(remote_batch(peer), MSG_PEER_LOST, remote->id);
-		flush_due = true;
+		all_due = true;
 	}
 	table_free(&remote->peers);
 	link_fail(&remote->link);
@@ -155,8 +166,10 @@ static bool on_peer_lost(struct link *link, struct reader *body)
 	struct remote *remote = container_of(link, struct remote, link);
 	struct remote *peer = table_get(&remote->peers, take_u64(body));
 
-	if (peer)
+	if (peer) {
 		link_post_id(remote_batch(peer), MSG_PEER_LOST, remote->id);
+		remote_flush_soon(peer);
+	}
 	return true;
 }
 
@@ -174,7 +187,7 @@ void remote_poll(uint32_t id)
 		return;
 	remote_get(remote);
 	error = link_poll(&remote->link);
-	remote_batch(remote);
+	remote_flush_soon(remote);
 	if (error) {
 		log_line("lost %s (%s): a kernel crashed, or its worker or node is gone",
 			 remote->name, strerror(-error));

@@ -42,13 +42,14 @@ struct remote *remote_connect(const struct fabric_device *device, uint32_t first
 struct remote *remote_get(struct remote *remote);
 void remote_put(struct remote *remote);
 
-/* The link, to add to its batch. The batch leaves when anything is received, or when due. */
+/* The link, to add to its batch. The batch leaves when the worker is heard from, or when due. */
 struct link *remote_batch(struct remote *remote);
 /* Makes sure that the two workers get a channel to each other. */
 void remotes_introduce(struct remote *a, struct remote *b);
 
 void remotes_flush(void);
-/* Has all batches sent before the lock is next released. */
+/* These have one batch, or all, sent before the lock is next released. */
+void remote_flush_soon(struct remote *remote);
 void remotes_flush_soon(void);
 void remotes_flush_if_due(void);
 

@@ -28,7 +28,7 @@ def start_peer(stage: Stage, prefix: Path, servers: int) -> dict[str, str]:
         # conda's own ICD loader would show it conda's drivers.
         drivers = {"OCL_ICD_VENDORS": os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")}
         stage.start([prefix / "bin/pocld", "-a", LOOPBACK, "-p", port], drivers, quiet=True)
-        wait_until("pocld", lambda: is_listening(port))  # noqa: B023
+        wait_until("pocld", lambda: is_listening(port) and is_listening(str(int(port) + 1)))  # noqa: B023
         variables[f"POCL_REMOTE{index}_PARAMETERS"] = f"{LOOPBACK}:{port}/0"
     return variables
 

@@ -51,7 +51,7 @@ class Subject:
             words = line.split()
             if words[:1] == [request]:
                 return float(words[1]), int(words[2])
-        raise BenchError(f"no answer to {request} from {self.process.args!r}")
+        raise BenchError(f"{self.process.args!r} ended with {self.process.wait()} at {request}")
 
     def row(self, request: str) -> Callable[[], float]:
         return lambda: self.ask(request)[0]
