@@ -10,7 +10,7 @@ LAB_PACKAGES=("${MODULE_PACKAGES[@]}" qemu-system-x86 busybox-static cpio iprout
 	udev)
 DEMO_PACKAGES=(clinfo libpng-dev)
 TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq
-	llvm-spirv-15 libclc-15 lld-15 rocm-device-libs)
+	llvm-spirv-15 libclc-15 lld-15 rocm-device-libs groff-base)
 COMPARE_PACKAGES=(piglit clblast-tests hashcat ffmpeg python3-pytest)
 BENCH_PACKAGES=(python3 libclblast-dev iproute2 hashcat clpeak perftest iperf3)
 LINT_PACKAGES=(git mypy clang-format clang-tidy shellcheck)
