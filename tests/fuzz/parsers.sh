@@ -1,0 +1,32 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# A short seeded run of libFuzzer on each of our parsers, under ASan and UBSan.
+# FUZZ_RUNS and FUZZ_SEED make it another; an input that fails is kept in $O/fuzz.
+# timeout: 900
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+
+readonly FUZZERS=("$O"/fuzz/tests/fuzz/{daemon,library})
+
+make -s -C "$TOP" -j"$(nproc)" O="$O/fuzz" CC=clang-15 "${FUZZERS[@]}" \
+	CFLAGS='-O1 -g -Wno-error -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' || exit
+
+# fuzz PROGRAM TARGET
+fuzz() {
+	local target=$2
+
+	mkdir "$SCRATCH/$target"
+	if "$1" "--$target" "$SCRATCH/$target" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-5000}" \
+		-use_value_profile=1 -artifact_prefix="$O/fuzz/$target-" >"$SCRATCH/log" 2>&1; then
+		check_match "$target: $(tail -n 1 "$SCRATCH/log")" '^accepted [1-9][0-9]+ refused [1-9]' "$(<"$SCRATCH/log")"
+	else
+		fail "$target survives" "$(grep -v '^#[0-9]' "$SCRATCH/log" | tail -n 60)"
+	fi
+}
+
+for fuzzer in "${FUZZERS[@]}"; do
+	for name in $("$fuzzer"); do
+		fuzz "$fuzzer" "$name"
+	done
+done
