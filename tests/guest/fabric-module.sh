@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # The module alone, with test programs in snucld's place.
 # lab: -k 6.1 -n 2 --no-daemon
-# lab: -k 6.12 -n 2 --no-daemon
+# lab-full: -k 6.12 -n 2 --no-daemon
 # alone: it removes an RDMA device and the module
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"

@@ -4,7 +4,7 @@
 # An application that is killed leaves nothing behind on any node.
 #
 # lab: -k 6.12 -t rdma
-# lab: -k 6.1 -t tcp
+# lab-full: -k 6.1 -t tcp
 # lab-full: -k 6.12 -t tcp
 # lab-full: -k 6.1 -t rdma
 # lab-full: -k 6.12 -t rdma -c 2
