@@ -28,6 +28,17 @@
 #define CLASS_CONST const
 #endif
 
+/* Where shmem has only mmap_prepare, this is what calls it. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define vfs_mmap call_mmap
+#endif
+
+#ifdef mk_vma_flags
+#define shmem_flags(noreserve) ((noreserve) ? mk_vma_flags(VMA_NORESERVE_BIT) : EMPTY_VMA_FLAGS)
+#else
+#define shmem_flags(noreserve) (noreserve)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
 #include <crypto/algapi.h>
 #else

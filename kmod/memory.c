@@ -18,11 +18,11 @@ int snucl_memory_mmap(struct file *file, struct vm_area_struct *vma)
 	if (vma->vm_pgoff || !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
 	pages = shmem_file_setup("snucl-region", vma->vm_end - vma->vm_start,
-				 vma->vm_flags & VM_NORESERVE);
+				 shmem_flags(vma->vm_flags & VM_NORESERVE));
 	if (IS_ERR(pages))
 		return PTR_ERR(pages);
 	vm_flags_set(vma, VM_DONTCOPY);
 	vma_set_file(vma, pages);
 	fput(pages);
-	return pages->f_op->mmap(pages, vma);
+	return vfs_mmap(pages, vma);
 }

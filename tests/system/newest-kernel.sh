@@ -3,6 +3,7 @@
 #
 # The module compiles against the newest headers that Debian has: experimental's if it
 # has a kernel, else unstable's. They need unstable's compiler, so this uses a chroot.
+# SUITES='trixie trixie-backports' names another release, and the suite that adds to it.
 #
 # full: it downloads a system
 # timeout: 3600
@@ -15,29 +16,33 @@
 # shellcheck source=tests/system/image.sh
 . "$TOP/tests/system/image.sh"
 
-readonly ROOT=$CACHE/debian-unstable MIRROR=http://deb.debian.org/debian
+read -r RELEASE EXTRA <<<"${SUITES:-unstable experimental}"
+readonly ROOT=$CACHE/debian-$RELEASE MIRROR=http://deb.debian.org/debian
 
 make_root() {
-	as_root rm -rf --one-file-system "$ROOT"
-	printf 'deb %s %s main\n' "$MIRROR" unstable "$MIRROR" experimental |
-		bootstrap "$ROOT" unstable make --skip=cleanup/apt/lists || return
+	need_folder "$ROOT" bootstrap "$ROOT.partial" "$RELEASE" make,binutils || return
+	printf 'deb %s %s main\n' "$MIRROR" "$RELEASE" "$MIRROR" "$EXTRA" |
+		as_root tee "$ROOT/etc/apt/sources.list" >/dev/null
 	# The headers' own package would bring the kernel's image too.
 	# shellcheck disable=SC2016
 	as_root chroot "$ROOT" sh -ec 'cd /tmp
-		headers=$(apt-cache -t experimental depends linux-headers-amd64 | grep -m1 -o "linux-headers-[0-9].*")
-		apt-get -qq -y -t experimental --no-install-recommends install \
+		apt-get -qq update
+		headers=$(apt-cache -t "$0" depends linux-headers-amd64 | grep -m1 -o "linux-headers-[0-9].*")
+		apt-get -qq -y -t "$0" --no-install-recommends install \
 			$(apt-cache depends "$headers" | sed -n "/linux-image/d; s/^ *Depends: \([a-z]\)/\1/p")
 		apt-get -qq download "$headers"
 		dpkg -i --force-depends linux-headers-*.deb
-		touch /complete'
+		touch /complete' "$EXTRA"
 }
 
 need_packages mmdebstrap
 [[ -e $ROOT/complete ]] || check "Debian's newest headers are fetched" make_root
+[[ -e $ROOT/complete ]] || exit
 headers=$(basename "$ROOT"/usr/src/linux-headers-*-amd64)
 as_root rm -rf "$ROOT/srv/snucl"
 as_root mkdir "$ROOT/srv/snucl"
 as_root cp -r "$TOP/Kbuild" "$TOP/kmod" "$ROOT/srv/snucl"
-check "the module compiles against $headers with W=1 and -Werror" as_root chroot "$ROOT" \
-	make -s -C "/usr/src/$headers" M=/srv/snucl W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= modules
+check "the module compiles against $headers with W=1 and -Werror" \
+	as_root unshare --pid --fork --mount-proc="$ROOT/proc" chroot "$ROOT" \
+	make -s -k -j"$(nproc)" -C "/usr/src/$headers" M=/srv/snucl W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= modules
 check "and links" test -s "$ROOT/srv/snucl/snucl.ko"
