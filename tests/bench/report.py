@@ -60,7 +60,8 @@ class Chart:
             return f'<rect x="{x}" y="{y}" width="{width:.0f}" height="{bar - 2}" fill="{colour}"/>'
 
         parts = [text(10, 18, self.title)]
-        for index, (name, colour) in enumerate(COLOURS.items()):
+        for index, name in enumerate(next(iter(self.groups.values()))):
+            colour = COLOURS[name]
             parts += [
                 box(left + 90 * index, 30, bar, colour),
                 text(left + 90 * index + 18, 40, name),
