@@ -92,10 +92,10 @@ node_fails() {
 	local work
 
 	begin bystander trickle node0
+	begin impatient trickle node0,node1
 	for work in "${@:4}"; do
 		begin "$work" "$work" node0,node1
 	done
-	begin impatient trickle node0,node1
 	$2
 	kill -INT "${subject_of[impatient]}"
 	conclude impatient "$1: Ctrl-C works" '(130|0;ready;failed)'

@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The faults between guests, with those that only a machine of its own can have.
+#
+# lab-full: -k 6.12 -t rdma -m 768
+# lab-full: -k 6.1 -t tcp -m 768
+# alone: it changes the timeout, and ends with a node switched off
+# timeout: 3600
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+# shellcheck source=tests/support/sysfs.sh
+. "$TOP/tests/support/sysfs.sh"
+
+# Emulated guests on a busy machine miss the heartbeats of a shorter one.
+readonly TIMEOUT=20 AS_USER=(lab-as member)
+# No fault depends on the analysis, which is slow under emulation.
+export SNUCL_COMPILER=/bin/false
+# shellcheck source=tests/faults/faults.sh
+. "$TOP/tests/faults/faults.sh"
+
+on_node1() {
+	lab-on node1 "$@"
+}
+
+signal_node1() {
+	local IFS='|'
+
+	on_node1 pkill "-$1" -x "${*:2}"
+}
+
+start_node1() {
+	on_node1 sh -c 'lab-daemon stop && lab-daemon start'
+}
+
+cut_link() {
+	on_node1 tc qdisc add dev eth0 root netem loss 100%
+	tc qdisc add dev eth0 root netem loss 100%
+}
+
+mend_link() {
+	tc qdisc delete dev eth0 root
+	on_node1 tc qdisc delete dev eth0 root
+}
+
+remove_adapter() {
+	on_node1 rdma link delete rxe0
+}
+
+add_adapter() {
+	on_node1 rdma link add rxe0 type rxe netdev eth0
+}
+
+power_off() {
+	on_node1 sh -c 'echo o >/proc/sysrq-trigger' &
+	eventually eval '! timeout 5 lab-on node1 true'
+}
+
+memory_runs_out() {
+	begin bystander trickle node1
+	begin job hoard node0,node1
+	must_fail job "a job that uses up a node's memory fails" '(lost|there)'
+	must_go_on bystander "another job on that node goes on"
+	recovers "out of memory"
+}
+
+adapter_is_removed() {
+	node_fails "the RDMA device is removed" remove_adapter '' download pass spin
+	check_fails "a new job gets an error" 'cannot open a channel to node1' lab-as member snuclctl ping node1
+	add_adapter
+	recovers "the RDMA device is back"
+	check "new jobs reach node1 again" eventually lab-as member snuclctl ping node1 --size 1 --count 1
+}
+
+# shellcheck disable=SC2016
+for node in node0 node1; do
+	lab-on $node sh -c 'sed -i "s/^timeout.*/timeout = $0/" /etc/snucl/snucl.conf &&
+		lab-daemon stop && lab-daemon start' $TIMEOUT
+done
+eventually is_whole || exit
+
+common_faults
+memory_runs_out
+[[ $LAB_TRANSPORT != rdma ]] || adapter_is_removed
+[[ ! -d /sys/module/snucl ]] || check "the module holds nothing" eventually cluster_is_idle
+node_fails "node1 loses power" power_off '' download pass spin
