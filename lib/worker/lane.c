@@ -179,7 +179,8 @@ static bool poll_lane(struct lane *lane)
 
 		if (status > CL_COMPLETE)
 			break;
-		if (status < 0 && !marked->status)
+		/* It may have failed before, but its event speaks for those ahead of it too. */
+		if (status < 0 && (!marked->status || marked->node.prev != &lane->submissions))
 			fail_lane(lane, status);
 		end_up_to(lane, marked);
 		ended = true;

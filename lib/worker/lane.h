@@ -17,7 +17,7 @@ struct lane {
 	/* On the list of lanes that have submissions. */
 	struct list busy;
 	bool unflushed;
-	/* How many of the last submissions are. */
+	/* How many submissions at its end are unmarked. */
 	unsigned int unmarked;
 };
 
