@@ -19,14 +19,11 @@ struct parser {
 
 static PRINTF_LIKE(2, 3) bool fail(struct parser *parser, const char *format, ...)
 {
-	char cause[CONFIG_ERROR_SIZE / 2];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(cause, sizeof(cause), format, arguments);
+	config_describe_error(parser->error, parser->path, parser->line, format, arguments);
 	va_end(arguments);
-	text_make_plain(cause);
-	snprintf(parser->error, CONFIG_ERROR_SIZE, "%s:%u: %s", parser->path, parser->line, cause);
 	return false;
 }
 

@@ -46,20 +46,26 @@ static const char *const encrypt_words[] = { "auto", "always", "never", NULL };
 static const char *const transport_words[] = { "auto", "tcp", NULL };
 static const char *const cpus_words[] = { "machine", "numa", "none", NULL };
 
-static PRINTF_LIKE(2, 3) bool fail(struct parser *parser, const char *format, ...)
+void config_describe_error(char *error, const char *path, unsigned int line, const char *format,
+			   va_list arguments)
 {
 	char cause[CONFIG_ERROR_SIZE / 2];
+
+	vsnprintf(cause, sizeof(cause), format, arguments);
+	text_make_plain(cause);
+	if (line)
+		snprintf(error, CONFIG_ERROR_SIZE, "%s:%u: %s", path, line, cause);
+	else
+		snprintf(error, CONFIG_ERROR_SIZE, "%s: %s", path, cause);
+}
+
+static PRINTF_LIKE(2, 3) bool fail(struct parser *parser, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(cause, sizeof(cause), format, arguments);
+	config_describe_error(parser->error, parser->path, parser->line, format, arguments);
 	va_end(arguments);
-	text_make_plain(cause);
-	if (parser->line)
-		snprintf(parser->error, CONFIG_ERROR_SIZE, "%s:%u: %s", parser->path, parser->line,
-			 cause);
-	else
-		snprintf(parser->error, CONFIG_ERROR_SIZE, "%s: %s", parser->path, cause);
 	return false;
 }
 

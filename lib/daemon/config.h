@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/un.h>
 
@@ -96,5 +97,10 @@ bool config_set_encrypt(struct config *config, const char *word);
 
 /* Such a name is safe in a path, a log and a udev rule. */
 bool node_name_valid(const char *name);
+
+/* Writes "PATH:LINE: CAUSE" in CONFIG_ERROR_SIZE bytes. Line 0 stands for the whole file. */
+PRINTF_LIKE(4, 0)
+void config_describe_error(char *error, const char *path, unsigned int line, const char *format,
+			   va_list arguments);
 
 #endif
