@@ -17,7 +17,7 @@ fuzz() {
 	local target=$2
 
 	mkdir "$SCRATCH/$target"
-	if "$1" "--$target" "$SCRATCH/$target" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-5000}" \
+	if "$1" "--$target" "$SCRATCH/$target" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-20000}" \
 		-use_value_profile=1 -artifact_prefix="$O/fuzz/$target-" >"$SCRATCH/log" 2>&1; then
 		check_match "$target: $(tail -n 1 "$SCRATCH/log")" '^accepted [1-9][0-9]+ refused [1-9]' "$(<"$SCRATCH/log")"
 	else

@@ -31,6 +31,11 @@ static bool run_config(const uint8_t *data, size_t size)
 
 static bool seed_config(struct bytes *input, unsigned int index)
 {
+	/* Nearly any change spoils the full file, so there is one that few changes spoil. */
+	if (index == 1) {
+		bytes_printf(input, "# a cluster of two\n[cluster]\nnodes = a b-second-node\n");
+		return true;
+	}
 	bytes_printf(
 		input,
 		"[cluster]\r\nkey = \"k\" # c\nport: 7\nrdma_port = 8\nencrypt = never\n"
