@@ -16,7 +16,7 @@
 
 #define KNOWN_FLAGS                                                             \
 	(SNUCL_CHANNEL_SERVING | SNUCL_CHANNEL_UNCOUNTED | SNUCL_CHANNEL_PEER | \
-	 SNUCL_CHANNEL_PASSIVE)
+	 SNUCL_CHANNEL_PASSIVE | SNUCL_CHANNEL_SHARED)
 
 /* Stream bytes that one exchange moves each way. */
 #define MAX_STREAM_SIZE SZ_1G
@@ -145,6 +145,7 @@ static int exchange(struct snucl_channel *channel, const struct snucl_exchange *
 	}
 	trace_snucl_exchange(channel, out);
 	snucl_channel_count(channel, out->send_size, out->receive_size);
+	snucl_channel_count(channel, in->shared_sent, in->shared_received);
 	if (in->commands && !(channel->flags & SNUCL_CHANNEL_UNCOUNTED))
 		atomic64_add(in->commands, &channel->device->commands);
 
@@ -227,6 +228,8 @@ static void destroy(struct snucl_channel *channel)
 	/* Neither the transport nor the device can queue it any more. */
 	cancel_work_sync(&channel->stop_work);
 	snucl_ledger_destroy(&channel->ledger);
+	if (channel->shared)
+		fput(channel->shared);
 	if (channel->mm)
 		mmdrop(channel->mm);
 	mutex_destroy(&channel->lock);
@@ -263,7 +266,7 @@ struct file *snucl_channel_get_file(int fd)
 
 static const struct snucl_transport_ops *choose_ops(const struct snucl_channel_setup *setup)
 {
-	if (setup->flags & ~KNOWN_FLAGS)
+	if (setup->flags & ~KNOWN_FLAGS || setup->reserved)
 		return NULL;
 	switch (setup->transport) {
 	case SNUCL_TRANSPORT_LOCAL:
@@ -309,6 +312,8 @@ static struct snucl_channel *start(const struct snucl_channel_setup *setup)
 	atomic_long_inc(&snucl_census.channels);
 	err = ops->start(channel, setup);
 	mutex_unlock(&channel->lock);
+	if (!err && setup->flags & SNUCL_CHANNEL_SHARED)
+		err = snucl_memory_share(channel, setup->shared_memory);
 	if (err) {
 		destroy(channel);
 		return ERR_PTR(err);

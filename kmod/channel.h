@@ -18,6 +18,8 @@ struct snucl_channel {
 	u32 flags;
 	struct snucl_device *device;
 	struct list_head device_link;
+	/* The memory that both ends may map, or NULL. */
+	struct file *shared;
 
 	/* For operators: a serial number, the job's tag, the pid behind @mm, and payload. */
 	u64 id;
@@ -86,6 +88,7 @@ void snucl_channel_wake(struct snucl_channel *channel);
 void snucl_channel_count(struct snucl_channel *channel, u32 sent, u32 received);
 
 /* memory.c */
+int snucl_memory_share(struct snucl_channel *channel, int fd);
 int snucl_memory_mmap(struct file *file, struct vm_area_struct *vma);
 
 #endif

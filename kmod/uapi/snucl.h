@@ -154,6 +154,8 @@ struct snucl_completion {
  * @send_size: in: bytes offered; out: bytes taken
  * @receive_size: in: room; out: bytes written
  * @commands: how many commands to add to the device's sysfs counter
+ * @shared_sent: bytes that left through the shared memory, for the counters
+ * @shared_received: bytes that came that way
  * @reserved: zero
  *
  * Bulk data moves only within this call, a bounded amount each time. poll()
@@ -181,6 +183,8 @@ struct snucl_exchange {
 	__u32 send_size;
 	__u32 receive_size;
 	__u32 commands;
+	__u32 shared_sent;
+	__u32 shared_received;
 	__u32 reserved;
 };
 
@@ -240,6 +244,8 @@ struct snucl_answer {
 #define SNUCL_CHANNEL_PEER (1U << 2)
 /* RDMA: wait for the other end to dial with @token. */
 #define SNUCL_CHANNEL_PASSIVE (1U << 3)
+/* Local: both ends may map @shared_memory. */
+#define SNUCL_CHANNEL_SHARED (1U << 4)
 
 /* A struct sockaddr_in or sockaddr_in6. */
 struct snucl_address {
@@ -254,6 +260,8 @@ struct snucl_address {
  * @timeout_ms: RDMA: how long the connection may take
  * @command_socket: TCP, local: a connected stream socket for the byte stream
  * @bulk_socket: TCP, local: another for bulk data
+ * @shared_memory: with SNUCL_CHANNEL_SHARED, a memfd
+ * @reserved: zero
  * @job: the job that it belongs to
  * @token: RDMA: the one-time secret that both ends were given
  * @address: RDMA, unless passive: where the other module listens
@@ -269,6 +277,8 @@ struct snucl_channel_setup {
 	__u32 timeout_ms;
 	__s32 command_socket;
 	__s32 bulk_socket;
+	__s32 shared_memory;
+	__u32 reserved;
 	__u8 job[SNUCL_JOB_SIZE];
 	__u8 token[SNUCL_TOKEN_SIZE];
 	struct snucl_address address;
@@ -290,8 +300,10 @@ struct snucl_channel_setup {
 /*
  * Channels. mmap(MAP_SHARED) at offset 0 gives fresh zeroed pages to hold
  * regions, for use on any channel; they last until they are unmapped, and a
- * child does not inherit them.
+ * child does not inherit them. At SNUCL_SHARED_OFFSET it gives the memory that
+ * the two ends share, or ENXIO if they have none.
  */
+#define SNUCL_SHARED_OFFSET (1ULL << 40)
 #define SNUCL_IOC_EXCHANGE _IOWR(SNUCL_IOC_MAGIC, 0x10, struct snucl_exchange)
 
 /*

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "daemon/channel.h"
 #include "daemon/daemon.h"
 #include "daemon/module.h"
 #include "daemon/worker.h"
+#include "fabric/fabric.h"
 
 struct lease {
 	struct list link;
@@ -113,15 +116,18 @@ struct snucl_channel_setup channel_rdma_setup(const struct channel_plan *plan,
 }
 
 int channel_from_sockets(struct channel_end *end, const struct channel_plan *plan,
-			 enum snucl_transport transport, int sockets[WIRE_LEG_COUNT])
+			 int sockets[WIRE_LEG_COUNT], int shared_memory)
 {
+	bool local = shared_memory >= 0;
 	int fd;
 
 	*end = (struct channel_end){ 0 };
 	if (module_present()) {
 		struct snucl_channel_setup setup = module_setup(plan);
 
-		setup.transport = transport;
+		setup.transport = local ? SNUCL_TRANSPORT_LOCAL : SNUCL_TRANSPORT_TCP;
+		setup.flags |= local ? SNUCL_CHANNEL_SHARED : 0;
+		setup.shared_memory = shared_memory;
 		setup.command_socket = sockets[WIRE_LEG_COMMAND];
 		setup.bulk_socket = sockets[WIRE_LEG_BULK];
 		fd = module_create_channel(&setup);
@@ -136,7 +142,28 @@ int channel_from_sockets(struct channel_end *end, const struct channel_plan *pla
 	if (fd < 0)
 		return fd;
 	end->fds[end->count++] = fd;
+	if (!local || module_present())
+		return 0;
+	fd = fcntl(shared_memory, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return -errno;
+	end->fds[end->count++] = fd;
 	return 0;
+}
+
+/* Sealed, since an end that shrank it would crash the other. */
+int channel_create_shared_memory(void)
+{
+	int error, fd = memfd_create("snucl-shared", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd < 0)
+		return -errno;
+	if (!ftruncate(fd, FABRIC_SHARED_SIZE) &&
+	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
+		return fd;
+	error = -errno;
+	close(fd);
+	return error;
 }
 
 void channel_close_sockets(int sockets[WIRE_LEG_COUNT])

@@ -6,7 +6,7 @@
 #include "daemon/node.h"
 #include "fabric/local.h"
 
-/* The module's one descriptor, or the socket fabric's three. */
+/* The module's one descriptor, or the socket fabric's three or four. */
 struct channel_end {
 	int fds[LOCAL_MAX_FDS];
 	unsigned int count;
@@ -23,9 +23,14 @@ struct channel_plan {
 	const void *anchor;
 };
 
-/* Takes over @sockets, even if it fails. Returns 0 or a negative errno. */
+/*
+ * Takes over @sockets, even if it fails. @shared_memory is -1 for TCP, and
+ * stays the caller's. Returns 0 or a negative errno.
+ */
 int channel_from_sockets(struct channel_end *end, const struct channel_plan *plan,
-			 enum snucl_transport transport, int sockets[WIRE_LEG_COUNT]);
+			 int sockets[WIRE_LEG_COUNT], int shared_memory);
+/* For both ends of a channel within this node. Returns it, or a negative errno. */
+int channel_create_shared_memory(void);
 
 /* What module_create_channel() needs, but for the address of an active end. */
 struct snucl_channel_setup channel_rdma_setup(const struct channel_plan *plan,

@@ -95,7 +95,8 @@ static struct dial *end_task(struct task *task)
 static int make_local_ends(struct dial *dial, const struct channel_plan *far_plan,
 			   struct channel_end *near, struct channel_end *far)
 {
-	int far_sockets[WIRE_LEG_COUNT] = { -1, -1 }, error = 0;
+	int shared = channel_create_shared_memory(), error = shared < 0 ? shared : 0;
+	int far_sockets[WIRE_LEG_COUNT] = { -1, -1 };
 
 	for (int leg = 0; !error && leg < WIRE_LEG_COUNT; leg++) {
 		int pair[2] = { -1, -1 };
@@ -106,10 +107,11 @@ static int make_local_ends(struct dial *dial, const struct channel_plan *far_pla
 		far_sockets[leg] = pair[1];
 	}
 	if (!error)
-		error = channel_from_sockets(near, &dial->plan, SNUCL_TRANSPORT_LOCAL,
-					     dial->sockets);
+		error = channel_from_sockets(near, &dial->plan, dial->sockets, shared);
 	if (!error)
-		error = channel_from_sockets(far, far_plan, SNUCL_TRANSPORT_LOCAL, far_sockets);
+		error = channel_from_sockets(far, far_plan, far_sockets, shared);
+	if (shared >= 0)
+		close(shared);
 	channel_close_sockets(far_sockets);
 	return error ? explain(&dial->reason, -error, "%s", strerror(-error)) : 0;
 }
@@ -221,8 +223,7 @@ static void leg_message(struct conn *conn, const struct wire_message *message)
 	if (result >= 0 && dial->legs[!leg])
 		return;
 	if (result >= 0)
-		result =
-			channel_from_sockets(&end, &dial->plan, SNUCL_TRANSPORT_TCP, dial->sockets);
+		result = channel_from_sockets(&end, &dial->plan, dial->sockets, -1);
 	if (result < 0)
 		fail(dial, -result, strerror(-result));
 	else

@@ -86,7 +86,7 @@ static int accept_tcp(struct opening *opening, const struct channel_plan *plan)
 			error = sockets[leg];
 	}
 	if (!error)
-		error = channel_from_sockets(&end, plan, SNUCL_TRANSPORT_TCP, sockets);
+		error = channel_from_sockets(&end, plan, sockets, -1);
 	if (error)
 		explain(&opening->reason, 0, "%s", strerror(-error));
 	else

@@ -138,6 +138,35 @@ int channel_set_writers(struct fabric_channel *channel, unsigned int writers)
 	return err;
 }
 
+int channel_map_shared(struct fabric_channel *channel, int fd, uint64_t offset)
+{
+	void *address = mmap(NULL, FABRIC_SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			     (off_t)offset);
+
+	if (address == MAP_FAILED)
+		return -errno;
+	madvise(address, FABRIC_SHARED_SIZE, MADV_DONTFORK);
+	channel->shared = address;
+	return 0;
+}
+
+char *fabric_shared_memory(const struct fabric_channel *channel)
+{
+	return channel->shared;
+}
+
+static int take_shared_memory(struct fabric_channel **channel, int fd)
+{
+	int err = channel_map_shared(*channel, fd, 0);
+
+	close(fd);
+	if (err) {
+		fabric_close(*channel);
+		*channel = NULL;
+	}
+	return err;
+}
+
 int channel_from_packet(struct local_packet *packet, struct fabric_channel **channel)
 {
 	int err = -ENOMEM;
@@ -145,10 +174,12 @@ int channel_from_packet(struct local_packet *packet, struct fabric_channel **cha
 	*channel = NULL;
 	if (packet->fd_count == 1)
 		*channel = module_channel_create(packet->fds[0]);
-	else if (packet->fd_count == LOCAL_MAX_FDS)
+	else if (packet->fd_count >= LOCAL_SOCKET_FDS)
 		*channel = socket_channel_create(packet->fds);
 	else
 		err = -EPROTO;
+	if (*channel && packet->fd_count > LOCAL_SOCKET_FDS)
+		return take_shared_memory(channel, packet->fds[LOCAL_SOCKET_FDS]);
 	if (*channel)
 		return 0;
 	while (packet->fd_count)
@@ -162,6 +193,7 @@ void fabric_close(struct fabric_channel *channel)
 		detach(channel);
 	for (unsigned int slot = 0; slot < channel->fd_count; slot++)
 		close_fd(&channel->fds[slot]);
+	fabric_unmap_region(channel->shared, FABRIC_SHARED_SIZE);
 	channel->ops->free(channel);
 }
 

@@ -84,6 +84,11 @@ void fabric_wake(struct fabric *fabric);
 void *fabric_map_region(struct fabric_channel *channel, size_t size);
 void fabric_unmap_region(void *address, size_t size);
 
+#define FABRIC_SHARED_SIZE (8UL << 20)
+
+/* Within one node, memory that both ends see, until the channel is closed. Otherwise NULL. */
+char *fabric_shared_memory(const struct fabric_channel *channel);
+
 /*
  * The worker's side. snucld gives a worker all its channels: first the one to
  * its application, as peer 0, then those to other workers of the job.

@@ -42,10 +42,11 @@ struct channel_ops {
 
 struct fabric_channel {
 	const struct channel_ops *ops;
-	int fds[LOCAL_MAX_FDS];
+	int fds[LOCAL_SOCKET_FDS];
 	unsigned int fd_count;
 	/* Bit n: room to write on fds[n] ends a wait too. */
 	unsigned int writers;
+	char *shared;
 	/* These three are set by fabric_attach(). */
 	struct fabric *fabric;
 	struct watch *watch;
@@ -56,6 +57,7 @@ struct fabric_channel {
 int fabric_watch(struct fabric *fabric, int op, int fd, struct watch *watch, unsigned int slot,
 		 bool writer);
 int channel_set_writers(struct fabric_channel *channel, unsigned int writers);
+int channel_map_shared(struct fabric_channel *channel, int fd, uint64_t offset);
 /* Takes over the packet's descriptors, also when it fails. */
 int channel_from_packet(struct local_packet *packet, struct fabric_channel **channel);
 
@@ -86,6 +88,6 @@ int client_connect(const struct fabric_device *device, const uint8_t job[SNUCL_J
 		   char reason[SNUCL_REASON_SIZE]);
 
 /* socket.c: as module_channel_create(). */
-struct fabric_channel *socket_channel_create(const int fds[LOCAL_MAX_FDS]);
+struct fabric_channel *socket_channel_create(const int fds[LOCAL_SOCKET_FDS]);
 
 #endif

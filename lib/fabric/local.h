@@ -21,9 +21,11 @@
  * A channel is passed as one descriptor (the module's), or as three: the
  * command socket, the bulk socket and a lease. The lease is one end of a
  * socket pair that carries nothing. snucld closes its end to abort the
- * channel, and sees the channel's end when the holder's closes.
+ * channel, and sees the channel's end when the holder's closes. Within one
+ * node, a sealed memfd follows the three.
  */
-#define LOCAL_MAX_FDS 3
+#define LOCAL_SOCKET_FDS 3
+#define LOCAL_MAX_FDS 4
 
 enum local_op {
 	/* Client: answered by a LOCAL_DEVICE for each device, then LOCAL_END. */

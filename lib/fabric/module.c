@@ -39,11 +39,16 @@ static const struct channel_ops module_ops = {
 struct fabric_channel *module_channel_create(int fd)
 {
 	struct fabric_channel *channel = malloc(sizeof(*channel));
+	int err;
 
-	if (channel)
-		*channel =
-			(struct fabric_channel){ .ops = &module_ops, .fds = { fd }, .fd_count = 1 };
-	return channel;
+	if (!channel)
+		return NULL;
+	*channel = (struct fabric_channel){ .ops = &module_ops, .fds = { fd }, .fd_count = 1 };
+	err = channel_map_shared(channel, fd, SNUCL_SHARED_OFFSET);
+	if (!err || err == -ENXIO)
+		return channel;
+	free(channel);
+	return NULL;
 }
 
 /* A container may be given some devices without the control file, or see only the host's sysfs. */

@@ -185,14 +185,14 @@ static void tune(int fd)
 		setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
 }
 
-struct fabric_channel *socket_channel_create(const int fds[LOCAL_MAX_FDS])
+struct fabric_channel *socket_channel_create(const int fds[LOCAL_SOCKET_FDS])
 {
 	struct socket_channel *self = calloc(1, sizeof(*self));
 
 	if (!self)
 		return NULL;
 	self->channel.ops = &socket_ops;
-	self->channel.fd_count = LOCAL_MAX_FDS;
+	self->channel.fd_count = LOCAL_SOCKET_FDS;
 	memcpy(self->channel.fds, fds, sizeof(self->channel.fds));
 	bulk_init(&self->bulk);
 	tune(fds[COMMAND]);

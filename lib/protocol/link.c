@@ -15,6 +15,7 @@ void link_init(struct link *link, const message_handler *handlers)
 {
 	*link = (struct link){ .handlers = handlers };
 	list_init(&link->offered);
+	list_init(&link->filling);
 }
 
 struct bytes *link_begin(struct link *link, enum message_op op)
@@ -56,11 +57,13 @@ static int exchange(struct link *link, struct snucl_exchange *io)
 	io->send = (uintptr_t)link->out.data + link->out_sent;
 	io->send_size = offered;
 	io->commands = link->commands;
+	io->shared_sent = link->shared_sent;
+	io->shared_received = link->shared_received;
 	error = fabric_exchange(link->channel, io);
 	if (error)
 		return error;
 
-	link->commands = 0;
+	link->commands = link->shared_sent = link->shared_received = 0;
 	link->congested = io->send_size < offered;
 	bytes_drop_front(&link->steps, io->transfer_count * sizeof(struct snucl_transfer));
 	link->out_sent += io->send_size;
@@ -89,6 +92,10 @@ static bool handle(struct link *link, uint32_t op, struct reader *body)
 		return transfer_on_grant(link, body);
 	case MSG_ABORT:
 		return transfer_on_abort(link, body);
+	case MSG_PART:
+		return transfer_on_part(link, body);
+	case MSG_PART_TAKEN:
+		return transfer_on_part_taken(link);
 	default:
 		return op < MSG_COUNT && link->handlers[op] && link->handlers[op](link, body) &&
 		       !body->failed;

@@ -8,6 +8,7 @@
 #include "base/table.h"
 #include "fabric/fabric.h"
 #include "protocol/messages.h"
+#include "protocol/ring.h"
 
 struct link;
 
@@ -25,8 +26,8 @@ struct link {
 	size_t out_sent, message_start;
 	/* The channel refused bytes, and a wait will end when it has room. */
 	bool congested;
-	/* Added to the device's counter with the next exchange. */
-	uint32_t commands;
+	/* Added to the device's counters with the next exchange. */
+	uint32_t commands, shared_sent, shared_received;
 
 	/* struct snucl_transfer that the fabric has yet to take. */
 	struct bytes steps;
@@ -37,6 +38,9 @@ struct link {
 	struct list offered;
 	uint64_t window_used;
 	bool granting;
+	/* Outgoing transfers that wait for room in the ring. */
+	struct list filling;
+	struct ring ring;
 };
 
 void link_init(struct link *link, const message_handler *handlers);

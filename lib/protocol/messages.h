@@ -37,6 +37,9 @@ enum message_op {
 	MSG_OFFER = 1,
 	MSG_GRANT,
 	MSG_ABORT,
+	MSG_PART,
+	/* Empty: the oldest part's slot is free again. */
+	MSG_PART_TAKEN,
 
 	/* Library to worker. */
 	MSG_HELLO,
@@ -86,6 +89,11 @@ struct message_header {
 struct msg_transfer {
 	uint64_t id;
 	int64_t status;
+};
+
+/* Within one node, in place of a put: the transfer's next bytes are in this slot of the ring. */
+struct msg_part {
+	uint64_t id, slot;
 };
 
 /* With @units, the worker keeps to that run of its cores. */

@@ -159,6 +159,47 @@ void *transfer_take_early(struct link *link, uint64_t id, uint64_t size)
 	return data;
 }
 
+static size_t next_part_size(const struct transfer *transfer)
+{
+	return min_u64(transfer->size - transfer->moved, RING_SLOT_SIZE);
+}
+
+/* Each part is announced at once, or the two ends would take turns. */
+static void fill_ring(struct link *link)
+{
+	while (!list_empty(&link->filling) && ring_has_room(&link->ring)) {
+		struct transfer *transfer = list_first(&link->filling, struct transfer, node);
+		struct msg_part part = { .id = transfer->id };
+		size_t size = next_part_size(transfer);
+
+		part.slot = ring_fill(&link->ring, fabric_shared_memory(link->channel),
+				      transfer->bytes + transfer->moved, size);
+		transfer->moved += size;
+		link->shared_sent += size;
+		link_post(link, MSG_PART, &part, sizeof(part));
+		link_flush(link);
+		if (transfer->moved == transfer->size)
+			finish(transfer, 0);
+	}
+}
+
+static void move_large(struct transfer *transfer, void *bytes)
+{
+	struct link *link = transfer->link;
+
+	transfer->state = TRANSFER_MOVING;
+	if (fabric_shared_memory(link->channel))
+		transfer->bytes = bytes;
+	else
+		add_step(transfer, transfer->outgoing ? SNUCL_PUT : SNUCL_EXPOSE, bytes);
+	if (!transfer->outgoing) {
+		say(transfer, MSG_GRANT);
+	} else if (transfer->bytes) {
+		list_append(&link->filling, &transfer->node);
+		fill_ring(link);
+	}
+}
+
 void transfer_move(struct transfer *transfer, void *bytes)
 {
 	if (transfer->link->failed) {
@@ -170,10 +211,7 @@ void transfer_move(struct transfer *transfer, void *bytes)
 			memcpy(bytes, transfer->inline_data, transfer->size);
 		finish(transfer, 0);
 	} else {
-		transfer->state = TRANSFER_MOVING;
-		add_step(transfer, transfer->outgoing ? SNUCL_PUT : SNUCL_EXPOSE, bytes);
-		if (!transfer->outgoing)
-			say(transfer, MSG_GRANT);
+		move_large(transfer, bytes);
 	}
 }
 
@@ -241,7 +279,39 @@ bool transfer_on_abort(struct link *link, struct reader *body)
 	if (!transfer || transfer->outgoing || transfer->state != TRANSFER_MOVING)
 		return false;
 	transfer->status = (int)message->status;
-	add_step(transfer, SNUCL_RETIRE, NULL);
+	if (transfer->bytes)
+		finish(transfer, STATUS_LOST);
+	else
+		add_step(transfer, SNUCL_RETIRE, NULL);
+	return true;
+}
+
+bool transfer_on_part(struct link *link, struct reader *body)
+{
+	const struct msg_part *part = take(body, struct msg_part);
+	struct transfer *transfer = part ? table_get(&link->transfers, part->id) : NULL;
+	size_t size = transfer ? next_part_size(transfer) : 0;
+
+	if (!transfer || transfer->outgoing || !transfer->bytes ||
+	    !ring_empty(fabric_shared_memory(link->channel), part->slot,
+			transfer->bytes + transfer->moved, size,
+			transfer->size == MAX_TRANSFER_SIZE))
+		return false;
+	transfer->moved += size;
+	link->shared_received += size;
+	link_begin(link, MSG_PART_TAKEN);
+	link_end(link);
+	link_flush(link);
+	if (transfer->moved == transfer->size)
+		finish(transfer, 0);
+	return true;
+}
+
+bool transfer_on_part_taken(struct link *link)
+{
+	if (!ring_on_emptied(&link->ring))
+		return false;
+	fill_ring(link);
 	return true;
 }
 

@@ -37,6 +37,9 @@ struct transfer {
 	enum transfer_state state;
 	bool outgoing, in_window;
 	char *inline_data;
+	/* Through the ring: the owner's bytes, and how many of them have moved. */
+	char *bytes;
+	uint64_t moved;
 	struct list node;
 };
 
@@ -58,6 +61,8 @@ void transfer_offer(struct link *link, uint64_t id, int status, const void *byte
 bool transfer_on_offer(struct link *link, struct reader *body);
 bool transfer_on_grant(struct link *link, struct reader *body);
 bool transfer_on_abort(struct link *link, struct reader *body);
+bool transfer_on_part(struct link *link, struct reader *body);
+bool transfer_on_part_taken(struct link *link);
 void transfer_on_completion(struct link *link, const struct snucl_completion *completion);
 void transfer_fail_all(struct link *link);
 

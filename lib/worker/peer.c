@@ -88,6 +88,7 @@ bool peers_start(const message_handler *application_handlers)
 {
 	worker.application = &meet(PEER_APPLICATION)->link;
 	worker.application->handlers = application_handlers;
+	worker.application->ring.upper_half = true;
 	return !fabric_create(&worker.fabric) &&
 	       !fabric_serve(worker.fabric, LOCAL_WORKER_FD, DAEMON_KEY);
 }
@@ -127,6 +128,7 @@ bool on_peer(struct link *link, struct reader *body)
 	    !memchr(message->node, '\0', sizeof(message->node)))
 		return false;
 	peer = meet(message->peer);
+	peer->link.ring.upper_half = message->dial;
 	if (message->dial) {
 		error = fabric_dial(worker.fabric, message->node, message->index, peer->id);
 		if (error)

@@ -59,9 +59,9 @@ static void packet_sockets(int fds[2])
 }
 
 /* Puts one end of a channel into @packet, and the other into @far. */
-static void attach_sockets(struct local_packet *packet, int far[LOCAL_MAX_FDS])
+static void attach_sockets(struct local_packet *packet, int far[LOCAL_SOCKET_FDS])
 {
-	for (packet->fd_count = 0; packet->fd_count < LOCAL_MAX_FDS; packet->fd_count++) {
+	for (packet->fd_count = 0; packet->fd_count < LOCAL_SOCKET_FDS; packet->fd_count++) {
 		int fds[2];
 
 		rig_sockets(WIRE_UNIX, fds);
@@ -70,9 +70,9 @@ static void attach_sockets(struct local_packet *packet, int far[LOCAL_MAX_FDS])
 	}
 }
 
-static void close_all(const int fds[LOCAL_MAX_FDS])
+static void close_all(const int fds[LOCAL_SOCKET_FDS])
 {
-	for (int i = 0; i < LOCAL_MAX_FDS; i++)
+	for (int i = 0; i < LOCAL_SOCKET_FDS; i++)
 		close(fds[i]);
 }
 
@@ -127,7 +127,7 @@ TEST(connecting_gives_a_channel_or_the_reason)
 	};
 	const uint8_t job[SNUCL_JOB_SIZE] = { 9 };
 	struct fabric_channel *channel;
-	int far[LOCAL_MAX_FDS];
+	int far[LOCAL_SOCKET_FDS];
 
 	start_mock(&reply, 1);
 	assert_int_equal(fabric_connect(&device, job, 5, &channel, reason), -EHOSTDOWN);
@@ -175,7 +175,7 @@ TEST(a_worker_dials_and_accepts)
 {
 	struct local_packet packet = { 0 };
 	struct fabric_arrival arrival;
-	int fds[2], far[LOCAL_MAX_FDS];
+	int fds[2], far[LOCAL_SOCKET_FDS];
 	struct fabric *fabric;
 	uint32_t key;
 

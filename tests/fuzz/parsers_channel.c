@@ -66,7 +66,7 @@ static int feed(struct link *link, int socket, const uint8_t *data, size_t size)
 static bool run_channel(const uint8_t *data, size_t size)
 {
 	static const message_handler handlers[MSG_COUNT];
-	int ours[LOCAL_MAX_FDS], theirs[LOCAL_MAX_FDS], error;
+	int ours[LOCAL_SOCKET_FDS], theirs[LOCAL_SOCKET_FDS], error;
 	struct link link;
 	uint64_t split;
 
@@ -76,7 +76,7 @@ static bool run_channel(const uint8_t *data, size_t size)
 	data += sizeof(split);
 	size -= sizeof(split);
 	split = min_u64(split, size);
-	for (int i = 0, pair[2]; i < LOCAL_MAX_FDS; i++) {
+	for (int i = 0, pair[2]; i < LOCAL_SOCKET_FDS; i++) {
 		assert(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
 		ours[i] = pair[0];
 		theirs[i] = pair[1];
@@ -93,7 +93,7 @@ static bool run_channel(const uint8_t *data, size_t size)
 		assert(moves[i].ends == 1);
 		free(moves[i].bytes);
 	}
-	for (int i = 0; i < LOCAL_MAX_FDS; i++)
+	for (int i = 0; i < LOCAL_SOCKET_FDS; i++)
 		close(theirs[i]);
 	return !error;
 }
