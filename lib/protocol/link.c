@@ -31,7 +31,7 @@ void link_end(struct link *link)
 
 	header->size = link->out.size - link->message_start - sizeof(*header);
 	if (link->failed)
-		link->out.size = 0;
+		bytes_free(&link->out);
 }
 
 void link_post(struct link *link, enum message_op op, const void *body, size_t size)
