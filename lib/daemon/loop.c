@@ -16,6 +16,8 @@ static struct epoll_event batch[256];
 static int batch_size;
 /* Earliest first. */
 static struct list timers = LIST_INIT(timers);
+/* Those under way, lest one that only the pipe knows at our exit count as a leak. */
+static struct list tasks = LIST_INIT(tasks);
 /* A pipe of pointers to the tasks whose work has ended. */
 static struct watch finished_tasks;
 static int finished_tasks_input;
@@ -116,6 +118,7 @@ void task_start(struct task *task, void (*work)(struct task *), void (*done)(str
 
 	task->work = work;
 	task->done = done;
+	list_append(&tasks, &task->link);
 	/* Users' workers can use up the node's threads; that may slow us but not stop us. */
 	if (pthread_create(&thread, NULL, task_main, task))
 		task_main(task);
@@ -125,10 +128,12 @@ void task_start(struct task *task, void (*work)(struct task *), void (*done)(str
 
 static void finish_task(struct watch *watch)
 {
-	void *task;
+	struct task *task;
 
-	if (read(watch->fd, &task, sizeof(task)) == sizeof(task))
-		((struct task *)task)->done(task);
+	if (read(watch->fd, &task, sizeof(void *)) != sizeof(void *))
+		return;
+	list_remove(&task->link);
+	task->done(task);
 }
 
 void loop_init(void)

@@ -24,6 +24,7 @@ struct task {
 	/* Runs on a thread of its own, and touches only what nothing else does meanwhile. */
 	void (*work)(struct task *task);
 	void (*done)(struct task *task);
+	struct list link;
 };
 
 void loop_init(void);
