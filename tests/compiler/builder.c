@@ -26,6 +26,8 @@ static cl_int show(cl_context context, cl_program program, cl_device_id device, 
 					    NULL);
 	if (!error)
 		printf("word: %u\n", word);
+	clReleaseKernel(kernel);
+	clReleaseCommandQueue(queue);
 	return error;
 }
 
@@ -49,5 +51,8 @@ int main(int argc, const char **argv)
 	error = clBuildProgram(program, 0, NULL, argv[2], NULL, NULL);
 	for (cl_uint i = 0; i < count; i++)
 		error |= show(context, program, devices[i], out);
+	clReleaseProgram(program);
+	clReleaseMemObject(out);
+	clReleaseContext(context);
 	return error != CL_SUCCESS;
 }

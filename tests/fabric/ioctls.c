@@ -32,7 +32,7 @@ static int open_device(void)
 
 static void remove_device(void)
 {
-	assert_int_equal(control_ioctl(SNUCL_CTL_REMOVE_DEVICE, (char *)NULL + rig_minor()), 0);
+	assert_int_equal(control_ioctl(SNUCL_CTL_REMOVE_DEVICE, (void *)(uintptr_t)rig_minor()), 0);
 }
 
 static void assert_attribute(const char *name, const char *expected)

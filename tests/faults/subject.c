@@ -131,6 +131,7 @@ static cl_int run_kernel(const char *name)
 			    NULL));
 	if (status >= 0 || !clWaitForEvents(1, &event))
 		errx(1, "a lost kernel has the status %d", status);
+	MUST(clReleaseEvent(event) ?: clReleaseKernel(kernel) ?: clReleaseProgram(program));
 	return error;
 }
 
@@ -214,7 +215,7 @@ int main(int argc, char **argv)
 	clFinish(queues[SURVIVOR]);
 	MUST(fill(SURVIVOR, only_there, SIZE, 9));
 	MUST(expect(SURVIVOR, only_there, SIZE, 9));
-	MUST(clReleaseMemObject(only_there));
+	MUST(clReleaseMemObject(only_there) ?: clReleaseMemObject(mapped));
 	puts("the other device works");
 	return 0;
 }

@@ -50,6 +50,14 @@ void job_build(struct job *job)
 	CHECK(clBuildProgram(job->program, 0, NULL, NULL, NULL, NULL));
 }
 
+void job_close(struct job *job)
+{
+	for (cl_uint i = 0; i < job->count; i++)
+		CHECK(clReleaseCommandQueue(job->queues[i]));
+	CHECK(clReleaseProgram(job->program));
+	CHECK(clReleaseContext(job->context));
+}
+
 cl_mem job_buffer(struct job *job, size_t size)
 {
 	cl_int status;

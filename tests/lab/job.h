@@ -20,6 +20,7 @@ void job_check(cl_int status, const char *what);
 
 /* Makes a context of all visible devices, and a queue for each. */
 void job_open(struct job *job);
+void job_close(struct job *job);
 void job_build(struct job *job);
 cl_mem job_buffer(struct job *job, size_t size);
 

@@ -39,6 +39,8 @@ int main(int argc, char **argv)
 		if (words[i] != ~pattern(i))
 			errx(1, "the word at byte %zu is wrong", i * sizeof(cl_ulong));
 	free(words);
+	CHECK(clReleaseMemObject(buffer));
+	job_close(&job);
 	printf("moved %zu bytes each way\n", size);
 	return 0;
 }
