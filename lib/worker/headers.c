@@ -15,10 +15,7 @@
 
 static bool stays_inside(const char *name)
 {
-	for (const char *part = name; part; part = strchr(part, '/'), part += !!part)
-		if (!strncmp(part, "../", 3))
-			return false;
-	return true;
+	return strncmp(name, "../", 3) != 0 && !strstr(name, "/../");
 }
 
 static bool make_parents(char *path)
