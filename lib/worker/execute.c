@@ -29,9 +29,9 @@ cl_int enqueue_copy(struct task *task)
 
 	if (!copy)
 		return CL_INVALID_VALUE;
-	error = memory_use(copy->from.memory, &from);
+	error = memory_use(copy->from.memory, &task->held, &from);
 	if (!error)
-		error = memory_use(copy->to.memory, &to);
+		error = memory_use(copy->to.memory, &task->held, &to);
 	if (error)
 		return error;
 
@@ -55,7 +55,8 @@ cl_int enqueue_fill(struct task *task)
 	struct memory *memory;
 	size_t size;
 	const void *pattern = take_blob(&task->body, &size);
-	cl_int error = task->body.failed ? CL_INVALID_VALUE : memory_use(fill->to.memory, &memory);
+	cl_int error = task->body.failed ? CL_INVALID_VALUE :
+					   memory_use(fill->to.memory, &task->held, &memory);
 
 	if (error)
 		return error;
@@ -69,8 +70,9 @@ cl_int enqueue_fill(struct task *task)
 				      fill->region, 0, NULL, task_event(task));
 }
 
-static cl_int set_argument(cl_kernel kernel, cl_uint index, struct reader *body)
+static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
 {
+	struct reader *body = &task->body;
 	uint64_t word = take_u64(body), number = word >> ARGUMENT_KIND_BITS;
 	struct memory *memory;
 	cl_sampler sampler;
@@ -92,7 +94,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, struct reader *body)
 	case ARGUMENT_IMAGE:
 		if (!number)
 			return cl->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL);
-		error = memory_use(number, &memory);
+		error = memory_use(number, &task->held, &memory);
 		return error ? error :
 			       cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory->handle);
 	default:
@@ -121,7 +123,7 @@ cl_int enqueue_launch(struct task *task)
 	}
 	kernel = program->kernels[launch->kernel];
 	for (cl_uint index = 0; task->body.left; index++) {
-		error = set_argument(kernel, index, &task->body);
+		error = set_argument(kernel, index, task);
 		if (error)
 			return error;
 	}

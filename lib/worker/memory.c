@@ -71,6 +71,8 @@ static void destroy_memory(struct object *object)
 
 	evict(memory);
 	list_remove(&memory->sibling);
+	if (memory->parent)
+		memory->parent->object.users--;
 	free(memory);
 }
 
@@ -82,7 +84,9 @@ bool on_memory(struct link *link, struct reader *body)
 	struct memory *parent = definition ? object_find(definition->parent, &memory_type) : NULL;
 	struct memory *memory;
 
+	/* The deepest view is an image of a sub-buffer. */
 	if (!definition || (definition->parent && !parent) ||
+	    (parent && parent->parent && parent->parent->parent) ||
 	    (definition->type != CL_MEM_OBJECT_BUFFER &&
 	     (!definition->pixel_size || !definition->row_pitch || !definition->slice_pitch)))
 		return false;
@@ -91,16 +95,29 @@ bool on_memory(struct link *link, struct reader *body)
 	memory->parent = parent;
 	list_init(&memory->views);
 	list_init(&memory->sibling);
-	if (parent)
+	if (parent) {
 		list_append(&parent->views, &memory->sibling);
+		parent->object.users++;
+	}
 	return object_add(definition->id, &memory->object, &memory_type);
+}
+
+static bool has_tasks(const struct memory *memory)
+{
+	unsigned int users = memory->object.users;
+	struct memory *view;
+
+	list_for_each(view, &memory->views, sibling)
+		users -= !has_tasks(view);
+	return users;
 }
 
 bool on_evict(struct link *link, struct reader *body)
 {
 	struct memory *memory = object_find(take_u64(body), &memory_type);
 
-	if (memory)
+	/* The library does not wait for a kernel that has it as an unused argument. */
+	if (memory && !has_tasks(memory))
 		evict(memory);
 	return memory;
 }
@@ -151,6 +168,7 @@ static cl_int create_image(struct memory *memory)
 		.image_depth = definition->depth,
 		.image_array_size = definition->array_size,
 	};
+	size_t pixel_size = 0;
 	cl_int error;
 
 	if (memory->parent) {
@@ -160,7 +178,15 @@ static cl_int create_image(struct memory *memory)
 	}
 	memory->handle =
 		cl->clCreateImage(worker.context, definition->flags, &format, &desc, NULL, &error);
-	return error;
+	if (error)
+		return error;
+	/* Staging is sized by the definition's pixels, and filled by the driver's. */
+	cl->clGetImageInfo(memory->handle, CL_IMAGE_ELEMENT_SIZE, sizeof(pixel_size), &pixel_size,
+			   NULL);
+	if (pixel_size <= definition->pixel_size)
+		return CL_SUCCESS;
+	evict(memory);
+	return CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 }
 
 static cl_int materialise(struct memory *memory)
@@ -177,13 +203,14 @@ static cl_int materialise(struct memory *memory)
 	return memory->parent ? create_sub_buffer(memory) : create_buffer(memory);
 }
 
-cl_int memory_use(uint64_t id, struct memory **memory)
+cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory)
 {
 	cl_int error;
 
 	*memory = object_find(id, &memory_type);
 	if (!*memory)
 		return CL_INVALID_MEM_OBJECT;
+	object_hold(&(*memory)->object, held);
 	error = materialise(*memory);
 	if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)
 		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -229,7 +256,8 @@ cl_int memory_enqueue_access(const struct memory *memory, const struct box *box,
 	if (memory_is_image(memory))
 		return access_image(memory, box, bytes, write, queue, event);
 	if (!box_is_range(box))
-		return access_rectangle(memory, box, bytes, write, queue, event);
+		return box->row_pitch ? access_rectangle(memory, box, bytes, write, queue, event) :
+					CL_INVALID_VALUE;
 	if (write)
 		return cl->clEnqueueWriteBuffer(queue, memory->handle, CL_FALSE, box->offset,
 						box_size(box), bytes, 0, NULL, event);

@@ -17,8 +17,8 @@ struct memory {
 bool on_memory(struct link *link, struct reader *body);
 bool on_evict(struct link *link, struct reader *body);
 
-/* Finds the memory and gives it storage. */
-cl_int memory_use(uint64_t id, struct memory **memory);
+/* Finds the memory, holds it, and gives it storage. */
+cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory);
 
 static inline bool memory_is_image(const struct memory *memory)
 {

@@ -24,9 +24,10 @@ static const struct task_move *parameters_of(const struct task *task)
 	return take(&body, struct task_move);
 }
 
-static cl_int use_memory(const struct task_move *parameters, struct memory **memory)
+static cl_int use_memory(struct task *task, struct memory **memory)
 {
-	cl_int error = memory_use(parameters->memory, memory);
+	const struct task_move *parameters = parameters_of(task);
+	cl_int error = memory_use(parameters->memory, &task->held, memory);
 
 	if (!error && !box_fits(&parameters->box, (*memory)->definition.size))
 		return CL_INVALID_VALUE;
@@ -55,7 +56,7 @@ cl_int enqueue_inline_move(struct task *task)
 	const struct task_move *parameters = parameters_of(task);
 	bool write = task->header.op == TASK_RECEIVE;
 	struct memory *memory;
-	cl_int error = use_memory(parameters, &memory);
+	cl_int error = use_memory(task, &memory);
 
 	if (error)
 		return error;
@@ -164,7 +165,7 @@ void move_start(struct task *task)
 		.status = task->submission.status,
 	};
 	if (parameters->memory && !move->transfer.status)
-		move->transfer.status = use_memory(parameters, &move->memory);
+		move->transfer.status = use_memory(task, &move->memory);
 	if (task->header.op == TASK_SEND)
 		transfer_send(&move->transfer);
 	else

@@ -21,11 +21,29 @@ void *object_find(uint64_t id, const struct object_type *type)
 	return object && object->type == type ? object : NULL;
 }
 
+void object_hold(struct object *object, struct bytes *held)
+{
+	object->users++;
+	bytes_push(held, struct object *, object);
+}
+
+void objects_let_go(struct bytes *held)
+{
+	struct object **object;
+
+	bytes_for_each(object, held)
+		(*object)->users--;
+	bytes_free(held);
+}
+
 bool on_release(struct link *link, struct reader *body)
 {
-	struct object *object = table_remove(&objects, take_u64(body));
+	uint64_t id = take_u64(body);
+	struct object *object = table_get(&objects, id);
 
-	if (object)
-		object->type->destroy(object);
-	return object;
+	if (!object || object->users)
+		return false;
+	table_remove(&objects, id);
+	object->type->destroy(object);
+	return true;
 }

@@ -23,7 +23,9 @@ static const struct object_type program_type = { destroy_program };
 
 struct program *program_find(uint64_t id)
 {
-	return object_find(id, &program_type);
+	struct program *program = object_find(id, &program_type);
+
+	return program && program->built ? program : NULL;
 }
 
 static cl_int create_from_spirv(struct program *program, const char *module, size_t size)
@@ -185,7 +187,9 @@ static cl_int answer_build(struct request *request)
 							 "printf", strlen("printf"));
 	options = take_string(&request->body);
 	code = take_blob(&request->body, &size);
-	if (build->step == BUILD_LINK)
+	if (request->body.failed)
+		status = CL_INVALID_VALUE;
+	else if (build->step == BUILD_LINK)
 		status = link_inputs(request, options);
 	else
 		status = compile(request, build, options, code, size);
@@ -196,16 +200,20 @@ bool on_build(struct link *link, struct reader *body)
 {
 	struct request *request = request_create(body, answer_build);
 	const struct msg_build *build = take(body, struct msg_build);
-	struct program *program = must_zalloc(sizeof(*program));
+	struct program *program;
 
-	request->program = program;
-	if (!object_add(build ? build->program : 0, &program->object, &program_type) || !build)
+	if (!build || build->step > BUILD_EXECUTABLE ||
+	    build->inputs > body->left / sizeof(uint64_t))
+		goto refuse;
+	program = request->program = must_zalloc(sizeof(*program));
+	if (!object_add(build->program, &program->object, &program_type))
 		goto refuse;
 	for (uint32_t i = 0; i < build->inputs; i++) {
 		struct program *input = program_find(take_u64(body));
 
 		if (!input)
 			goto refuse;
+		object_hold(&input->object, &request->held);
 		program->prints |= input->prints;
 		bytes_push(&request->inputs, cl_program, input->handle);
 	}

@@ -12,6 +12,8 @@ struct program {
 	cl_uint kernel_count;
 	/* Its kernels may call printf. */
 	bool prints;
+	/* Until then it is not found. */
+	bool built;
 };
 
 struct program *program_find(uint64_t id);
@@ -30,6 +32,7 @@ struct request {
 	struct program *program;
 	/* cl_program to link. */
 	struct bytes inputs;
+	struct bytes held;
 
 	uint64_t id;
 	cl_int status;

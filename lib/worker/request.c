@@ -26,6 +26,7 @@ void request_free(struct request *request)
 {
 	bytes_free(&request->reply);
 	bytes_free(&request->inputs);
+	objects_let_go(&request->held);
 	free(request);
 }
 
@@ -46,6 +47,7 @@ void request_start(struct request *request)
 	pthread_attr_t attributes;
 	pthread_t thread;
 
+	object_hold(&request->program->object, &request->held);
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
@@ -65,6 +67,7 @@ void requests_collect(void)
 		put_field(out, &reply, sizeof(reply));
 		bytes_append(out, request->reply.data, request->reply.size);
 		link_end(worker.application);
+		request->program->built = true;
 		request_free(request);
 	}
 	pthread_mutex_unlock(&answered_lock);

@@ -129,6 +129,8 @@ bool on_task(struct link *link, struct reader *body)
 	}
 	if (task->queue && is_move(task))
 		move_try_inline(task);
+	if (runs_on_lane(task))
+		task->queue->object.users++;
 
 	task->unmet = 1;
 	for (size_t i = 0; i < count; i++)
@@ -194,6 +196,9 @@ void task_finish(struct task *task, cl_int status)
 	release_waiters(task);
 	if (task->is_inline)
 		move_end_inline(task, status);
+	if (runs_on_lane(task))
+		task->queue->object.users--;
+	objects_let_go(&task->held);
 	if (!status)
 		free(table_remove(&tasks, task->header.id));
 }

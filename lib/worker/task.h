@@ -26,6 +26,7 @@ struct task {
 	struct staging inline_data;
 	bool submitted, finished, prints;
 	uint64_t started_at;
+	struct bytes held;
 
 	unsigned int unmet;
 	struct list waiters;
