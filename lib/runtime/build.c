@@ -111,7 +111,7 @@ static cl_int ask_for_blob(struct build *build, struct request *request, struct 
 	data = take_blob(&reply, &size);
 	bytes_append(blob, data, size);
 	bytes_free(&request->reply);
-	return status;
+	return !status && reply.failed ? STATUS_LOST : status;
 }
 
 cl_int build_get_binary(struct build *build, struct bytes *binary)

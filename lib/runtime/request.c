@@ -43,8 +43,11 @@ bool request_on_reply(struct link *link, struct reader *body)
 {
 	struct remote *remote = container_of(link, struct remote, link);
 	const struct msg_reply *reply = take(body, struct msg_reply);
-	struct request *request = reply ? table_remove(&remote->requests, reply->id) : NULL;
+	struct request *request;
 
+	if (!reply || reply->status > 0 || reply->status < INT32_MIN)
+		return false;
+	request = table_remove(&remote->requests, reply->id);
 	if (!request)
 		return false;
 	request->status = (cl_int)reply->status;
