@@ -43,14 +43,18 @@ static struct command clang_command(const struct compilation *compilation,
 	return command;
 }
 
-/* No pass runs, as the analysis needs; -O1 only leaves out "optnone". */
+/*
+ * No pass runs, as the analysis needs. -O1 leaves out "optnone", but by itself
+ * would forbid every later compiler to unroll a loop.
+ */
 static struct command spir_command(const struct compilation *compilation, const struct input *input)
 {
 	struct command command = clang_command(compilation, input);
 
-	add_words(&command, "--target=spir64", "-c", "-emit-llvm", "-O1", "-Xclang",
-		  "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-Xclang",
-		  "-fpreserve-vec3-type", "-Xclang", EXTENSIONS, "-D__IMAGE_SUPPORT__=1");
+	add_words(&command, "--target=spir64", "-c", "-emit-llvm", "-O1", "-funroll-loops",
+		  "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
+		  "-Xclang", "-fpreserve-vec3-type", "-Xclang", EXTENSIONS,
+		  "-D__IMAGE_SUPPORT__=1");
 	return command;
 }
 

@@ -32,8 +32,8 @@ static const char *const libdevice_functions[] = {
 
 static LLVMTargetMachineRef make_machine(const struct compilation *compilation)
 {
-	/* OpenCL allows a division to be 2.5 ulp off, and NVIDIA's compiler makes use of that. */
-	const char *const flags[] = { "snuclc", "-nvptx-prec-divf32=1" };
+	/* OpenCL lets these be a few ulp off, and NVIDIA's compiler makes use of that. */
+	const char *const flags[] = { "snuclc", "-nvptx-prec-divf32=1", "-nvptx-prec-sqrtf32=0" };
 	LLVMTargetRef target;
 	char *fault;
 
@@ -246,6 +246,39 @@ static void adapt_functions(LLVMModuleRef module)
 	}
 }
 
+static LLVMValueRef alias_scope(const char *name)
+{
+	LLVMValueRef domain = LLVMMDString("space", strlen("space"));
+	LLVMValueRef scope[] = { LLVMMDString(name, strlen(name)), LLVMMDNode(&domain, 1) };
+
+	return LLVMMDNode((LLVMValueRef[]){ LLVMMDNode(scope, ARRAY_SIZE(scope)) }, 1);
+}
+
+static void set_scopes(LLVMValueRef access, const char *own, const char *other)
+{
+	LLVMSetMetadata(access, LLVMGetMDKindID("alias.scope", strlen("alias.scope")),
+			alias_scope(own));
+	LLVMSetMetadata(access, LLVMGetMDKindID("noalias", strlen("noalias")), alias_scope(other));
+}
+
+/* LLVM would otherwise assume that a store to global memory can change local memory. */
+static void keep_spaces_apart(LLVMModuleRef module)
+{
+	for_each_function(function, module) {
+		for (LLVMValueRef at = first_in_function(function); at; at = next_in_function(at)) {
+			LLVMValueRef pointer;
+
+			if (!LLVMIsALoadInst(at) && !LLVMIsAStoreInst(at))
+				continue;
+			pointer = LLVMGetOperand(at, LLVMIsAStoreInst(at) ? 1 : 0);
+			if (in_space(pointer, SPACE_GLOBAL))
+				set_scopes(at, "global", "local");
+			else if (in_space(pointer, SPACE_LOCAL))
+				set_scopes(at, "local", "global");
+		}
+	}
+}
+
 static void refuse_missing(LLVMModuleRef module)
 {
 	struct scratch_text missing = { 0 };
@@ -283,6 +316,7 @@ struct slice emit_ptx(const struct compilation *compilation)
 	module_inline_all(module);
 	refuse_missing(module);
 	adapt_functions(module);
+	keep_spaces_apart(module);
 	module_run_passes(module, scratch_format(&heap, "default<O%c>", compilation->optimization),
 			  machine);
 	if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMAssemblyFile, &fault, &ptx))
