@@ -5,11 +5,12 @@
 
 #include "opencl/mem.h"
 #include "opencl/program.h"
+#include "runtime/analysis_memo.h"
 
-const struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device)
+struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device)
 {
 	const struct program_device *entry = program_device(kernel->program, device);
-	const struct kernel_device *found =
+	struct kernel_device *found =
 		entry ? &kernel->devices[entry - kernel->program->devices] : NULL;
 
 	return found && found->info ? found : NULL;
@@ -33,6 +34,8 @@ static void destroy_kernel(struct object *object)
 	for (size_t i = 0; kernel->arguments && i < kernel->info->limits.argument_count; i++)
 		bytes_free(&kernel->arguments[i].value);
 	free(kernel->arguments);
+	for (cl_uint i = 0; i < kernel->program->device_count; i++)
+		footprint_memo_free(kernel->devices[i].memo);
 	kernel->program->kernel_count--;
 	drop(kernel->program);
 	handle_free(kernel);
@@ -70,7 +73,8 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
 		if (info)
 			kernel->devices[i] = (struct kernel_device){
 				build, info,
-				analysis_kernel(build->analysis, name, info->limits.argument_count)
+				analysis_kernel(build->analysis, name, info->limits.argument_count),
+				NULL
 			};
 	}
 	if (!consistent || !kernel->info) {

@@ -2,11 +2,12 @@
 /* Checks a launch as its driver would, and works out which bytes it touches. */
 #include "opencl/mem.h"
 #include "opencl/program.h"
+#include "runtime/analysis_memo.h"
 
 struct launch {
 	const struct enqueue *call;
 	cl_kernel kernel;
-	const struct kernel_device *built;
+	struct kernel_device *built;
 	struct launch_geometry geometry;
 };
 
@@ -109,16 +110,15 @@ static void access_range(struct command *command, cl_mem mem, unsigned int mode,
 }
 
 static void access_buffer(struct command *command, const struct launch *launch, size_t index,
-			  const struct launch_argument *values, cl_mem buffer)
+			  const struct footprint *known, cl_mem buffer)
 {
 	const struct argument_traits *traits = &launch->built->info->arguments[index].traits;
 	size_t accesses = command->accesses.size;
-	struct footprint footprint;
-	bool writes;
+	struct byte_range whole = { 0, buffer->definition.size };
+	struct footprint footprint =
+		known ? known[index] : (struct footprint){ whole, whole, false };
+	bool writes = traits->address != CL_KERNEL_ARG_ADDRESS_CONSTANT;
 
-	analysis_footprint(launch->built->analysis, index, &launch->geometry, values,
-			   buffer->definition.size, &footprint);
-	writes = traits->address != CL_KERNEL_ARG_ADDRESS_CONSTANT;
 	if (writes && footprint.write.start <= footprint.read.start &&
 	    footprint.read.end <= footprint.write.end &&
 	    footprint.read.start < footprint.read.end) {
@@ -134,18 +134,36 @@ static void access_buffer(struct command *command, const struct launch *launch, 
 		command_access(command, &buffer->root->memory, 0, &buffer->box);
 }
 
+/* NULL if nothing is known. */
+static const struct footprint *predict(const struct launch *launch)
+{
+	const struct kernel_info *info = launch->built->info;
+	/* Guarded by the lock, and kept to spare each launch two allocations. */
+	static struct bytes values, sizes;
+
+	if (!launch->built->analysis)
+		return NULL;
+	values.size = sizes.size = 0;
+	for (size_t i = 0; i < info->limits.argument_count; i++) {
+		const struct argument *argument = &launch->kernel->arguments[i];
+		cl_mem buffer = NULL;
+
+		if (info->arguments[i].traits.kind == ARGUMENT_BUFFER && argument->number)
+			buffer = handle_find(argument->number);
+		put_u64(&sizes, buffer ? buffer->definition.size : 0);
+		bytes_push(&values, struct launch_argument,
+			   (struct launch_argument){ argument->value.data, argument->value.size });
+	}
+	return analysis_footprints(&launch->built->memo, launch->built->analysis, &launch->geometry,
+				   (struct launch_argument *)values.data, (uint64_t *)sizes.data,
+				   info->limits.argument_count);
+}
+
 static void put_arguments(struct command *command, const struct launch *launch)
 {
 	const struct kernel_info *info = launch->built->info;
 	const struct argument *arguments = launch->kernel->arguments;
-	/* Guarded by the lock, and kept to spare each launch an allocation. */
-	static struct bytes values;
-
-	values.size = 0;
-	for (size_t i = 0; launch->built->analysis && i < info->limits.argument_count; i++)
-		bytes_push(&values, struct launch_argument,
-			   (struct launch_argument){ arguments[i].value.data,
-						     arguments[i].value.size });
+	const struct footprint *footprints = predict(launch);
 
 	for (size_t i = 0; i < info->limits.argument_count; i++) {
 		const struct argument_traits *traits = &info->arguments[i].traits;
@@ -162,8 +180,7 @@ static void put_arguments(struct command *command, const struct launch *launch)
 		mem = handle_find(arguments[i].number);
 		command_use(command, &mem->handle.object);
 		if (traits->kind == ARGUMENT_BUFFER)
-			access_buffer(command, launch, i, (struct launch_argument *)values.data,
-				      mem);
+			access_buffer(command, launch, i, footprints, mem);
 		else if (traits->kind == ARGUMENT_IMAGE)
 			command_access(command, &mem->root->memory,
 				       traits->access == CL_KERNEL_ARG_ACCESS_READ_ONLY ?

@@ -103,6 +103,7 @@ struct kernel_device {
 	struct build *build;
 	const struct kernel_info *info;
 	const struct kernel_analysis *analysis;
+	struct footprint_memo *memo;
 };
 
 struct _cl_kernel {
@@ -115,7 +116,7 @@ struct _cl_kernel {
 };
 
 /* NULL if the kernel was not built for the device. */
-const struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device);
+struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device);
 /* With the arguments as they are set now. */
 cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info);
 
