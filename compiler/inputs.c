@@ -103,6 +103,7 @@ void inputs_link(struct compilation *compilation)
 		module_link(module, read_input(compilation, &compilation->inputs[i]));
 	if (LLVMVerifyModule(module, LLVMReturnStatusAction, &fault))
 		fatal("the program is not valid: %s", fault);
+	LLVMDisposeMessage(fault);
 	if (LLVMGetNamedGlobal(module, "llvm.global_ctors"))
 		fatal("constructors of program-scope objects are not supported");
 	compilation->bitcode = module_write(module);

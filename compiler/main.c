@@ -158,6 +158,7 @@ static void explain(const char *path, const char *const *options)
 	if (!variants.count)
 		fatal("every argument in %s counts as a whole buffer: %s", path, program.refusal);
 	variants_analyze(&variants, stdout);
+	bundle_destroy(&program.bundle);
 }
 
 int main(int argc, char **argv)

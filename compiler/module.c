@@ -37,18 +37,28 @@ LLVMMemoryBufferRef buffer_of(struct slice bytes)
 
 LLVMModuleRef module_read(struct slice bitcode)
 {
+	LLVMMemoryBufferRef buffer = buffer_of(bitcode);
 	LLVMModuleRef module;
+	bool failed = LLVMParseBitcodeInContext2(LLVMGetGlobalContext(), buffer, &module);
 
-	if (LLVMParseBitcodeInContext2(LLVMGetGlobalContext(), buffer_of(bitcode), &module))
+	LLVMDisposeMemoryBuffer(buffer);
+	if (failed)
 		fatal("cannot read LLVM bitcode");
 	return module;
 }
 
+struct slice buffer_take(LLVMMemoryBufferRef buffer)
+{
+	struct slice bytes = { LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer) };
+
+	bytes.bytes = scratch_string(&heap, bytes);
+	LLVMDisposeMemoryBuffer(buffer);
+	return bytes;
+}
+
 struct slice module_write(LLVMModuleRef module)
 {
-	LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
-
-	return (struct slice){ LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer) };
+	return buffer_take(LLVMWriteBitcodeToMemoryBuffer(module));
 }
 
 void module_link(LLVMModuleRef module, LLVMModuleRef other)

@@ -24,6 +24,8 @@ enum address_space {
 void modules_start(void);
 
 LLVMMemoryBufferRef buffer_of(struct slice bytes);
+/* Frees @buffer. */
+struct slice buffer_take(LLVMMemoryBufferRef buffer);
 LLVMModuleRef module_read(struct slice bitcode);
 struct slice module_write(LLVMModuleRef module);
 /* Consumes @other. */

@@ -155,10 +155,10 @@ static LLVMModuleRef renumber_spaces(LLVMModuleRef module)
 		{ "addrspace(2)", "addrspace(4)" },
 	};
 	struct scratch_text text = { 0 };
+	char *fault, *printed = LLVMPrintModuleToString(module);
 	bool quoted = false;
-	char *fault;
 
-	for (const char *at = LLVMPrintModuleToString(module); *at;) {
+	for (const char *at = printed; *at;) {
 		size_t i = *at == 'a' && !quoted ? 0 : ARRAY_SIZE(changes);
 
 		while (i < ARRAY_SIZE(changes) &&
@@ -172,6 +172,7 @@ static LLVMModuleRef renumber_spaces(LLVMModuleRef module)
 			scratch_append(&heap, &text, (struct slice){ at++, 1 });
 		}
 	}
+	LLVMDisposeMessage(printed);
 	if (LLVMParseIRInContext(LLVMGetGlobalContext(),
 				 buffer_of((struct slice){ text.bytes, text.size }), &module,
 				 &fault))
@@ -298,6 +299,7 @@ static void refuse_missing(LLVMModuleRef module)
 struct slice emit_ptx(const struct compilation *compilation)
 {
 	LLVMTargetMachineRef machine = make_machine(compilation);
+	LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
 	LLVMModuleRef module = module_read(compilation->bitcode);
 	const char *libdevice = find_libdevice(compilation);
 	LLVMMemoryBufferRef ptx;
@@ -309,7 +311,8 @@ struct slice emit_ptx(const struct compilation *compilation)
 	module = renumber_spaces(module);
 	renumber_names(module);
 	LLVMSetTarget(module, TRIPLE);
-	LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
+	LLVMSetModuleDataLayout(module, layout);
+	LLVMDisposeTargetData(layout);
 	if (libdevice)
 		use_libdevice(module, libdevice);
 	link_file(module, LIBCLC_PATH);
@@ -321,5 +324,6 @@ struct slice emit_ptx(const struct compilation *compilation)
 			  machine);
 	if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMAssemblyFile, &fault, &ptx))
 		fatal("%s", fault);
-	return (struct slice){ LLVMGetBufferStart(ptx), LLVMGetBufferSize(ptx) };
+	LLVMDisposeTargetMachine(machine);
+	return buffer_take(ptx);
 }

@@ -33,13 +33,16 @@ struct slice emit_code(const struct compilation *compilation, const char *target
 static struct slice analyze_as_source(const struct compilation *compilation)
 {
 	struct variants variants = { 0 };
-	struct program program;
+	struct program program = {};
+	struct slice analysis;
 
 	if (!is_cxx(compilation->inputs)) {
 		program = program_from_file(compilation->inputs->path, compilation->options);
 		variants = variants_find(&program);
 	}
-	return variants_analyze(&variants, NULL);
+	analysis = variants_analyze(&variants, NULL);
+	bundle_destroy(&program.bundle);
+	return analysis;
 }
 
 struct slice emit_program(const struct compilation *compilation, const char *const *targets)

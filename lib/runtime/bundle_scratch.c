@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BLOCK_SIZE (16 * KiB)
+/* Sanitized builds make this 0, so that each allocation has bounds of its own. */
+#ifndef SCRATCH_BLOCK_SIZE
+#define SCRATCH_BLOCK_SIZE (16 * KiB)
+#endif
 
 struct scratch_block {
 	struct scratch_block *next;
@@ -36,12 +39,12 @@ static void *add_block(struct scratch *scratch, size_t size)
 
 void *scratch_alloc(struct scratch *scratch, size_t size)
 {
-	if (size > BLOCK_SIZE / 4)
+	if (size >= SCRATCH_BLOCK_SIZE / 4)
 		return add_block(scratch, size);
 	size = ALIGN_UP(size ?: 1, _Alignof(max_align_t));
 	if (size > scratch->left) {
-		scratch->next = add_block(scratch, BLOCK_SIZE);
-		scratch->left = BLOCK_SIZE;
+		scratch->next = add_block(scratch, SCRATCH_BLOCK_SIZE);
+		scratch->left = SCRATCH_BLOCK_SIZE;
 	}
 	scratch->left -= size;
 	scratch->next += size;
