@@ -22,6 +22,8 @@ static char *pin_chunk(void)
 {
 	/* A queue of its own, so that the blocking map waits behind nothing. */
 	static cl_command_queue queue;
+	/* Of cl_mem. They are kept for good, which a leak checker must be able to see. */
+	static struct bytes pinned;
 	cl_mem buffer = NULL;
 	char *chunk;
 
@@ -34,7 +36,9 @@ static char *pin_chunk(void)
 		return NULL;
 	chunk = cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
 				       MAX_TRANSFER_SIZE, 0, NULL, NULL, NULL);
-	if (!chunk)
+	if (chunk)
+		bytes_push(&pinned, cl_mem, buffer);
+	else
 		cl->clReleaseMemObject(buffer);
 	return chunk;
 }
