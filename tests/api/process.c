@@ -29,6 +29,15 @@ static void finish_work(cl_mem buffer)
 	ok(clReleaseMemObject(buffer));
 }
 
+static bool is_child;
+
+/* Children exit in the midst of their work, and without the threads that LeakSanitizer knows. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+	return is_child;
+}
+
 static pid_t start_child(void (*function)(void))
 {
 	pid_t child;
@@ -38,6 +47,7 @@ static pid_t start_child(void (*function)(void))
 	assert_true(child >= 0);
 	if (child)
 		return child;
+	is_child = true;
 	setenv("CMOCKA_TEST_ABORT", "1", 1);
 	function();
 	exit(EXIT_SUCCESS);

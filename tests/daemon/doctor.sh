@@ -16,7 +16,8 @@ start a 'gpus = none'
 start b 'gpus = none'
 eventually shows a '^b +up' || exit
 
-on a strace -f -e trace=sendmsg,sendto,write,writev,recvmsg,recvfrom,read,readv -o "$SCRATCH/calls" \
+# LeakSanitizer does not work under strace.
+LSAN_OPTIONS=detect_leaks=0 on a strace -f -e trace=sendmsg,sendto,write,writev,recvmsg,recvfrom,read,readv -o "$SCRATCH/calls" \
 	snuclctl ping b --size 4 --count 50 --json >"$SCRATCH/ping"
 check_equal "ping reports on the node" true "$(jq '.node == "b" and .transport == "tcp" and .bytes == 4194304 and
 	0 < .least_us and .least_us <= .median_us and .median_us <= .most_us' "$SCRATCH/ping")"

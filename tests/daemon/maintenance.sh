@@ -8,7 +8,7 @@
 . "$TOP/tests/daemon/nodes.sh"
 
 listed() {
-	on a snuclrun clinfo -l | grep -c 'Device #'
+	on a snuclrun "$O/tests/daemon/counter"
 }
 
 list_nodes() {
