@@ -15,3 +15,19 @@ $(O)/tests/fuzz/library: $(call objects,$(addprefix tests/fuzz/parsers,.c _libra
 		lib/runtime/bundle_scratch.c lib/opencl/binary.c) \
 		$(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link,-fsanitize=fuzzer)
+
+TESTS += $(addprefix $(O)/tests/fuzz/handlers-,job worker driver.so)
+
+$(O)/tests/fuzz/handlers-job: $(O)/obj/tests/fuzz/handlers_job.o
+	$(call link,-lOpenCL)
+
+$(O)/tests/fuzz/handlers-driver.so: $(call objects,tests/fuzz/handlers_driver.c lib/protocol/box.c) \
+		$(BASE_OBJECTS)
+	$(call link,-shared)
+
+LIAR_LDFLAGS := $(foreach name,fabric_wait link_poll link_end link_post transfer_on_offer \
+	transfer_on_grant transfer_on_abort transfer_on_part,-Wl,--wrap=$(name))
+
+$(O)/tests/fuzz/handlers-worker: $(call objects,tests/fuzz/handlers_liar.c lib/worker/*.c) \
+		$(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
+	$(call link,$(LIAR_LDFLAGS))
