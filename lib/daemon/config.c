@@ -510,7 +510,8 @@ static char *read_line(char *line, int size, void *context)
 
 	indent = strspn(text, BLANKS);
 	start = text + indent;
-	if (*start == '[') {
+	/* A list may go on with an IPv6 address, in brackets as a section is. */
+	if (*start == '[' && start[strcspn(start, ":]")] != ':') {
 		parser->setting = NULL;
 	} else if (*start && !strchr(";#", *start)) {
 		if (continues_list(parser, start, indent)) {

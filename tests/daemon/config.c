@@ -120,6 +120,7 @@ static void addresses(void **state)
 		     "alpha=[fd00::1]:8\nnodes = b=[::1]:8\nnodes = c=c.lan:9\n");
 	expect_lines("[cluster]\nnodes = alpha=a:9\n[node]\nlisten = :: 127.0.0.1:5\n",
 		     "listen = [::]:9\nlisten = 127.0.0.1:5\n");
+	expect_lines("[node]\nlisten = 127.0.0.1:5\n\t[::1]:6\n", "listen = [::1]:6\n");
 }
 
 static void errors_give_line_and_cause(void **state)
