@@ -133,6 +133,7 @@ int run_kill(const struct request *request)
 	view_ask_usage(&view);
 	tally_up(&tally, &view, NULL, request->user);
 
+	tell_unanswered(NULL, &view);
 	/* One mistyped job kills none. */
 	for (char **word = request->words; *word; word++)
 		find_job(&tally, *word);
