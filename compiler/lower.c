@@ -180,17 +180,46 @@ static void lower_barrier(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValu
 	LLVMInstructionEraseFromParent(call);
 }
 
+static LLVMValueRef call_intrinsic(LLVMBuilderRef builder, LLVMModuleRef module, const char *name,
+				   LLVMTypeRef *types, size_t type_count, LLVMValueRef *operands)
+{
+	LLVMValueRef function = LLVMGetIntrinsicDeclaration(
+		module, LLVMLookupIntrinsicID(name, strlen(name)), types, type_count);
+
+	return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, operands,
+			      LLVMCountParams(function), "");
+}
+
 /* This is also how llvm-spirv writes a*b+c, which a device's own compiler would fuse. */
 static void lower_mad(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValueRef call)
 {
 	LLVMValueRef operands[] = { LLVMGetOperand(call, 0), LLVMGetOperand(call, 1),
 				    LLVMGetOperand(call, 2) };
 	LLVMTypeRef type = LLVMTypeOf(call);
-	LLVMValueRef fused = LLVMGetIntrinsicDeclaration(
-		module, LLVMLookupIntrinsicID("llvm.fmuladd", strlen("llvm.fmuladd")), &type, 1);
 
-	LLVMReplaceAllUsesWith(call, LLVMBuildCall2(builder, LLVMGlobalGetValueType(fused), fused,
-						    operands, 3, ""));
+	LLVMReplaceAllUsesWith(call,
+			       call_intrinsic(builder, module, "llvm.fmuladd", &type, 1, operands));
+	LLVMInstructionEraseFromParent(call);
+}
+
+/* libclc's versions do not turn a NaN into 0. */
+static void lower_saturation(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValueRef call,
+			     const char *name)
+{
+	LLVMValueRef value = LLVMGetOperand(call, 0);
+	LLVMTypeRef types[] = { LLVMTypeOf(call), LLVMTypeOf(value) };
+	const char *rounding = strstr(name, "_rte") ? "llvm.rint" :
+			       strstr(name, "_rtp") ? "llvm.ceil" :
+			       strstr(name, "_rtn") ? "llvm.floor" :
+						      NULL;
+
+	if (rounding)
+		value = call_intrinsic(builder, module, rounding, &types[1], 1, &value);
+	value = call_intrinsic(builder, module,
+			       name[strlen("convert_")] == 'u' ? "llvm.fptoui.sat" :
+								 "llvm.fptosi.sat",
+			       types, ARRAY_SIZE(types), &value);
+	LLVMReplaceAllUsesWith(call, value);
 	LLVMInstructionEraseFromParent(call);
 }
 
@@ -198,6 +227,8 @@ static void lower_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueR
 {
 	static const char *const fences[] = { "*mem_fence", "atomic_work_item_fence", NULL };
 	static const char *const atomics[] = { "atom_*", "atomic_*", NULL };
+	static const char *const saturations[] = { "convert_*_sat*", NULL };
+	static const char *const reals[] = { "[fd]", "Dv*_[fd]", NULL };
 	const char *parameters, *name = demangle(name_of(function), &parameters);
 
 	if (!parameters || !LLVMGetNumArgOperands(call))
@@ -210,6 +241,8 @@ static void lower_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueR
 		lower_barrier(builder, LLVMGetGlobalParent(function), call);
 	} else if (!strcmp(name, "mad") && LLVMGetNumArgOperands(call) == 3) {
 		lower_mad(builder, LLVMGetGlobalParent(function), call);
+	} else if (matches_any(name, saturations) && matches_any(parameters, reals)) {
+		lower_saturation(builder, LLVMGetGlobalParent(function), call, name);
 	} else if (matches_any(name, atomics) && is_pointer(LLVMGetOperand(call, 0))) {
 		lower_atomic(builder, call, name, parameters);
 	}

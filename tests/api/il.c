@@ -165,6 +165,22 @@ static cl_uint answer_of(cl_program program)
 	return answer;
 }
 
+static void saturating_conversions_round_and_clamp(void **state)
+{
+	/* The word starts as 5. */
+	cl_program program = built(from_il(
+		"kernel void k(global uint *out) {\n"
+		"	double x = *out;\n"
+		"	uchar4 v = convert_uchar4_sat_rte((float4)(x / 2, -x, x * 99, 0 / (x - 5)));\n"
+		"	*out = as_uint(v) + convert_int_sat(0 / (x - 5)) + convert_char_sat_rtn(-x / 2) +\n"
+		"		convert_uint_sat_rtp(x * 20.1);\n"
+		"}\n",
+		NULL));
+
+	assert_int_equal(answer_of(program), 0xFF0002 - 3 + 101);
+	ok(clReleaseProgram(program));
+}
+
 static void cxx_with_generic_pointers_and_ordered_atomics(void **state)
 {
 	cl_program program = from_il(
@@ -374,6 +390,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_route_gives_the_results_of_source),
+		cmocka_unit_test(saturating_conversions_round_and_clamp),
 		cmocka_unit_test(cxx_with_generic_pointers_and_ordered_atomics),
 		cmocka_unit_test(images_samplers_and_async_copies),
 		cmocka_unit_test(specialization_constants_apply_to_the_next_build),

@@ -50,6 +50,11 @@ check_fails "a missing function is named" 'lacks: scaled$' ptx k.spv
 echo 'kernel void k(write_only image2d_t i) { write_imagef(i, 0, 0); printf("%d", 1); }' >lacks.cl
 check_fails "so are built-ins that a target lacks" 'lacks: write_imagef, printf' ptx lacks.cl
 
+echo 'kernel void k(global float *a, local float *b, int n) { while (n--) *a += b[n]; }' >loop.cl
+code=$(ptx loop.cl)
+check "PTX: a loop is unrolled" test "$(grep -c ld.shared <<<"$code")" -gt 3
+check_equal "PTX: and its sum stays in a register" 1 "$(grep -c st.global <<<"$code")"
+
 echo 'kernel void twice(global float *a) { a[get_global_id(0)] = sin(*a); }' >plain.cl
 if [[ -x /usr/bin/ld.lld-15 ]] && compgen -G '/usr/lib/*/amdgcn/bitcode' >/dev/null; then
 	check "AMD: it compiles" snuclc --emit gfx90a -o amd.co plain.cl
