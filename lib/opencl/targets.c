@@ -2,7 +2,6 @@
 #include "opencl/targets.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opencl/binary.h"
@@ -60,10 +59,7 @@ const char *device_translation(cl_device_id device)
 
 	if (!target || driver_takes_spirv(device) || !compiler_reads_spirv())
 		return NULL;
-	if (strcmp(target, TARGET_PTX) != 0)
-		return target;
-	/* Programs choose SPIR-V when it is offered, and no GPU has yet run this PTX. */
-	return secure_getenv("SNUCL_SPIRV_TO_PTX") && compiler_writes_ptx() ? target : NULL;
+	return strcmp(target, TARGET_PTX) != 0 || compiler_writes_ptx() ? target : NULL;
 }
 
 cl_int answer_ils(const struct query *query, cl_device_id device, cl_device_info name)
