@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "runtime/seed.h"
+
 static bool several(cl_mem_flags flags)
 {
 	return flags & (flags - 1);
@@ -118,7 +120,7 @@ cl_int mem_seed(cl_mem mem, void *host_ptr, const struct box *host_box)
 			return CL_SUCCESS;
 		}
 	}
-	copy = malloc(box_size(host_box));
+	copy = seed_allocate(box_size(host_box));
 	if (!copy)
 		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for a copy of the host data");
 	box_pack(host_box, host_ptr, copy);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "runtime/command.h"
+#include "runtime/seed.h"
 
 /* A box of more rows than this counts as the whole range that it spans. */
 #define MAX_TRACKED_ROWS 1024
@@ -37,7 +38,7 @@ static void destroy_replica(struct replica *replica)
 	if (replica->remote)
 		replica->remote->memory_used -= box_size(&replica->memory->shape);
 	else if (replica->memory->owns_seed)
-		free(replica->memory->seed);
+		seed_free(replica->memory->seed, box_size(&replica->memory->shape));
 	list_remove(&replica->in_memory);
 	list_remove(&replica->in_remote);
 	extent_map_free(&replica->map);

@@ -50,7 +50,7 @@ enum passage {
 
 void memory_init(struct memory *memory, struct object *object, const struct box *shape);
 void memory_destroy(struct memory *memory);
-/* If @owned, @seed is from malloc(), and is freed once it is outdated. */
+/* If @owned, @seed is from seed_allocate(), and is freed once it is outdated. */
 void memory_set_seed(struct memory *memory, void *seed, bool owned);
 /* Makes the application's @seed the only current copy. No task may be using the memory. */
 void memory_reseed(struct memory *memory, void *seed);
