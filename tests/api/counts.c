@@ -257,6 +257,35 @@ static void a_large_transfer_is_not_copied(void **state)
 	ok(clReleaseMemObject(buffer));
 }
 
+/* Sizes and places straddle the slots and the pieces. The scripts check what it prints. */
+static void odd_transfers_arrive_whole(void **state)
+{
+	static const size_t sizes[] = { 32 * KiB + 1, 512 * KiB - 1, 512 * KiB + 1, 9 * MiB + 3 };
+	static unsigned char sent[10 * MiB], back[10 * MiB];
+	cl_mem buffer = buffer_of(sizeof(sent));
+	unsigned int shared = 0;
+	uint64_t random = 1;
+
+	for (cl_uint device = 0; device < rig.count; device++) {
+		unsigned long before = bytes;
+
+		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+			for (size_t at = 0; at < sizes[i] + 8; at += 61)
+				sent[at] = next_random(&random);
+			back[6] = back[7 + sizes[i]] = 0xAA;
+			ok(clEnqueueWriteBuffer(rig.queues[device], buffer, CL_FALSE, 5, sizes[i],
+						sent + 3, 0, NULL, NULL));
+			ok(clEnqueueReadBuffer(rig.queues[device], buffer, CL_TRUE, 5, sizes[i],
+					       back + 7, 0, NULL, NULL));
+			assert_int_equal(memcmp(back + 7, sent + 3, sizes[i]), 0);
+			assert_true(back[6] == 0xAA && back[7 + sizes[i]] == 0xAA);
+		}
+		shared += bytes - before < 32 * KiB;
+	}
+	print_message("# %u of the devices got them past the channel\n", shared);
+	ok(clReleaseMemObject(buffer));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -265,6 +294,7 @@ int main(void)
 		cmocka_unit_test(objects_cost_no_round_trip),
 		cmocka_unit_test(a_move_between_devices_bypasses_the_application),
 		cmocka_unit_test(a_large_transfer_is_not_copied),
+		cmocka_unit_test(odd_transfers_arrive_whole),
 	};
 
 	return cmocka_run_group_tests(tests, rig_open, rig_close);

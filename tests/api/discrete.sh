@@ -17,6 +17,7 @@ check_equal "drivers are found through OCL_ICD_FILENAMES, each once" 3 \
 check_match "the loader's folder ends in a slash, for those that add none" '/$' \
 	"$(snuclrun -n 1 sh -c 'echo "$OCL_ICD_VENDORS"')"
 check "the model holds" snuclrun -n 3 "$api/model" 60 2000
+check "also among the devices of one node" snuclrun -n 1 --local "$api/model" 20 3000
 for name in events programs; do
 	check "$name work" snuclrun -n 3 "$api/$name"
 done

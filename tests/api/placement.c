@@ -201,6 +201,38 @@ static void writers_of_disjoint_ranges_do_not_wait_for_each_other(void **state)
 	ok(clReleaseMemObject(shared));
 }
 
+/* The library remembers footprints, so launches that differ in one thing must not be confused. */
+static void one_kernel_launched_in_many_ways(void **state)
+{
+	const size_t words[] = { 64, 256 }, group = GROUP_SIZE;
+	cl_mem buffers[] = { counting_buffer(words[0], 0), counting_buffer(words[1], 0) };
+	cl_kernel kernel =
+		kernel_for(&(struct work){ "add", buffers[0], .count = 256, .value = 1 });
+	cl_uint added[2][256] = {};
+	uint64_t random = 1;
+
+	for (int i = 0; i < 400; i++) {
+		size_t which = next_random(&random) % 2, offset = next_random(&random) % 2 * 16;
+		size_t size = (1 + next_random(&random) % 2) * group;
+		cl_uint at = next_random(&random) % (which ? 5 : 2) * 32;
+		cl_command_queue queue = rig.queues[next_random(&random) % 2];
+
+		ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffers[which]));
+		ok(clSetKernelArg(kernel, 2, sizeof(at), &at));
+		ok(clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &size, &group, 0, NULL, NULL));
+		ok(clFinish(queue));
+		for (size_t item = 0; item < size; item++)
+			added[which][at + offset + item]++;
+	}
+	for (size_t which = 0; which < 2; which++) {
+		for (size_t i = 0; i < words[which]; i++)
+			assert_int_equal(word_at(rig.queues[2], buffers[which], i),
+					 i + added[which][i]);
+		ok(clReleaseMemObject(buffers[which]));
+	}
+	ok(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -209,6 +241,7 @@ int main(void)
 		cmocka_unit_test(a_stencil_split_by_rows_moves_its_halo),
 		cmocka_unit_test(a_two_dimensional_launch_moves_its_halo),
 		cmocka_unit_test(a_small_change_moves_alone),
+		cmocka_unit_test(one_kernel_launched_in_many_ways),
 		cmocka_unit_test(a_repeated_copy_moves_its_source_twice_at_most),
 		cmocka_unit_test(what_is_overwritten_is_not_fetched),
 		cmocka_unit_test(a_rectangle_of_an_image_moves_alone),

@@ -38,3 +38,5 @@ check_fails "a trace that cannot be written stops the run" 'cannot write the tra
 
 check "collectives and trees work on 17 nodes" snuclrun -n 17 "$api/collectives" 'sizes_beyond*'
 check "the model holds with a device on the application's node" snuclrun -n 3 --local "$api/model" 50 1000
+check "so do the counts" env SNUCL_DEVICES=node1,node2,node0 snuclrun -n 3 --local "$api/counts"
+check_match "and its payload goes through shared memory" '^# 1 of the devices' "$(<"$SCRATCH/check.out")"

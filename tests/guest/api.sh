@@ -9,8 +9,13 @@
 # timeout: 900
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
+# shellcheck source=tests/support/sysfs.sh
+. "$TOP/tests/support/sysfs.sh"
 
 check "random programs match the reference" "$O/tests/api/model" 8
+start_counting node0
 check "calls cost what they do over sockets" env SNUCL_DEVICES=node1,node2,node0 "$O/tests/api/counts"
+check_match "the own node's payload goes through shared memory" '^# 1 of the devices' "$(<"$SCRATCH/check.out")"
+check "and is counted" test "$(growth node0 bytes_from_device)" -gt $((10 << 20))
 check "events work" "$O/tests/api/events"
 check "lost work is never success" "$O/tests/api/loss"
