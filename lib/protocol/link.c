@@ -141,7 +141,7 @@ int link_poll(struct link *link)
 	link->in.size += io.receive_size;
 	for (uint32_t i = 0; i < io.completion_count; i++)
 		transfer_on_completion(link, &completions[i]);
-	return handle_received(link);
+	return handle_received(link) ?: io.receive_size || io.completion_count;
 }
 
 void link_fail(struct link *link)

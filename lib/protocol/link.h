@@ -63,7 +63,10 @@ static inline size_t link_unsent(const struct link *link)
 /* Sends what the channel will take. Runs no handler; a failure shows in link_poll(). */
 void link_flush(struct link *link);
 
-/* Sends, receives and runs handlers, without waiting. Returns a negative errno on failure. */
+/*
+ * Sends, receives and runs handlers, without waiting. Returns a negative errno
+ * on failure, else whether anything came.
+ */
 int link_poll(struct link *link);
 
 /* Closes the channel and fails every transfer, present and future. */

@@ -83,6 +83,27 @@ static int wait_for_channels(uint32_t *keys, int max_keys, bool spin, int timeou
 	return count;
 }
 
+/* Asking which channel is ready would only delay the answer. Returns whether it came. */
+static bool spin_on_remote(uint32_t id)
+{
+	bool came, more = true;
+
+	spin_start(&progress.spin);
+	progress.receiving = true;
+	while (!(came = remote_poll(id)) && more) {
+		progress.caller_receiving = true;
+		pthread_mutex_unlock(&lock);
+		more = spin_on(&progress.spin);
+		pthread_mutex_lock(&lock);
+		more &= progress.caller_receiving;
+		progress.caller_receiving = false;
+	}
+	progress.receiving = false;
+	remotes_flush();
+	runtime_changed();
+	return came;
+}
+
 /* Returns whether anything came. */
 static bool receive(bool as_caller, bool spin, int timeout_ms)
 {
@@ -120,6 +141,8 @@ void runtime_wait(bool (*done)(void *context), void *context)
 	while (!done(context)) {
 		if (progress.receiving || !progress.fabric)
 			runtime_sleep(&progress.changed);
+		else if (spin && remotes_in_flight() && remotes_sole() && !host_is_streaming())
+			spin = spin_on_remote(remotes_sole()) && brief;
 		else
 			spin = receive(true, spin && remotes_in_flight(), -1) &&
 			       (brief || host_is_streaming());

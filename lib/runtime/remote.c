@@ -178,22 +178,33 @@ static const message_handler handlers[MSG_COUNT] = {
 	[MSG_NOTICE] = on_notice,	[MSG_PEER_LOST] = on_peer_lost,
 };
 
-void remote_poll(uint32_t id)
+bool remote_poll(uint32_t id)
 {
 	struct remote *remote = table_get(&remotes, id);
-	int error;
+	int result;
 
 	if (!remote)
-		return;
+		return false;
 	remote_get(remote);
-	error = link_poll(&remote->link);
+	result = link_poll(&remote->link);
 	remote_flush_soon(remote);
-	if (error) {
+	if (result < 0) {
 		log_line("lost %s (%s): a kernel crashed, or its worker or node is gone",
-			 remote->name, strerror(-error));
+			 remote->name, strerror(-result));
 		disconnect(remote);
 	}
 	remote_put(remote);
+	return result;
+}
+
+uint32_t remotes_sole(void)
+{
+	struct remote *remote;
+
+	if (remotes.count == 1)
+		table_for_each(remote, &remotes)
+			return remote->id;
+	return 0;
 }
 
 static struct remote *create_remote(const struct fabric_device *device, uint32_t id,

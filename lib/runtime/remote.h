@@ -57,7 +57,10 @@ void remotes_flush_if_due(void);
 size_t remotes_in_flight(void);
 void remotes_count_in_flight(int change);
 
-void remote_poll(uint32_t id);
+/* Returns whether anything happened. */
+bool remote_poll(uint32_t id);
+/* The id of the job's only worker, or 0. */
+uint32_t remotes_sole(void);
 void remotes_after_fork(void);
 
 /* request.c: the only things that cost a round trip, apart from waiting for commands. */

@@ -16,7 +16,7 @@
  * NVIDIA's driver calls back up to 20 ms after a command ends, and its own waits
  * keep a core busy. So a GPU is asked again after a share of the time waited.
  */
-#define DOZE_SHARE 64
+#define DOZE_SHARE 256
 #define MIN_DOZE_NS 10000
 #define MAX_DOZE_NS 10000000
 #define TIMER_SLACK_NS 1000

@@ -60,7 +60,9 @@ static int feed(struct link *link, int socket, const uint8_t *data, size_t size)
 
 	assert(send(socket, data, size, MSG_DONTWAIT) == (ssize_t)size);
 	error = link_poll(link);
-	return error ? error : link_poll(link);
+	if (error >= 0)
+		error = link_poll(link);
+	return error < 0 ? error : 0;
 }
 
 static bool run_channel(const uint8_t *data, size_t size)
