@@ -86,6 +86,13 @@ def flatness(stage: Stage, rounds: int) -> None:
     compare(
         "time, among 10^3 and 10^4 buffers", 1.25, small=(1, "among=1000"), large=(1, "among=10000")
     )
+    native = stage.opencl()
+    alone = take_turns({str(n): native.row(f"among={n}") for n in (1000, 10000)}, min(rounds, 3))
+    print_row(
+        "  the same on the driver alone",
+        *map(figure, alone.values()),
+        f"{alone['10000'].median / alone['1000'].median:.2f}",
+    )
     compare(
         "the application's CPU time, on 2 and 64 nodes",
         1.5,
