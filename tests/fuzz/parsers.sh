@@ -12,12 +12,20 @@ readonly FUZZERS=("$O"/fuzz/tests/fuzz/{daemon,library})
 make -s -C "$TOP" -j"$(nproc)" O="$O/fuzz" CC=clang-15 "${FUZZERS[@]}" \
 	CFLAGS='-O1 -g -Wno-error -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' || exit
 
+# libFuzzer learns from the operands of comparisons, pointers among them, so a run repeats only if
+# all addresses do. Some containers forbid that.
+fixed_addresses=(setarch --addr-no-randomize)
+"${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
+cd "$SCRATCH" || exit
+
 # fuzz PROGRAM TARGET
 fuzz() {
 	local target=$2
 
-	mkdir "$SCRATCH/$target"
-	if "$1" "--$target" "$SCRATCH/$target" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-20000}" \
+	mkdir "$target"
+	# The stack lies below the environment, and by default the corpus is read again each second.
+	if env -i PATH=/usr/bin "${fixed_addresses[@]}" "$1" "--$target" "$target" -reload=0 \
+		-seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-20000}" \
 		-use_value_profile=1 -artifact_prefix="$O/fuzz/$target-" >"$SCRATCH/log" 2>&1; then
 		check_match "$target: $(tail -n 1 "$SCRATCH/log")" '^accepted [1-9][0-9]+ refused [1-9]' "$(<"$SCRATCH/log")"
 	else
