@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "compile.h"
 #include "opencl/binary.h"
 #include "program.h"
 #include "requests.h"
+#include "tool.h"
 
 #define EXIT_USAGE 2
 
@@ -18,7 +20,7 @@ static const char usage[] =
 	"\n"
 	"Compiles and links OpenCL C, C++ for OpenCL (*.clcpp) and SPIR-V into one file\n"
 	"for clCreateProgramWithBinary, or with --emit into the bare code of one target.\n"
-	"An OUTPUT of - is the standard output.\n"
+	"An INPUT or OUTPUT of - is the standard one.\n"
 	"\n"
 	"Targets, of which the first two are the default:\n"
 	"  spir      CPUs, under PoCL\n"
@@ -68,10 +70,18 @@ static void add_targets(struct invocation *invocation, char *names)
 
 static void add_input(struct compilation *compilation, const char *path)
 {
+	struct input input = { .path = path };
+	bool piped = !strcmp(path, "-");
+	struct stat status;
+
 	if (compilation->input_count == MAX_INPUTS)
 		misuse("more than 256 inputs, at ", path);
-	compilation->inputs[compilation->input_count++] =
-		(struct input){ path, read_file(path, BUNDLE_MAX_BYTES) };
+	input.text = piped ? read_all(STDIN_FILENO, BUNDLE_MAX_BYTES, "the standard input") :
+			     read_file(path, BUNDLE_MAX_BYTES);
+	/* clang reads it again, and would find a pipe empty. */
+	if (piped || stat(path, &status) || !S_ISREG(status.st_mode))
+		input.path = memory_path(input.text);
+	compilation->inputs[compilation->input_count++] = input;
 }
 
 /* Of "NAME VALUE" or "NAME=VALUE", which is then consumed; NULL for any other option. */
@@ -101,6 +111,8 @@ static void parse(struct invocation *invocation, int count, char **words)
 	for (char *value; *++words;) {
 		if ((value = option_value(&words, "-o"))) {
 			invocation->output = value;
+		} else if (!strncmp(*words, "-o", 2)) {
+			invocation->output = *words + 2;
 		} else if ((value = option_value(&words, "--target"))) {
 			add_targets(invocation, value);
 		} else if ((value = option_value(&words, "--emit"))) {
@@ -115,7 +127,7 @@ static void parse(struct invocation *invocation, int count, char **words)
 			*options++ = *words;
 		} else if (matches_any(*words, (const char *const[]){ "-O[0-3]", NULL })) {
 			compilation->optimization = (*words)[2];
-		} else if (**words == '-') {
+		} else if (**words == '-' && (*words)[1]) {
 			misuse("unknown option ", *words);
 		} else {
 			add_input(compilation, *words);

@@ -68,6 +68,8 @@ check_fails "AMD takes no SPIR-V" 'no SPIR-V' snuclc --target gfx90a -o out k.sp
 
 echo 'template <int N> int f() { return N; } kernel void k(global int *a) { *a = f<7>(); }' >k.clcpp
 check_match "C++ is known by its file name" 'mov.*, 7;' "$(snuclc --emit ptx -o - k.clcpp 2>&1)"
+check_match "source comes through a pipe" 'entry twice' "$(snuclc --emit ptx -o- <(cat plain.cl) 2>&1)"
+check_match "or the standard input" 'entry twice' "$(snuclc --emit ptx -o - - <plain.cl 2>&1)"
 echo 'kernel void k(void) { int idle; }' >warns.cl
 check_fails "clang's warnings and options" "warns.cl:1:27: error: unused variable 'idle'" \
 	snuclc -Wall -Werror -o out warns.cl
