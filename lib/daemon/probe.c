@@ -82,9 +82,11 @@ static void collect(struct probe *probes, struct pollfd *pipes, unsigned int cou
 	for (unsigned int i = 0; i < count; i++)
 		open += pipes[i].fd >= 0;
 	while (open && !pipes[count].revents && (now_ms = monotonic_ns() / 1000000) < deadline_ms) {
-		if (poll(pipes, count + 1, (int)(deadline_ms - now_ms)) <= 0)
-			continue;
-		for (unsigned int i = 0; i < count; i++) {
+		int ready = poll(pipes, count + 1, (int)(deadline_ms - now_ms));
+
+		if (ready < 0 && errno == EINVAL)
+			log_fatal("cannot look for so many devices; raise ulimit -n");
+		for (unsigned int i = 0; ready > 0 && i < count; i++) {
 			if (!pipes[i].revents || read_more(&probes[i], pipes[i].fd))
 				continue;
 			close(pipes[i].fd);
