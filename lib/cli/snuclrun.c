@@ -17,6 +17,33 @@
 #include "daemon/files.h"
 #include "daemon/log.h"
 
+/* What a run's command finds in OCL_ICD_VENDORS, so that a later change can be told. */
+#define OUR_VENDORS "SNUCL_RUN_VENDORS"
+
+/* The variables that name the drivers, and where a run keeps them. */
+static const char *const driver_variables[][2] = {
+	{ "OCL_ICD_VENDORS", "SNUCL_OUTER_VENDORS" },
+	{ "OCL_ICD_FILENAMES", "SNUCL_OUTER_FILENAMES" },
+};
+
+static void copy_variable(const char *to, const char *from)
+{
+	const char *value = getenv(from);
+
+	if (value ? setenv(to, value, 1) : unsetenv(to))
+		log_fatal("out of memory");
+}
+
+/* Within another run only our platform is visible, and our nodes need the real drivers. */
+static void find_drivers(void)
+{
+	const char *ours = getenv(OUR_VENDORS), *vendors = getenv("OCL_ICD_VENDORS");
+	bool nested = ours && vendors && !strcmp(ours, vendors);
+
+	for (size_t i = 0; i < ARRAY_SIZE(driver_variables); i++)
+		copy_variable(driver_variables[i][!nested], driver_variables[i][nested]);
+}
+
 static void set_path(const char *variable, const char *folder, const char *name)
 {
 	char path[PATH_MAX + 32];
@@ -103,9 +130,11 @@ int main(int argc, char **argv)
 	if (options.trace && !timeline_open(options.trace))
 		return EXIT_OWN_FAILURE;
 	signal(SIGCHLD, SIG_DFL);
+	find_drivers();
 	if (keeper_start(&keeper, &options.shape)) {
 		/* The loader in NVIDIA's toolkit puts no slash before a file's name. */
 		set_path("OCL_ICD_VENDORS", keeper.folder, KEEPER_VENDORS "/");
+		copy_variable(OUR_VENDORS, "OCL_ICD_VENDORS");
 		/* The Khronos loader would add these to ours. */
 		unsetenv("OCL_ICD_FILENAMES");
 		if (options.shape.place != CLUSTER_INSTALLED)

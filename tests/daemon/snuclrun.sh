@@ -45,6 +45,9 @@ check_equal "all 64 nodes are up before it starts" 64 \
 check_match "--local puts it on node0" '^node0 .* cpu0 +local' "$(snuclrun -n 2 --local snuclctl)"
 check_match "--cores sizes the devices" '^node0 .* cpu0 +tcp +1 ' "$(snuclrun -n 1 --cores 1 snuclctl)"
 check_fails "within what there is" 'more than the [0-9]+ available' snuclrun -n 1 --cores 1024 true
+check_fails "too few files are an error" 'raise ulimit -n' prlimit --nofile=64 snuclrun -n 70 true
+check_equal "a run within a run can have nodes of its own" 2 \
+	"$(snuclrun -n 1 snuclrun snuclrun -n 2 snuclctl | grep -cE '^node[01] +up .* cpu0')"
 
 mkdir "$SCRATCH/empty" "$TMPDIR/run"
 output=$(OCL_ICD_VENDORS=$SCRATCH/empty TMPDIR=$TMPDIR/run snuclrun -n 3 echo ran 2>&1)
