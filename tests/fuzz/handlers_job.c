@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * handlers-job ROUNDS: each round uses every message of the protocol, on two of the devices. It
- * goes on after any error, and the number of rounds that had none is printed.
+ * handlers-job ROUNDS: each round uses every kind of object, task and request, on two of the
+ * devices. It goes on after any error, and the number of rounds that had none is printed.
  */
 #include <CL/cl.h>
 #include <err.h>
