@@ -38,7 +38,7 @@ struct message {
 	struct bytes body;
 };
 
-static uint64_t state;
+static uint64_t state, heard_at;
 /* One message in this many is spoiled; 0 for none. */
 static unsigned int incoming_odds, outgoing_odds;
 static bool replays, has_lied;
@@ -331,8 +331,13 @@ bool __wrap_transfer_on_part(struct link *link, struct reader *body)
 
 int __wrap_link_poll(struct link *link)
 {
+	int result;
+
 	step_in(link);
-	return __real_link_poll(link);
+	result = __real_link_poll(link);
+	if (result)
+		heard_at = monotonic_ns();
+	return result;
 }
 
 static void post(struct link *link, struct message *message)
@@ -370,7 +375,6 @@ void __wrap_link_post(struct link *link, enum message_op op, const void *body, s
 
 int __wrap_fabric_wait(struct fabric *fabric, int timeout_ms, uint32_t *keys, int max_keys)
 {
-	static uint64_t heard_at;
 	int count =
 		__real_fabric_wait(fabric, has_lied && timeout_ms ? 5 : timeout_ms, keys, max_keys);
 

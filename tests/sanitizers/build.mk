@@ -2,6 +2,8 @@
 #
 # make CC=clang-15 SANITIZE=address,undefined O=FOLDER builds everything with those sanitizers.
 
+$(O)/obj/tests/sanitizers/options.o: SNUCL_CPPFLAGS += -DREPORTS='"$(abspath $(O))/new-reports"'
+
 ifdef SANITIZE
 HOOKED := $(addprefix $(O)/bin/,snucl-worker snucld snuclrun) $(O)/tests/fuzz/handlers-worker
 
@@ -14,5 +16,4 @@ $(HOOKED): $(O)/obj/tests/sanitizers/hooks.o
 $(HOOKED): private LDFLAGS += -Wl,--wrap=_exit,--wrap=kill
 
 $(O)/bin/snuclc: $(O)/obj/tests/sanitizers/options.o
-$(O)/obj/tests/sanitizers/options.o: SNUCL_CPPFLAGS += -DREPORTS='"$(abspath $(O))/new-reports"'
 endif
