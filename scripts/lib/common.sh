@@ -43,6 +43,14 @@ build() {
 	make -s -C "$TOP" -j"$(nproc)" O="$(build_folder)" "$@" >&2
 }
 
+# A guest's kernel arguments about time. On a busy machine a guest measures its
+# clock wrongly, so it is told the rate: ours, which Linux gives as half the BogoMIPS.
+guest_clock() {
+	echo -n 'tsc=reliable no_timer_check'
+	[[ $HOSTTYPE != x86_64 ]] ||
+		awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
+}
+
 # PoCL then compiles alike on the host and in guests, so that either can warm
 # the cache for the other.
 use_lab_pocl_cache() {

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 #
-# Debian's kernels, unpacked into the cache and never installed.
+# Debian's kernels, unpacked into the cache and never installed. The one called
+# debug is built there from Debian's source of 6.12.
 #
 #   $KERNEL/vmlinux    the uncompressed image
 #   $KERNEL/release    its `uname -r`
 #   $KERNEL/build      the headers, for make -C
 #   $KERNEL/lib        the modules that a guest can use
 
+DEBUG_CONFIG=$TOP/scripts/lib/debug.config
 KERNEL_MODULES=(arch/x86/crypto crypto lib net fs/9p fs/netfs fs/fscache fs/overlayfs fs/configfs
 	drivers/virtio drivers/infiniband/core drivers/infiniband/sw/rxe
 	'drivers/net/virtio_net.*' 'drivers/net/net_failover.*' 'drivers/net/dummy.*'
@@ -73,27 +75,69 @@ unpack_kernel() {
 	rm -rf build/vmlinux all ./*.deb
 }
 
+download_source() {
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" download linux-source-6.12 >&2
+}
+
+configure_debug_kernel() {
+	local lost
+
+	make -s -C source KCONFIG_ALLCONFIG="$DEBUG_CONFIG" allnoconfig >&2
+	# Kconfig drops without a word what lacks a dependency.
+	! lost=$(grep ^CONFIG "$DEBUG_CONFIG" | grep -vxFf source/.config) ||
+		die "the kernel does not take these options: $lost"
+}
+
+build_debug_kernel() {
+	# Kbuild would take these for its own.
+	unset O MAKEFLAGS
+	mkdir source
+	dpkg-deb --fsys-tarfile ./*.deb | tar -xO --wildcards '*/linux-source-*.tar.xz' |
+		tar -xJ -C source --strip-components=1
+	configure_debug_kernel
+	make -s -C source -j"$(nproc)" vmlinux modules >&2
+	make -s -C source INSTALL_MOD_PATH="$PWD" modules_install >&2
+	# shellcheck disable=SC2016 # for make to expand
+	make -s -C source run-command \
+		KBUILD_RUN_COMMAND='$(srctree)/scripts/package/install-extmod-build '"${PWD@Q}/build" >&2
+	cp source/.config build
+	cp source/include/config/kernel.release release
+	cp source/vmlinux .
+	rm -rf source ./*.deb
+}
+
+# fill_kernel DOWNLOAD PREPARE ARGUMENT
+fill_kernel() (
+	flock 9
+	[[ ! -d $KERNEL ]] || exit 0
+	say "making $KERNEL from Debian's packages"
+	rm -rf "$KERNEL.partial"
+	mkdir "$KERNEL.partial"
+	cd "$KERNEL.partial" || exit
+	# Old versions leave the archive, so stale lists name files that are gone.
+	if ! "$1" "$3"; then
+		update_package_lists
+		"$1" "$3" || die "apt cannot fetch Debian 12's Linux $3"
+	fi
+	"$2"
+	mv "$KERNEL.partial" "$KERNEL"
+) 9>"$KERNEL.lock"
+
 # Sets KERNEL to the folder of version $1, and fills it on first use.
 need_kernel() {
-	[[ $1 == 6.1 || $1 == 6.12 ]] || die "the kernel must be 6.1 or 6.12, not '$1'"
-	KERNEL=$CACHE/linux-$1
+	case $1 in
+	6.1 | 6.12) KERNEL=$CACHE/linux-$1 ;;
+	debug) KERNEL=$CACHE/linux-debug-$(grep ^CONFIG "$DEBUG_CONFIG" | sort | sha256sum | cut -c-8) ;;
+	*) die "the kernel must be 6.1, 6.12 or debug, not '$1'" ;;
+	esac
 	[[ ! -d $KERNEL ]] || return 0
 	command -v apt-get >/dev/null || die "Debian 12's kernels are fetched with apt, which is missing"
 
 	mkdir -p "$CACHE"
-	(
-		flock 9
-		[[ ! -d $KERNEL ]] || exit 0
-		say "fetching Debian's Linux $1 into $KERNEL"
-		rm -rf "$KERNEL.partial"
-		mkdir "$KERNEL.partial"
-		cd "$KERNEL.partial" || exit
-		# Old versions leave the archive, so stale lists name files that are gone.
-		if ! download_kernel "$1"; then
-			update_package_lists
-			download_kernel "$1" || die "apt cannot fetch Debian 12's Linux $1"
-		fi
-		unpack_kernel
-		mv "$KERNEL.partial" "$KERNEL"
-	) 9>"$KERNEL.lock"
+	if [[ $1 == debug ]]; then
+		need_packages "${DEBUG_KERNEL_PACKAGES[@]}"
+		fill_kernel download_source build_debug_kernel 6.12
+	else
+		fill_kernel download_kernel unpack_kernel "$1"
+	fi
 }

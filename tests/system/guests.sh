@@ -45,8 +45,8 @@ start_guest() {
 	(($1)) || server=on
 	setpriv --pdeathsig KILL qemu-system-x86_64 "${machine[@]}" -m 1536 -nodefaults -no-reboot \
 		-display none -kernel "$IMAGE/vmlinuz" -initrd "$IMAGE/initrd" \
-		-append "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable \
-			no_timer_check cryptomgr.notests watchdog_thresh=60 systemd.hostname=node$1 \
+		-append "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off $(guest_clock) \
+			cryptomgr.notests watchdog_thresh=60 systemd.hostname=node$1 \
 			systemd.default_timeout_start_sec=600 systemd.mask=serial-getty@ttyS0.service" \
 		-drive "if=virtio,format=raw,cache=unsafe,file=$2" -serial "file:$SCRATCH/node$1.console" \
 		-netdev "stream,id=cluster,server=$server,addr.type=unix,addr.path=$SCRATCH/wire" \
