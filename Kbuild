@@ -6,6 +6,6 @@ obj-m := snucl.o
 ccflags-y := -I$(src)
 
 snucl-y := $(addprefix kmod/, \
-	main.o device.o sysfs.o control.o request.o channel.o ledger.o memory.o tcp.o \
-	rdma_connect.o rdma_listen.o rdma_queue.o rdma_message.o rdma_bulk.o window.o \
-	jobs.o trace.o)
+	main.o device.o sysfs.o control.o request.o event.o channel.o ledger.o memory.o tcp.o \
+	rdma_adapter.o rdma_connect.o rdma_listen.o rdma_queue.o rdma_message.o rdma_bulk.o \
+	window.o jobs.o trace.o)

@@ -41,6 +41,31 @@ void snucl_channel_fail(struct snucl_channel *channel, int err)
 	snucl_channel_wake(channel);
 }
 
+void snucl_channel_hung_up(struct snucl_channel *channel, int err)
+{
+	WRITE_ONCE(channel->hung_up, true);
+	snucl_channel_fail(channel, err);
+}
+
+static bool hang_up(struct snucl_channel *channel, void *context)
+{
+	const struct snucl_channel_name *name = context;
+
+	if (channel->name.link != name->link || (name->id && channel->name.id != name->id))
+		return false;
+	snucl_channel_hung_up(channel, name->id ? -EPIPE : -ECONNABORTED);
+	return true;
+}
+
+int snucl_channel_hang_up(const struct snucl_channel_name __user *arg)
+{
+	struct snucl_channel_name name;
+
+	if (copy_from_user(&name, arg, sizeof(name)))
+		return -EFAULT;
+	return name.link ? snucl_visit_channels(hang_up, &name) : -EINVAL;
+}
+
 static void stop(struct snucl_channel *channel)
 {
 	lockdep_assert_held(&channel->lock);
@@ -294,6 +319,7 @@ static struct snucl_channel *start(const struct snucl_channel_setup *setup)
 	channel->ops = ops;
 	channel->transport = setup->transport;
 	channel->flags = setup->flags;
+	channel->name = setup->name;
 	channel->id = atomic64_inc_return(&last_id);
 	channel->job = snucl_job_tag(setup->job);
 	init_waitqueue_head(&channel->wait);

@@ -20,6 +20,7 @@ struct snucl_channel {
 	struct list_head device_link;
 	/* The memory that both ends may map, or NULL. */
 	struct file *shared;
+	struct snucl_channel_name name;
 
 	/* For operators: a serial number, the job's tag, the pid behind @mm, and payload. */
 	u64 id;
@@ -30,6 +31,8 @@ struct snucl_channel {
 
 	/* The first cause of failure. Only snucl_channel_fail() sets it. */
 	int error;
+	/* The other end is known to be gone, and needs no farewell. */
+	bool hung_up;
 	/* Set by snucl_channel_wake(), and cleared as an exchange begins. */
 	bool woken;
 	wait_queue_head_t wait;
@@ -80,9 +83,11 @@ extern const struct snucl_transport_ops snucl_rdma_ops;
 
 int snucl_channel_create(const struct snucl_channel_setup __user *arg);
 struct file *snucl_channel_get_file(int fd);
+int snucl_channel_hang_up(const struct snucl_channel_name __user *arg);
 
-/* Both may be called from any context. */
+/* These three may be called from any context. */
 void snucl_channel_fail(struct snucl_channel *channel, int err);
+void snucl_channel_hung_up(struct snucl_channel *channel, int err);
 void snucl_channel_wake(struct snucl_channel *channel);
 
 void snucl_channel_count(struct snucl_channel *channel, u32 sent, u32 received);

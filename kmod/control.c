@@ -7,6 +7,7 @@
 #include "channel.h"
 #include "control.h"
 #include "device.h"
+#include "event.h"
 #include "rdma.h"
 #include "request.h"
 
@@ -18,6 +19,7 @@ static int snucl_control_open(struct inode *inode, struct file *file)
 		return -EPERM;
 	if (test_and_set_bit_lock(0, &control_open))
 		return -EBUSY;
+	snucl_events_clear();
 	return stream_open(inode, file);
 }
 
@@ -50,9 +52,18 @@ static long snucl_control_ioctl(struct file *file, unsigned int cmd, unsigned lo
 		return snucl_rdma_listen(pointer);
 	case SNUCL_CTL_PROBE_RDMA:
 		return snucl_rdma_probe(pointer);
+	case SNUCL_CTL_TAKE_EVENT:
+		return snucl_event_take(pointer);
+	case SNUCL_CTL_HANG_UP:
+		return snucl_channel_hang_up(pointer);
 	default:
 		return -ENOTTY;
 	}
+}
+
+static __poll_t snucl_control_poll(struct file *file, poll_table *table)
+{
+	return snucl_request_poll(file, table) | snucl_event_poll(file, table);
 }
 
 static const struct file_operations snucl_control_fops = {
@@ -60,7 +71,7 @@ static const struct file_operations snucl_control_fops = {
 	.open = snucl_control_open,
 	.release = snucl_control_release,
 	.read = snucl_request_read,
-	.poll = snucl_request_poll,
+	.poll = snucl_control_poll,
 	.unlocked_ioctl = snucl_control_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

@@ -59,6 +59,9 @@ static long snucl_device_ioctl(struct file *file, unsigned int cmd, unsigned lon
 	case SNUCL_IOC_DESCRIBE:
 		return describe(device, (void __user *)arg);
 	case SNUCL_IOC_CONNECT:
+		/* Leave to read, by mode or by device cgroup, is not leave to run code. */
+		if (!(file->f_mode & FMODE_WRITE))
+			return -EBADF;
 		return snucl_request_connect(device, (void __user *)arg);
 	default:
 		return -ENOTTY;
@@ -228,6 +231,8 @@ static int set_condition(struct snucl_device *device, const struct snucl_conditi
 	u32 changed = device->condition.flags ^ now->flags;
 
 	lockdep_assert_held(&devices_lock);
+	if (now->transport)
+		WRITE_ONCE(device->desc.transport, now->transport);
 	WRITE_ONCE(device->condition.load, now->load);
 	WRITE_ONCE(device->condition.temperature, now->temperature);
 	WRITE_ONCE(device->condition.memory_used, now->memory_used);
@@ -245,7 +250,8 @@ int snucl_device_set_condition(const struct snucl_condition __user *arg)
 
 	if (copy_from_user(&now, arg, sizeof(now)))
 		return -EFAULT;
-	if (now.flags & ~SNUCL_CONDITION_ALL || now.load > 100 || now.temperature > 255)
+	if (now.flags & ~SNUCL_CONDITION_ALL || now.load > 100 || now.temperature > 255 ||
+	    now.transport > SNUCL_TRANSPORT_RDMA || now.reserved)
 		return -EINVAL;
 	mutex_lock(&devices_lock);
 	device = xa_load(&devices, now.minor);

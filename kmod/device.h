@@ -13,7 +13,7 @@ struct snucl_channel;
 struct snucl_device {
 	struct device dev;
 	struct cdev cdev;
-	/* Constant. */
+	/* Constant, but for its transport. */
 	struct snucl_device_desc desc;
 	void *info;
 

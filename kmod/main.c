@@ -3,7 +3,9 @@
 
 #include "control.h"
 #include "device.h"
+#include "event.h"
 #include "jobs.h"
+#include "rdma.h"
 
 static int __init snucl_init(void)
 {
@@ -11,11 +13,19 @@ static int __init snucl_init(void)
 
 	if (err)
 		return err;
+	err = snucl_rdma_init();
+	if (err)
+		goto err_devices;
 	err = snucl_control_init();
 	if (err)
-		snucl_devices_exit();
-	else
-		snucl_jobs_init();
+		goto err_rdma;
+	snucl_jobs_init();
+	return 0;
+
+err_rdma:
+	snucl_rdma_exit();
+err_devices:
+	snucl_devices_exit();
 	return err;
 }
 
@@ -24,6 +34,8 @@ static void __exit snucl_exit(void)
 {
 	snucl_jobs_exit();
 	snucl_control_exit();
+	snucl_rdma_exit();
+	snucl_events_clear();
 	snucl_devices_exit();
 }
 

@@ -82,6 +82,8 @@ struct snucl_rdma {
 	/* Only events move it. An exchange touches no queue before it is CONNECTED. */
 	enum snucl_rdma_state state;
 	u32 timeout_ms;
+	/* Until it stops, if it belongs to a link. */
+	struct snucl_farewell *farewell;
 
 	/* A passive end, until it is dialled. Guarded by the lock in rdma_listen.c. */
 	struct list_head passive_link;
@@ -118,11 +120,20 @@ static inline enum snucl_rdma_state snucl_rdma_state(struct snucl_rdma *rdma)
 	return smp_load_acquire(&rdma->state);
 }
 
+static inline bool snucl_rdma_is_soft_roce(struct rdma_cm_id *id)
+{
+	return ib_uses_virt_dma(id->device) && rdma_protocol_roce(id->device, id->port_num);
+}
+
+/* rdma_adapter.c */
+int snucl_rdma_init(void);
+void snucl_rdma_exit(void);
+int snucl_rdma_probe(const struct snucl_address __user *arg);
+
 /* rdma_connect.c */
 int snucl_rdma_event(struct rdma_cm_id *id, struct rdma_cm_event *event);
 int snucl_rdma_copy_address(struct sockaddr_storage *to, const struct snucl_address *from);
 void snucl_rdma_conn_param(struct snucl_rdma *rdma, struct rdma_conn_param *param);
-int snucl_rdma_probe(const struct snucl_address __user *arg);
 
 /* rdma_listen.c */
 int snucl_rdma_listen(const struct snucl_address __user *arg);

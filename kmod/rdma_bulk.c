@@ -96,16 +96,6 @@ static void unpin_source(struct snucl_rdma *rdma, struct snucl_rdma_source *sour
 	snucl_window_unpin(&rdma->bulk.pinner, &source->window);
 }
 
-/*
- * When rxe retransmits, it repeats every registration that is queued behind
- * the unacknowledged request, and the repeat breaks the connection. It holds an
- * invalidation back until all earlier requests are complete, so one goes first.
- */
-static bool is_soft_roce(struct rdma_cm_id *id)
-{
-	return ib_uses_virt_dma(id->device) && rdma_protocol_roce(id->device, id->port_num);
-}
-
 static int register_source(struct snucl_rdma *rdma, struct snucl_rdma_source *source)
 {
 	struct sg_table *table = &source->window.table;
@@ -115,6 +105,11 @@ static int register_source(struct snucl_rdma *rdma, struct snucl_rdma_source *so
 		.mr = mr,
 		.access = IB_ACCESS_REMOTE_READ,
 	};
+	/*
+	 * When rxe retransmits, it repeats every registration that is queued behind
+	 * the unacknowledged request, and the repeat breaks the connection. It holds an
+	 * invalidation back until all earlier requests are complete, so one goes first.
+	 */
 	struct ib_send_wr fence = {
 		.next = &wr.wr,
 		.opcode = IB_WR_LOCAL_INV,
@@ -128,7 +123,7 @@ static int register_source(struct snucl_rdma *rdma, struct snucl_rdma_source *so
 	mr->iova = offset_in_page(mr->iova);
 	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
 	wr.key = mr->rkey;
-	return ib_post_send(rdma->qp, is_soft_roce(rdma->id) ? &fence : &wr.wr, NULL);
+	return ib_post_send(rdma->qp, snucl_rdma_is_soft_roce(rdma->id) ? &fence : &wr.wr, NULL);
 }
 
 static int offer_window(struct snucl_rdma *rdma, struct snucl_entry *put)
@@ -216,6 +211,19 @@ int snucl_rdma_bulk_offered(struct snucl_rdma *rdma, const struct snucl_rdma_off
 	return snucl_frame_check(&offer->frame);
 }
 
+/* On iWARP a READ names its destination to the peer, and rdma_rw has registered that. */
+static void hide_destination(struct rdma_rw_ctx *ctx)
+{
+	u32 i;
+
+	for (i = 0; i < ctx->nr_ops; i++) {
+		struct rdma_rw_reg_ctx *reg = &ctx->reg[i];
+
+		reg->mr->iova = offset_in_page(reg->mr->iova);
+		reg->sge.addr = reg->mr->iova;
+	}
+}
+
 /* Reads as much of the offer's rest as can be pinned. */
 static int start_read(struct snucl_rdma *rdma, const struct snucl_rdma_offer *offer)
 {
@@ -245,6 +253,8 @@ static int start_read(struct snucl_rdma *rdma, const struct snucl_rdma_offer *of
 		snucl_window_unpin(&bulk->pinner, &read->window);
 		return -ENOMEM;
 	}
+	if (rdma_protocol_iwarp(rdma->id->device, rdma->id->port_num))
+		hide_destination(&read->ctx);
 	read->region = bulk->target;
 	read->region->holds++;
 	read->acks = 0;

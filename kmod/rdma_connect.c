@@ -2,13 +2,15 @@
 /* An RDMA channel's life: dialling, the connection manager's events, and its end. */
 #include <linux/nsproxy.h>
 
+#include "event.h"
 #include "rdma.h"
 
 #define MAX_TIMEOUT_MS (3600 * MSEC_PER_SEC)
-#define PROBE_TIMEOUT_MS 2000
 #define MAX_READS_IN_FLIGHT 16
 /* The most that the fields hold. For a missing receive buffer it means for ever. */
 #define RETRIES 7
+/* About half a second. */
+#define SOFT_ROCE_ACK_TIMEOUT 17
 
 int snucl_rdma_copy_address(struct sockaddr_storage *to, const struct snucl_address *from)
 {
@@ -18,10 +20,13 @@ int snucl_rdma_copy_address(struct sockaddr_storage *to, const struct snucl_addr
 }
 
 /* The adapter must not give up on a stalled network sooner than snucld would. */
-static u8 ack_timeout(u32 timeout_ms)
+static u8 ack_timeout(struct snucl_rdma *rdma)
 {
+	/* rxe takes RETRIES to mean for ever, so there a lost packet need not cost seconds. */
+	if (snucl_rdma_is_soft_roce(rdma->id))
+		return SOFT_ROCE_ACK_TIMEOUT;
 	/* The unit is 4.096 us, about 1/244 ms. */
-	return clamp(order_base_2(timeout_ms * 244 / (RETRIES + 1)), 14, 31);
+	return clamp(order_base_2(rdma->timeout_ms * 244 / (RETRIES + 1)), 14, 31);
 }
 
 void snucl_rdma_conn_param(struct snucl_rdma *rdma, struct rdma_conn_param *param)
@@ -32,7 +37,7 @@ void snucl_rdma_conn_param(struct snucl_rdma *rdma, struct rdma_conn_param *para
 	param->initiator_depth = min(attrs->max_qp_init_rd_atom, MAX_READS_IN_FLIGHT);
 	param->retry_count = RETRIES;
 	param->rnr_retry_count = RETRIES;
-	rdma_set_ack_timeout(rdma->id, ack_timeout(rdma->timeout_ms));
+	rdma_set_ack_timeout(rdma->id, ack_timeout(rdma));
 }
 
 static int error_of(const struct rdma_cm_event *event)
@@ -44,7 +49,6 @@ static int error_of(const struct rdma_cm_event *event)
 		return -EHOSTUNREACH;
 	case RDMA_CM_EVENT_REJECTED:
 		return -ECONNREFUSED;
-	case RDMA_CM_EVENT_DISCONNECTED:
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 		return -EPIPE;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
@@ -77,6 +81,9 @@ int snucl_rdma_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
 		enter(rdma, SNUCL_RDMA_CONNECTED);
+		break;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		snucl_channel_hung_up(&rdma->channel, -EPIPE);
 		break;
 	default:
 		snucl_channel_fail(&rdma->channel, error_of(event));
@@ -161,11 +168,30 @@ static int rdma_start(struct snucl_channel *channel, const struct snucl_channel_
 	if (!setup->timeout_ms || setup->timeout_ms > MAX_TIMEOUT_MS)
 		return -EINVAL;
 	rdma->timeout_ms = setup->timeout_ms;
+	if (channel->name.link) {
+		rdma->farewell = kmalloc(sizeof(*rdma->farewell), GFP_KERNEL_ACCOUNT);
+		if (!rdma->farewell)
+			return -ENOMEM;
+		rdma->farewell->name = channel->name;
+	}
 	schedule_delayed_work(&rdma->deadline, msecs_to_jiffies(rdma->timeout_ms));
 	if (!(setup->flags & SNUCL_CHANNEL_PASSIVE))
 		return dial(rdma, setup);
 	snucl_rdma_expect(rdma, setup->token);
 	return 0;
+}
+
+/*
+ * The request to disconnect is one datagram, and destroying the id ends its
+ * repeats. If it is lost, an idle peer would wait for ever, so snucld tells too.
+ */
+static void bid_farewell(struct snucl_rdma *rdma)
+{
+	if (rdma->farewell && !READ_ONCE(rdma->channel.hung_up))
+		snucl_event_hang_up(rdma->farewell);
+	else
+		kfree(rdma->farewell);
+	rdma->farewell = NULL;
 }
 
 static void rdma_stop(struct snucl_channel *channel)
@@ -174,6 +200,7 @@ static void rdma_stop(struct snucl_channel *channel)
 
 	snucl_rdma_stop_expecting(rdma);
 	cancel_delayed_work_sync(&rdma->deadline);
+	bid_farewell(rdma);
 	if (!rdma->id)
 		return;
 	/* Only a connected channel can have posted work that names user memory. */
@@ -204,43 +231,3 @@ const struct snucl_transport_ops snucl_rdma_ops = {
 	.stop = rdma_stop,
 	.destroy = rdma_destroy,
 };
-
-struct probe {
-	struct completion done;
-	int error;
-};
-
-static int probe_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
-{
-	struct probe *probe = id->context;
-
-	if (event->event != RDMA_CM_EVENT_ADDR_RESOLVED)
-		WRITE_ONCE(probe->error, error_of(event));
-	else if (!snucl_rdma_device_is_usable(id->device))
-		WRITE_ONCE(probe->error, -EOPNOTSUPP);
-	complete(&probe->done);
-	return 0;
-}
-
-int snucl_rdma_probe(const struct snucl_address __user *arg)
-{
-	struct probe probe = { .done = COMPLETION_INITIALIZER_ONSTACK(probe.done) };
-	struct sockaddr_storage address;
-	struct snucl_address given;
-	struct rdma_cm_id *id;
-	int err;
-
-	if (copy_from_user(&given, arg, sizeof(given)))
-		return -EFAULT;
-	err = snucl_rdma_copy_address(&address, &given);
-	if (err)
-		return err;
-	id = rdma_create_id(current->nsproxy->net_ns, probe_event, &probe, RDMA_PS_TCP, IB_QPT_RC);
-	if (IS_ERR(id))
-		return PTR_ERR(id);
-	err = rdma_resolve_addr(id, NULL, (struct sockaddr *)&address, PROBE_TIMEOUT_MS);
-	if (!err && wait_for_completion_killable(&probe.done))
-		err = -EINTR;
-	rdma_destroy_id(id);
-	return err ?: probe.error;
-}

@@ -7,6 +7,8 @@
 
 #define MAX_LISTENERS 64
 #define BACKLOG 1024
+/* In a slot while its id is being bound. */
+#define FILLING ((struct rdma_cm_id *)ERR_PTR(-EINPROGRESS))
 
 /* Whoever swaps an id out of its slot destroys it. The lock is for filling one. */
 static struct rdma_cm_id *listeners[MAX_LISTENERS];
@@ -93,8 +95,11 @@ static int listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	struct snucl_rdma *rdma;
 	int err;
 
-	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
+	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
+		/* Whoever fills the slot still uses the id, and will find it unwanted. */
+		cmpxchg(slot, FILLING, NULL);
 		return cmpxchg(slot, id, NULL) == id ? -ENODEV : 0;
+	}
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
 
@@ -113,13 +118,14 @@ static int listen_in(struct rdma_cm_id **slot, struct sockaddr *address)
 	id = rdma_create_id(current->nsproxy->net_ns, listener_event, slot, RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(id))
 		return PTR_ERR(id);
+	WRITE_ONCE(*slot, FILLING);
 	/* So that both wildcards can be listened on. */
 	err = rdma_set_afonly(id, 1) ?: rdma_bind_addr(id, address) ?: rdma_listen(id, BACKLOG);
-	if (err)
-		rdma_destroy_id(id);
-	else
-		WRITE_ONCE(*slot, id);
-	return err;
+	if (!err && cmpxchg(slot, FILLING, id) == FILLING)
+		return 0;
+	rdma_destroy_id(id);
+	WRITE_ONCE(*slot, NULL);
+	return err ?: -ENODEV;
 }
 
 int snucl_rdma_listen(const struct snucl_address __user *arg)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Messages over SEND and RECV: the byte stream, and the offers and credits beside it. */
+#include <linux/kmemleak.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -66,6 +67,7 @@ int snucl_rdma_create_buffers(struct snucl_rdma *rdma)
 			free_page((unsigned long)data);
 			return -ENOMEM;
 		}
+		kmemleak_alloc(data, SNUCL_RDMA_MESSAGE_SIZE, 1, GFP_KERNEL);
 		buffer->data = data;
 		buffer->cqe.done = receive_done;
 		err = post_buffer(rdma, buffer);
@@ -86,8 +88,10 @@ void snucl_rdma_free_buffers(struct snucl_rdma *rdma)
 {
 	int i;
 
-	for (i = 0; i < SNUCL_RDMA_BUFFERS; i++)
+	for (i = 0; i < SNUCL_RDMA_BUFFERS && rdma->buffers[i].data; i++) {
+		kmemleak_free(rdma->buffers[i].data);
 		free_page((unsigned long)rdma->buffers[i].data);
+	}
 }
 
 static void free_outgoing(struct ib_device *device, struct outgoing *message)
@@ -126,9 +130,12 @@ bool snucl_rdma_can_send(struct snucl_rdma *rdma)
 
 void snucl_rdma_linger(struct snucl_channel *channel)
 {
-	wait_event_timeout(channel->wait,
-			   sends_at_most(to_rdma(channel), 0) || READ_ONCE(channel->error),
-			   LINGER_TIME);
+	/* Else Ctrl-C would take this long for each channel whose link is cut. */
+	if (current->flags & PF_SIGNALED)
+		return;
+	wait_event_killable_timeout(channel->wait,
+				    sends_at_most(to_rdma(channel), 0) || READ_ONCE(channel->error),
+				    LINGER_TIME);
 }
 
 static struct snucl_rdma_header *new_message(u32 payload_size)

@@ -85,7 +85,7 @@ VALUE_ATTR(vendor, "%s", device->desc.vendor);
 VALUE_ATTR(compute_units, "%u", device->desc.compute_units);
 VALUE_ATTR(memory, "%llu", device->desc.memory);
 VALUE_ATTR(state, "%s", state_name(device));
-VALUE_ATTR(transport, "%s", snucl_transport_names[device->desc.transport]);
+VALUE_ATTR(transport, "%s", snucl_transport_names[READ_ONCE(device->desc.transport)]);
 COUNTER_ATTR(jobs);
 COUNTER_ATTR(commands);
 COUNTER_ATTR(bytes_to_device);

@@ -97,8 +97,8 @@ struct snucl_device_info {
  * @reserved: zero
  * @reason: out: on failure, one line for the user, or empty
  *
- * Returns a close-on-exec channel. The wait is timed (ETIMEDOUT), and only a
- * fatal signal interrupts it.
+ * The device must be open for writing (EBADF). Returns a close-on-exec channel.
+ * The wait is timed (ETIMEDOUT), and only a fatal signal interrupts it.
  */
 struct snucl_connect {
 	__u8 job[SNUCL_JOB_SIZE];
@@ -203,6 +203,8 @@ struct snucl_exchange {
  * @load: percent of the time that it ran kernels, 0 to 100
  * @temperature: in degrees Celsius, 0 to 255
  * @memory_used: in bytes
+ * @transport: the enum snucl_transport of new channels, or 0 for no change
+ * @reserved: zero
  */
 struct snucl_condition {
 	__u32 minor;
@@ -210,6 +212,8 @@ struct snucl_condition {
 	__u32 load;
 	__u32 temperature;
 	__u64 memory_used;
+	__u32 transport;
+	__u32 reserved;
 };
 
 /* read() on the control file gives one of these for each SNUCL_IOC_CONNECT. */
@@ -253,6 +257,33 @@ struct snucl_address {
 };
 
 /**
+ * struct snucl_channel_name - what the daemons at both ends call a channel
+ * @link: their connection that it was made by, or 0 for none
+ * @id: which of that link's channels, never 0
+ */
+struct snucl_channel_name {
+	__u64 link;
+	__u64 id;
+};
+
+/**
+ * enum snucl_event_type - what the module tells snucld
+ * @SNUCL_EVENT_HANG_UP: An RDMA channel of a link has ended here. The other
+ *	end may not have heard, so its snucld must be told.
+ * @SNUCL_EVENT_ADAPTERS: An RDMA device has come or gone.
+ */
+enum snucl_event_type {
+	SNUCL_EVENT_HANG_UP = 1,
+	SNUCL_EVENT_ADAPTERS = 2,
+};
+
+struct snucl_event {
+	__u32 type;
+	__u32 reserved;
+	struct snucl_channel_name name;
+};
+
+/**
  * struct snucl_channel_setup - make a channel of a finished connection
  * @transport: an enum snucl_transport
  * @flags: SNUCL_CHANNEL_*
@@ -265,6 +296,7 @@ struct snucl_address {
  * @job: the job that it belongs to
  * @token: RDMA: the one-time secret that both ends were given
  * @address: RDMA, unless passive: where the other module listens
+ * @name: for SNUCL_EVENT_HANG_UP and SNUCL_CTL_HANG_UP
  *
  * Returns a close-on-exec channel. An active RDMA end returns once connected.
  * A passive end returns at once, moves nothing until the other has dialled,
@@ -282,6 +314,7 @@ struct snucl_channel_setup {
 	__u8 job[SNUCL_JOB_SIZE];
 	__u8 token[SNUCL_TOKEN_SIZE];
 	struct snucl_address address;
+	struct snucl_channel_name name;
 };
 
 #define SNUCL_IOC_MAGIC 0xB9
@@ -314,6 +347,10 @@ struct snucl_channel_setup {
  * minor by value and aborts the device's channels. LISTEN_RDMA accepts RDMA
  * connections at an address, which may be a wildcard, and may be repeated for
  * others. PROBE_RDMA succeeds if an RDMA device here has a route to an address.
+ *
+ * TAKE_EVENT gives the next event or EAGAIN; poll() reports one as POLLPRI.
+ * HANG_UP fails the named channel with EPIPE, or with an id of 0 all of that
+ * link with ECONNABORTED, and returns how many there were.
  */
 #define SNUCL_CTL_ADD_DEVICE _IOW(SNUCL_IOC_MAGIC, 0x20, struct snucl_device_info)
 #define SNUCL_CTL_REMOVE_DEVICE _IO(SNUCL_IOC_MAGIC, 0x21)
@@ -322,5 +359,7 @@ struct snucl_channel_setup {
 #define SNUCL_CTL_LISTEN_RDMA _IOW(SNUCL_IOC_MAGIC, 0x24, struct snucl_address)
 #define SNUCL_CTL_PROBE_RDMA _IOW(SNUCL_IOC_MAGIC, 0x25, struct snucl_address)
 #define SNUCL_CTL_SET_CONDITION _IOW(SNUCL_IOC_MAGIC, 0x26, struct snucl_condition)
+#define SNUCL_CTL_TAKE_EVENT _IOR(SNUCL_IOC_MAGIC, 0x27, struct snucl_event)
+#define SNUCL_CTL_HANG_UP _IOW(SNUCL_IOC_MAGIC, 0x28, struct snucl_channel_name)
 
 #endif /* UAPI_SNUCL_H */

@@ -99,6 +99,7 @@ static struct snucl_channel_setup module_setup(const struct channel_plan *plan)
 			setup.flags |= SNUCL_CHANNEL_UNCOUNTED;
 	}
 	setup.minor = device ? (uint32_t)device->minor : SNUCL_MAX_DEVICES;
+	setup.name.link = plan->link;
 	memcpy(setup.job, route.job, sizeof(setup.job));
 	return setup;
 }
@@ -112,6 +113,8 @@ struct snucl_channel_setup channel_rdma_setup(const struct channel_plan *plan,
 	if (plan->accepting)
 		setup.flags |= SNUCL_CHANNEL_PASSIVE;
 	memcpy(setup.token, token, sizeof(setup.token));
+	memcpy(&setup.name.id, token, sizeof(setup.name.id));
+	setup.name.id = le64toh(setup.name.id);
 	return setup;
 }
 

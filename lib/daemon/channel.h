@@ -21,6 +21,8 @@ struct channel_plan {
 	struct node *far_node;
 	/* The node or visitor whose loss aborts the channel. */
 	const void *anchor;
+	/* The name of that one's link, or 0. */
+	uint64_t link;
 };
 
 /*

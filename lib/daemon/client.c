@@ -9,6 +9,7 @@
 #include "daemon/client.h"
 #include "daemon/daemon.h"
 #include "daemon/dial.h"
+#include "daemon/events.h"
 #include "daemon/inquiry.h"
 #include "daemon/listener.h"
 #include "daemon/module.h"
@@ -60,7 +61,8 @@ static int send_node(const struct client *client, const struct node *node)
 	struct status_node status = {
 		.state = node->state,
 		.is_self = node == node_self(),
-		.encrypted = node->state == NODE_UP && node->terms.encrypt,
+		.encrypted = node->state == NODE_UP && node->terms.encrypt &&
+			     node_transport(node) == SNUCL_TRANSPORT_TCP,
 		.draining = node->draining,
 		.uses_module = module_present(),
 		.timeout = this_node->config->timeout,
@@ -320,6 +322,7 @@ static void module_asked(struct watch *watch)
 	struct route route = { 0 };
 	const struct node *node;
 
+	events_take();
 	if (read(watch->fd, &request, sizeof(request)) != sizeof(request))
 		return;
 	node = node_with_minor((int)request.minor, &route.index);
@@ -358,8 +361,10 @@ void clients_start(void)
 		log_fatal("cannot listen at %s: %s; set socket in [node] to another path", path,
 			  strerror(errno));
 	listener_start(&listener, fd, accepted);
-	if (module_present())
+	if (module_present()) {
 		watch_start(&module_requests, module_control(), module_asked);
+		watch_change(&module_requests, EPOLLIN | EPOLLPRI);
+	}
 }
 
 void clients_stop(void)

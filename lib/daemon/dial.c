@@ -30,6 +30,8 @@ struct dial {
 	struct timer deadline;
 
 	uint8_t token[SNUCL_TOKEN_SIZE];
+	/* Or 0, for TCP. */
+	uint16_t rdma_port;
 	struct conn *legs[WIRE_LEG_COUNT];
 	int sockets[WIRE_LEG_COUNT];
 
@@ -177,10 +179,9 @@ static void rdma_connected(struct task *task)
 
 static void start_rdma(struct dial *dial)
 {
-	const struct node *node = dial->plan.far_node;
-	union address address = node->address;
+	union address address = dial->plan.far_node->address;
 
-	address_set_port(&address, node->terms.rdma_port);
+	address_set_port(&address, dial->rdma_port);
 	dial->rdma = channel_rdma_setup(&dial->plan, dial->token);
 	dial->rdma.address = module_address(&address);
 	run_task(dial, connect_rdma, rdma_connected);
@@ -214,7 +215,7 @@ static void leg_message(struct conn *conn, const struct wire_message *message)
 		return;
 	}
 	leg = detach_leg(conn);
-	if (terms->rdma_port) {
+	if (dial->rdma_port) {
 		conn_close(conn);
 		start_rdma(dial);
 		return;
@@ -224,7 +225,10 @@ static void leg_message(struct conn *conn, const struct wire_message *message)
 		return;
 	if (result >= 0)
 		result = channel_from_sockets(&end, &dial->plan, dial->sockets, -1);
-	if (result < 0)
+	if (result < 0 && terms->encrypt && !tls_kernel_available())
+		fail(dial, ENOPROTOOPT,
+		     "RDMA is gone and this kernel has no TLS; run modprobe tls");
+	else if (result < 0)
 		fail(dial, -result, strerror(-result));
 	else
 		succeed(dial, &end);
@@ -236,12 +240,15 @@ static void open_legs(struct dial *dial)
 {
 	struct wire_message message = { .type = WIRE_OPEN, .route = dial->plan.route };
 	const struct node *node = dial->plan.far_node;
-	unsigned int count = node->terms.rdma_port ? 1 : WIRE_LEG_COUNT;
+	bool rdma = node_transport(node) == SNUCL_TRANSPORT_RDMA;
+	unsigned int count = rdma ? 1 : WIRE_LEG_COUNT;
 
 	dial->state = DIAL_OPENING;
+	dial->rdma_port = rdma ? node->terms.rdma_port : 0;
 	random_fill(dial->token, sizeof(dial->token));
 	memcpy(message.open.token, dial->token, sizeof(dial->token));
-	message.open.link = node->terms.link;
+	message.open.link = dial->plan.link = node->terms.link;
+	message.open.rdma = rdma;
 	for (unsigned int leg = 0; leg < count; leg++) {
 		message.open.leg = leg;
 		dial->legs[leg] =

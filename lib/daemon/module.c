@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "daemon/config.h"
 #include "daemon/module.h"
 
 static int control = -1;
 static bool listening;
+static struct snucl_address addresses[CONFIG_MAX_LISTEN];
+static unsigned int address_count;
 
 static int call(unsigned long request, uintptr_t argument)
 {
@@ -48,6 +52,22 @@ int module_control(void)
 	return control;
 }
 
+bool module_take_event(struct snucl_event *event)
+{
+	return !call(SNUCL_CTL_TAKE_EVENT, (uintptr_t)event);
+}
+
+void module_set_timeout(unsigned int seconds)
+{
+	int file = open("/sys/module/snucl/parameters/connect_timeout", O_WRONLY | O_CLOEXEC);
+
+	/* One more, so that while we run it is our answer, with its reason, that ends the wait. */
+	if (file < 0 || dprintf(file, "%u", seconds + 1) < 0)
+		log_info("cannot set the module's connect_timeout: %s", strerror(errno));
+	if (file >= 0)
+		close(file);
+}
+
 int module_add_device(const struct snucl_device_desc *desc, const void *info)
 {
 	struct snucl_device_info device = { .desc = *desc, .info = (uintptr_t)info };
@@ -68,6 +88,14 @@ void module_set_condition(const struct snucl_condition *condition)
 int module_create_channel(const struct snucl_channel_setup *setup)
 {
 	return call(SNUCL_CTL_CREATE_CHANNEL, (uintptr_t)setup);
+}
+
+void module_hang_up(uint64_t link, uint64_t id)
+{
+	struct snucl_channel_name name = { .link = link, .id = id };
+
+	if (module_present())
+		call(SNUCL_CTL_HANG_UP, (uintptr_t)&name);
 }
 
 int module_answer(uint64_t id, int channel, int error, const char *reason)
@@ -93,7 +121,15 @@ int module_listen_rdma(const union address *address)
 
 	if (!error)
 		listening = true;
+	addresses[address_count++] = argument;
 	return error;
+}
+
+void module_listen_again(void)
+{
+	for (unsigned int i = 0; i < address_count; i++)
+		if (!call(SNUCL_CTL_LISTEN_RDMA, (uintptr_t)&addresses[i]))
+			listening = true;
 }
 
 bool module_listens_rdma(void)

@@ -71,6 +71,22 @@ bool node_listed_at(const union address *address)
 	return false;
 }
 
+enum snucl_transport node_transport(const struct node *node)
+{
+	if (node == node_self())
+		return SNUCL_TRANSPORT_LOCAL;
+	return node->abilities & WIRE_HAS_RDMA && node->terms.rdma_port ? SNUCL_TRANSPORT_RDMA :
+									  SNUCL_TRANSPORT_TCP;
+}
+
+struct conn *nodes_find_link(uint64_t link)
+{
+	for (struct node *node = nodes; node < nodes_end; node++)
+		if (node->welcomed && node->terms.link == link)
+			return node->link;
+	return NULL;
+}
+
 /* Only a private cluster reports readiness, and there a node that fails will not come back. */
 static void report_readiness(void)
 {
@@ -108,8 +124,7 @@ static void add_device(struct node *node, const struct snucl_device_desc *from, 
 	desc->type = from->type;
 	for (unsigned int i = 0; i < desc->index; i++)
 		desc->ordinal += node->devices[i].desc.type == desc->type;
-	desc->transport =
-		node == node_self() ? SNUCL_TRANSPORT_LOCAL : terms_transport(&node->terms);
+	desc->transport = node_transport(node);
 	desc->compute_units = from->compute_units;
 	desc->info_size = from->info_size;
 	device->info = memcpy(must(malloc(desc->info_size + 1)), info, desc->info_size);
@@ -126,6 +141,7 @@ static void show_condition(const struct node *node, const struct device *device)
 			.load = device->reading.load,
 			.temperature = device->reading.temperature,
 			.memory_used = device->reading.memory_used,
+			.transport = device->desc.transport,
 		});
 }
 
@@ -185,18 +201,55 @@ static void remove_devices(struct node *node)
 	node->draining = false;
 }
 
+static const char *way_to(const struct node *node)
+{
+	if (node == node_self())
+		return "here";
+	if (node_transport(node) == SNUCL_TRANSPORT_RDMA)
+		return "over RDMA";
+	return node->terms.encrypt ? "over encrypted TCP" : "over TCP";
+}
+
+/* Channels that are open stay as they are. */
+static void update_transport(struct node *node, uint32_t abilities, uint32_t rdma_port)
+{
+	enum snucl_transport before = node_transport(node);
+
+	node->abilities = abilities;
+	node->terms.rdma_port = rdma_port;
+	if (node_transport(node) == before)
+		return;
+	if (node->state == NODE_UP)
+		log_info("new channels to %s go %s", node->config->name, way_to(node));
+	for (unsigned int i = 0; i < node->devices_received; i++) {
+		node->devices[i].desc.transport = node_transport(node);
+		show_condition(node, &node->devices[i]);
+	}
+}
+
+static void resurveyed(struct conn *link, uint32_t abilities)
+{
+	struct node *node = link->owner;
+
+	node->resurvey = NULL;
+	update_transport(node, abilities, node->terms.rdma_port);
+}
+
+void nodes_resurvey(void)
+{
+	for (struct node *node = nodes; node < nodes_end; node++)
+		if (node->link && node->link->state == CONN_OPEN && !node->survey &&
+		    !node->resurvey)
+			node->resurvey = survey_start(node->link, resurveyed);
+}
+
 static void node_joined(struct node *node)
 {
-	const char *way = node == node_self()	? "here" :
-			  node->terms.rdma_port ? "over RDMA" :
-			  node->terms.encrypt	? "over encrypted TCP" :
-						  "over TCP";
-
 	publish_devices(node);
 	node->state = NODE_UP;
 	node->retry_ms = FIRST_RETRY_MS;
 	log_info("%s is up with %u device%s %s%s%s", node->config->name, node->device_count,
-		 node->device_count == 1 ? "" : "s", way, node->reason.text[0] ? ": " : "",
+		 node->device_count == 1 ? "" : "s", way_to(node), node->reason.text[0] ? ": " : "",
 		 node->reason.text);
 	dial_node_joined(node);
 	report_readiness();
@@ -207,13 +260,16 @@ static void forget_link(struct node *node, enum node_state state, const char *ca
 	node->state = state;
 	explain(&node->reason, 0, "%s", cause);
 	survey_cancel(node->survey);
-	node->survey = NULL;
+	survey_cancel(node->resurvey);
+	node->survey = node->resurvey = NULL;
 	node->link = NULL;
 	node->welcomed = false;
 
 	dial_node_failed(node);
 	inquiries_node_failed(node);
 	leases_abort(node);
+	/* Some are counted under devices that stay. */
+	module_hang_up(node->terms.link, 0);
 	remove_devices(node);
 }
 
@@ -248,6 +304,7 @@ static void send_hello(struct conn *link, uint32_t abilities)
 	struct node *node = link->owner;
 
 	node->survey = NULL;
+	node->abilities = abilities;
 	text_copy(message.hello.from, sizeof(message.hello.from), own_name());
 	text_copy(message.hello.to, sizeof(message.hello.to), node->config->name);
 	message.hello.abilities = abilities;
@@ -272,6 +329,14 @@ static void link_message(struct conn *link, const struct wire_message *message)
 	}
 	if (message->type == WIRE_CONDITION && node->welcomed) {
 		node_set_condition(node, &message->condition);
+		return;
+	}
+	if (message->type == WIRE_HANG_UP && node->welcomed) {
+		module_hang_up(node->terms.link, message->channel);
+		return;
+	}
+	if (message->type == WIRE_RDMA_PORT && node->welcomed) {
+		update_transport(node, node->abilities, message->rdma_port);
 		return;
 	}
 	if ((message->type == WIRE_USAGE || message->type == WIRE_OUTCOME) &&

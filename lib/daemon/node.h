@@ -30,6 +30,9 @@ struct node {
 
 	struct conn *link;
 	struct terms terms;
+	/* Ours towards it, and the survey that will renew them. */
+	uint32_t abilities;
+	struct survey *resurvey;
 	union address address;
 	/* While the link is being made. */
 	struct survey *survey;
@@ -57,6 +60,13 @@ struct node *node_at(unsigned int rank);
 struct node *node_find(const char *name);
 struct node *node_with_minor(int minor, unsigned int *index);
 const struct device *node_device(const struct node *node, unsigned int index);
+
+/* What new channels to it use. */
+enum snucl_transport node_transport(const struct node *node);
+/* An RDMA device has come or gone. */
+void nodes_resurvey(void);
+/* These links are those that we dialled. Returns NULL if none bears that name. */
+struct conn *nodes_find_link(uint64_t link);
 
 void node_get_condition(const struct node *node, struct condition *condition);
 /* Shows it in sysfs, and if the node is this one, to its visitors. */

@@ -15,6 +15,7 @@ struct opening {
 	const struct visitor *visitor;
 	struct route route;
 	uint8_t token[SNUCL_TOKEN_SIZE];
+	bool rdma;
 	struct conn *legs[WIRE_LEG_COUNT];
 
 	/* The task owns the fields after it while @busy. */
@@ -99,6 +100,20 @@ static int accept_tcp(struct opening *opening, const struct channel_plan *plan)
 	return error;
 }
 
+/* The other node chose it, perhaps before it heard of a change here. */
+static int check_transport(struct opening *opening)
+{
+	const struct terms *terms = &opening->visitor->terms;
+
+	if (opening->rdma && !terms->rdma_port)
+		return explain(&opening->reason, ENETUNREACH,
+			       "it has just lost its RDMA device; try again");
+	if (!opening->rdma && terms->encrypt && !tls_kernel_available())
+		return explain(&opening->reason, ENOPROTOOPT,
+			       "RDMA is gone and its kernel has no TLS; run modprobe tls there");
+	return 0;
+}
+
 static void complete(struct opening *opening)
 {
 	struct route back = route_reverse(&opening->route);
@@ -107,6 +122,7 @@ static void complete(struct opening *opening)
 		.accepting = true,
 		.far_node = node_find(opening->visitor->hello.from),
 		.anchor = opening->visitor,
+		.link = opening->visitor->terms.link,
 	};
 	int error = opening->error;
 
@@ -114,10 +130,10 @@ static void complete(struct opening *opening)
 	if (plan.far_node == node_self())
 		plan.far_node = NULL;
 	if (!error)
-		error = worker_check(&opening->route, &opening->reason);
+		error = check_transport(opening) ?: worker_check(&opening->route, &opening->reason);
 	if (error)
 		answer_legs(opening, error);
-	else if (opening->visitor->terms.rdma_port)
+	else if (opening->rdma)
 		error = accept_rdma(opening, &plan);
 	else
 		error = accept_tcp(opening, &plan);
@@ -170,6 +186,7 @@ static struct opening *find_or_create(const struct visitor *visitor,
 	opening = must(calloc(1, sizeof(*opening)));
 	opening->visitor = visitor;
 	opening->route = message->route;
+	opening->rdma = message->open.rdma;
 	memcpy(opening->token, message->open.token, SNUCL_TOKEN_SIZE);
 	list_append(&openings, &opening->link);
 	return opening;
@@ -187,7 +204,7 @@ void serve_leg(struct visitor *visitor, struct conn *conn, const struct wire_mes
 	opening->legs[leg] = conn;
 	conn->ops = &leg_ops;
 	conn->owner = opening;
-	if (!visitor->terms.rdma_port && !opening->legs[!leg])
+	if (!opening->rdma && !opening->legs[!leg])
 		return;
 	if (opening->route.from_worker) {
 		complete(opening);

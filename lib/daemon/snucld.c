@@ -114,10 +114,12 @@ static void run(struct config *config)
 	setup.work = claim_work_folder(config->socket, work);
 
 	error = module_open();
-	if (error)
+	if (error) {
 		log_info("using the socket fabric (%s: %s)", MODULE_CONTROL, strerror(-error));
-	else
+	} else {
 		log_info("using snucl.ko");
+		module_set_timeout(config->timeout);
+	}
 	listen_all(&setup, config);
 
 	probe_devices(&setup.offers, config, &account, setup.work, setup.signals);

@@ -10,10 +10,16 @@ struct survey {
 	struct task task;
 	union address peer;
 	uint32_t abilities;
+	bool listens;
+	unsigned int generation;
 	/* NULL once cancelled. */
 	struct conn *conn;
 	void (*done)(struct conn *conn, uint32_t abilities);
 };
+
+static unsigned int generation;
+
+static void survey_done(struct task *task);
 
 static void survey_work(struct task *task)
 {
@@ -21,14 +27,26 @@ static void survey_work(struct task *task)
 
 	if (tls_kernel_available())
 		survey->abilities |= WIRE_HAS_KERNEL_TLS;
-	if (module_listens_rdma() && module_reaches_by_rdma(&survey->peer))
+	if (survey->listens && module_reaches_by_rdma(&survey->peer))
 		survey->abilities |= WIRE_HAS_RDMA;
+}
+
+static void survey_run(struct survey *survey)
+{
+	survey->abilities &= WIRE_WANTS_ENCRYPTION;
+	survey->listens = module_listens_rdma();
+	survey->generation = generation;
+	task_start(&survey->task, survey_work, survey_done);
 }
 
 static void survey_done(struct task *task)
 {
 	struct survey *survey = container_of(task, struct survey, task);
 
+	if (survey->conn && survey->generation != generation) {
+		survey_run(survey);
+		return;
+	}
 	if (survey->conn)
 		survey->done(survey->conn, survey->abilities);
 	free(survey);
@@ -42,7 +60,7 @@ struct survey *survey_start(struct conn *conn, void (*done)(struct conn *conn, u
 	*survey = (struct survey){ .peer = conn->peer, .conn = conn, .done = done };
 	if (encrypt == ENCRYPT_ALWAYS || (encrypt == ENCRYPT_AUTO && !conn_within_host(conn)))
 		survey->abilities = WIRE_WANTS_ENCRYPTION;
-	task_start(&survey->task, survey_work, survey_done);
+	survey_run(survey);
 	return survey;
 }
 
@@ -52,6 +70,11 @@ void survey_cancel(struct survey *survey)
 		survey->conn = NULL;
 }
 
+void surveys_outdate(void)
+{
+	generation++;
+}
+
 int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hello *hello,
 		 struct reason *reason)
 {
@@ -59,11 +82,9 @@ int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hell
 
 	*terms = (struct terms){ 0 };
 	random_fill(&terms->link, sizeof(terms->link));
-	if (both & WIRE_HAS_RDMA)
-		terms->rdma_port = this_node->config->rdma_port;
-	else
-		terms->encrypt = !!(either & WIRE_WANTS_ENCRYPTION);
-	if (terms->encrypt && !(both & WIRE_HAS_KERNEL_TLS))
+	terms->rdma_port = terms_rdma_port(abilities);
+	terms->encrypt = !!(either & WIRE_WANTS_ENCRYPTION);
+	if (terms->encrypt && !(both & (WIRE_HAS_RDMA | WIRE_HAS_KERNEL_TLS)))
 		return explain(
 			reason, ENOPROTOOPT,
 			"the kernel of %s has no TLS; run modprobe tls there, or on a trusted network set encrypt = never on both nodes (snuclrun --encrypt never)",
@@ -71,7 +92,7 @@ int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hell
 	return 0;
 }
 
-enum snucl_transport terms_transport(const struct terms *terms)
+uint32_t terms_rdma_port(uint32_t abilities)
 {
-	return terms->rdma_port ? SNUCL_TRANSPORT_RDMA : SNUCL_TRANSPORT_TCP;
+	return abilities & WIRE_HAS_RDMA ? this_node->config->rdma_port : 0;
 }

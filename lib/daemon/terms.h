@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* How two nodes choose the transport of their channels, once for each link. */
+/*
+ * How two nodes choose the transport of their channels: for each link, and again when an
+ * RDMA device comes or goes.
+ */
 #ifndef SNUCL_DAEMON_TERMS_H
 #define SNUCL_DAEMON_TERMS_H
 
@@ -13,11 +16,13 @@ struct survey;
  */
 struct survey *survey_start(struct conn *conn, void (*done)(struct conn *conn, uint32_t abilities));
 void survey_cancel(struct survey *survey);
+/* Makes the surveys that are running start over. */
+void surveys_outdate(void);
 
 /* The side that was dialled decides. */
 int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hello *hello,
 		 struct reason *reason);
 
-enum snucl_transport terms_transport(const struct terms *terms);
+uint32_t terms_rdma_port(uint32_t abilities);
 
 #endif

@@ -7,6 +7,7 @@
 #include "daemon/daemon.h"
 #include "daemon/dial.h"
 #include "daemon/listener.h"
+#include "daemon/module.h"
 #include "daemon/serve.h"
 #include "daemon/visitor.h"
 #include "daemon/worker.h"
@@ -36,9 +37,11 @@ static unsigned int stranger_count, visitor_count;
 static void visitor_left(struct visitor *visitor)
 {
 	survey_cancel(visitor->survey);
+	survey_cancel(visitor->resurvey);
 	serve_abort(visitor);
 	workers_abort(visitor);
 	leases_abort(visitor);
+	module_hang_up(visitor->terms.link, 0);
 	list_remove(&visitor->link);
 	visitor_count--;
 	free(visitor);
@@ -78,6 +81,8 @@ static void visitor_message(struct conn *conn, const struct wire_message *messag
 		worker_release(&message->route);
 	} else if (message->type == WIRE_ORDER && !visitor->survey) {
 		obey(conn, message);
+	} else if (message->type == WIRE_HANG_UP) {
+		module_hang_up(visitor->terms.link, message->channel);
 	} else if (message->type == WIRE_CALL_FAILED) {
 		dial_called_back(&message->route, (int)message->error, message->reason.text);
 	} else {
@@ -157,16 +162,50 @@ static void greet(struct conn *conn, const struct wire_hello *hello)
 	visitor->survey = survey_start(conn, welcome);
 }
 
-static void open_leg(struct conn *conn, const struct wire_message *message)
+static struct visitor *find_visitor(uint64_t link)
 {
 	struct visitor *visitor;
+
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey && visitor->terms.link == link)
+			return visitor;
+	return NULL;
+}
+
+struct conn *visitors_find_link(uint64_t link)
+{
+	struct visitor *visitor = find_visitor(link);
+
+	return visitor ? visitor->conn : NULL;
+}
+
+static void resurveyed(struct conn *conn, uint32_t abilities)
+{
+	struct visitor *visitor = conn->owner;
+
+	visitor->resurvey = NULL;
+	visitor->terms.rdma_port = terms_rdma_port(abilities);
+	conn_send(conn, &(struct wire_message){ .type = WIRE_RDMA_PORT,
+						.rdma_port = visitor->terms.rdma_port });
+}
+
+void visitors_resurvey(void)
+{
+	struct visitor *visitor;
+
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey && !visitor->resurvey)
+			visitor->resurvey = survey_start(visitor->conn, resurveyed);
+}
+
+static void open_leg(struct conn *conn, const struct wire_message *message)
+{
+	struct visitor *visitor = find_visitor(message->open.link);
 	struct reason reason;
 
-	list_for_each(visitor, &visitors, link) {
-		if (!visitor->survey && visitor->terms.link == message->open.link) {
-			serve_leg(visitor, conn, message);
-			return;
-		}
+	if (visitor) {
+		serve_leg(visitor, conn, message);
+		return;
 	}
 	explain(&reason, 0, "it has just lost its link from this node; try again");
 	conn_refuse(conn, ENOLINK, &reason);

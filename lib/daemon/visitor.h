@@ -13,12 +13,19 @@ struct visitor {
 	/* Until it is welcomed. */
 	struct survey *survey;
 	struct terms terms;
+	/* While its terms are being renewed. */
+	struct survey *resurvey;
 };
 
 void visitors_start(void);
 
 /* Tells them this node's condition. */
 void visitors_update(void);
+
+/* An RDMA device has come or gone. */
+void visitors_resurvey(void);
+/* Returns NULL if no visitor's link bears that name. */
+struct conn *visitors_find_link(uint64_t link);
 
 /* Returns false if no node of that name is visiting. */
 bool visitor_ask_call_back(const char *name, const struct route *route);

@@ -141,6 +141,7 @@ static void code_open(struct codec *codec, struct wire_open *open)
 	open->link = code_u64(codec, open->link);
 	code_bytes(codec, open->token, sizeof(open->token));
 	code_u32(codec, &open->leg, 0, WIRE_LEG_COUNT - 1);
+	code_u32(codec, &open->rdma, 0, 1);
 }
 
 static void code_route(struct codec *codec, struct route *route)
@@ -251,6 +252,13 @@ static void code_body(struct codec *codec, struct wire_message *message)
 	case WIRE_OUTCOME:
 		message->inquiry = code_u64(codec, message->inquiry);
 		code_error(codec, message);
+		break;
+	case WIRE_HANG_UP:
+		message->channel = code_u64(codec, message->channel);
+		require(codec, message->channel);
+		break;
+	case WIRE_RDMA_PORT:
+		code_u32(codec, &message->rdma_port, 0, UINT16_MAX);
 		break;
 	default:
 		codec->bad = true;

@@ -43,6 +43,10 @@ enum wire_type {
 	WIRE_ORDER = 12,
 	WIRE_USAGE = 13,
 	WIRE_OUTCOME = 14,
+	/* On a link, either way: one of its RDMA channels has ended here. */
+	WIRE_HANG_UP = 15,
+	/* On a link, to its dialler: the terms' rdma_port has changed. */
+	WIRE_RDMA_PORT = 16,
 };
 
 /* What a node brings to the choice of a transport. */
@@ -70,8 +74,9 @@ struct route {
 struct terms {
 	/* 64 bits; names the link in each OPEN. */
 	uint64_t link;
+	/* For those over TCP. */
 	uint32_t encrypt;
-	/* 0 for TCP. */
+	/* Where the dialler may use RDMA if it can, or 0. */
 	uint32_t rdma_port;
 };
 
@@ -102,6 +107,8 @@ struct wire_open {
 	uint64_t link;
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	uint32_t leg;
+	/* The channel is to go over RDMA, and this is its only leg. */
+	uint32_t rdma;
 };
 
 struct wire_message {
@@ -116,6 +123,9 @@ struct wire_message {
 		struct condition condition;
 		struct order order;
 		struct usage usage;
+		/* HANG_UP: 64 bits, the first of the channel's token. */
+		uint64_t channel;
+		uint32_t rdma_port;
 	};
 	/* OPEN, RELEASE, CALL_BACK, CALL_FAILED */
 	struct route route;

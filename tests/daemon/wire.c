@@ -22,7 +22,7 @@ static const struct wire_message samples[] = {
 	{ .type = WIRE_DEVICE,
 	  .device = { { .name = "n", .memory = 1ULL << 36, .type = 2, .info_size = 4 }, "info" } },
 	{ .type = WIRE_HEARTBEAT },
-	{ .type = WIRE_OPEN, .open = { 7, { 9, 8 }, WIRE_LEG_BULK }, .route = ROUTE },
+	{ .type = WIRE_OPEN, .open = { 7, { 9, 8 }, WIRE_LEG_BULK, 1 }, .route = ROUTE },
 	{ .type = WIRE_ACCEPT },
 	{ .type = WIRE_RELEASE, .route = ROUTE },
 	{ .type = WIRE_CALL_BACK, .route = ROUTE },
@@ -36,6 +36,8 @@ static const struct wire_message samples[] = {
 	  .inquiry = 2,
 	  .usage = { USAGE_WORKER, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, "name" } },
 	{ .type = WIRE_OUTCOME, .inquiry = 3, .reason = { "remark" } },
+	{ .type = WIRE_HANG_UP, .channel = 1ULL << 63 },
+	{ .type = WIRE_RDMA_PORT, .rdma_port = 7471 },
 };
 
 static uint8_t frame[WIRE_HEADER_SIZE + 2 * WIRE_MAX_BODY_SIZE];
@@ -95,7 +97,9 @@ static void fields_out_of_range_are_refused(void **state)
 {
 	static const struct wire_message bad[] = {
 		{ .type = 0 },
-		{ .type = WIRE_OUTCOME + 1 },
+		{ .type = WIRE_RDMA_PORT + 1 },
+		{ .type = WIRE_RDMA_PORT, .rdma_port = 65536 },
+		{ .type = WIRE_HANG_UP, .channel = 0 },
 		{ .type = WIRE_CONDITION, .condition.reading_count = CONDITION_MAX_READINGS + 1 },
 		{ .type = WIRE_CONDITION,
 		  .condition = { .reading_count = 1, .readings[0].load = 101 } },

@@ -2,6 +2,7 @@
 /* The module's files, ioctls and sysfs, with good arguments and bad. Needs a guest. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -392,6 +393,48 @@ TEST(a_token_works_once)
 	assert_int_equal(await_failure(rig_module_end(&setup)), -ETIMEDOUT);
 }
 
+TEST(only_a_writer_connects)
+{
+	char path[32];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/snucl/%d", rig_minor());
+	fd = open(path, O_RDONLY);
+	assert_int_equal(rig_ioctl(fd, SNUCL_IOC_DESCRIBE, &(struct snucl_device_info){ 0 }), 0);
+	assert_int_equal(rig_ioctl(fd, SNUCL_IOC_CONNECT, &(struct snucl_connect){ .worker = 1 }),
+			 -EBADF);
+	close(fd);
+}
+
+static struct fabric_channel *named_end(uint64_t link, uint64_t id)
+{
+	return rig_module_end(&(struct snucl_channel_setup){ .transport = SNUCL_TRANSPORT_RDMA,
+							     .flags = SNUCL_CHANNEL_PASSIVE,
+							     .timeout_ms = PATIENCE_MS,
+							     .name = { link, id } });
+}
+
+TEST(an_end_is_told_to_snucld_and_by_it)
+{
+	struct fabric_channel *ends[] = { named_end(1, 1), named_end(1, 2), named_end(2, 1) };
+	struct pollfd control = { .fd = rig_control(), .events = POLLPRI };
+	struct snucl_event event;
+
+	assert_int_equal(control_ioctl(SNUCL_CTL_HANG_UP, &(uint64_t[]){ 0, 1 }), -EINVAL);
+	assert_int_equal(control_ioctl(SNUCL_CTL_HANG_UP, &(uint64_t[]){ 1, 1 }), 1);
+	assert_int_equal(await_failure(ends[0]), -EPIPE);
+	assert_int_equal(control_ioctl(SNUCL_CTL_HANG_UP, &(uint64_t[]){ 1, 0 }), 1);
+	assert_int_equal(await_failure(ends[1]), -ECONNABORTED);
+	assert_int_equal(poll(&control, 1, 0), 0);
+
+	fabric_close(ends[2]);
+	assert_int_equal(poll(&control, 1, 0), 1);
+	assert_int_equal(control_ioctl(SNUCL_CTL_TAKE_EVENT, &event), 0);
+	assert_true(event.type == SNUCL_EVENT_HANG_UP && event.name.link == 2 &&
+		    event.name.id == 1);
+	assert_int_equal(control_ioctl(SNUCL_CTL_TAKE_EVENT, &event), -EAGAIN);
+}
+
 #define THEN_RESET(name) cmocka_unit_test_teardown(name, rig_reset)
 
 int main(void)
@@ -409,6 +452,8 @@ int main(void)
 		THEN_RESET(a_channel_serves_one_address_space),
 		THEN_RESET(traffic_is_counted),
 		THEN_RESET(a_token_works_once),
+		THEN_RESET(only_a_writer_connects),
+		THEN_RESET(an_end_is_told_to_snucld_and_by_it),
 	};
 
 	unsetenv("SNUCL_SOCKET");

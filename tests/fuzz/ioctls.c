@@ -120,7 +120,8 @@ static int remove_device(void)
 static int set_condition(void)
 {
 	struct snucl_condition condition = { any_minor(), number(below(16)), number(100),
-					     number(255), length() };
+					     number(255), length(),	     number(below(4)),
+					     number(0) };
 
 	return call(rig_control(), SNUCL_CTL_SET_CONDITION, &condition);
 }
@@ -163,6 +164,7 @@ static int make_channel(void)
 			.bulk_socket = rarely() ? (int)PICK(any_file(), command[end]) : bulk[end],
 			.address = rarely() ? (struct snucl_address){ { below(2) } } :
 					      rig_address(NULL),
+			.name = { below(3), 1 + below(8) },
 		};
 
 		memcpy(setup.token, &token, sizeof(token));
@@ -269,11 +271,21 @@ static int probe_rdma(void)
 		    &address);
 }
 
+static int hang_up(void)
+{
+	struct snucl_channel_name name = { below(3), below(8) };
+	struct snucl_event event;
+
+	if (below(2))
+		return call(rig_control(), SNUCL_CTL_TAKE_EVENT, &event);
+	return call(rig_control(), SNUCL_CTL_HANG_UP, &name);
+}
+
 /* A request of one kind of file on another, or one that does not exist. */
 static int stray(void)
 {
 	unsigned long request =
-		below(4) ? _IOC(below(4), SNUCL_IOC_MAGIC, below(0x28), PICK(0, 8, 16383)) :
+		below(4) ? _IOC(below(4), SNUCL_IOC_MAGIC, below(0x2a), PICK(0, 8, 16383)) :
 			   SNUCL_IOC_VERSION;
 
 	return rig_ioctl((int)PICK(channels[below(SLOTS)], rig_control()), request,
@@ -286,11 +298,17 @@ static struct action {
 	unsigned int weight;
 	unsigned long outcomes[2];
 } actions[] = {
-	{ "add device", add_device, 2, { 0 } },	      { "remove device", remove_device, 1, { 0 } },
-	{ "set condition", set_condition, 2, { 0 } }, { "describe", describe, 2, { 0 } },
-	{ "make channel", make_channel, 6, { 0 } },   { "exchange", exchange, 78, { 0 } },
-	{ "map region", map_region, 2, { 0 } },	      { "answer", answer, 4, { 0 } },
-	{ "probe RDMA", probe_rdma, 1, { 0 } },	      { "stray", stray, 2, { 0 } },
+	{ "add device", add_device, 2, { 0 } },
+	{ "remove device", remove_device, 1, { 0 } },
+	{ "set condition", set_condition, 2, { 0 } },
+	{ "describe", describe, 2, { 0 } },
+	{ "make channel", make_channel, 6, { 0 } },
+	{ "exchange", exchange, 77, { 0 } },
+	{ "map region", map_region, 2, { 0 } },
+	{ "answer", answer, 4, { 0 } },
+	{ "probe RDMA", probe_rdma, 1, { 0 } },
+	{ "stray", stray, 2, { 0 } },
+	{ "hang up", hang_up, 1, { 0 } },
 };
 
 static void take_step(void)

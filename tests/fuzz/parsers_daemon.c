@@ -115,8 +115,10 @@ static bool seed_wire(struct bytes *input, unsigned int index)
 		message.order.verb = ORDER_DRAIN;
 	else if (message.type == WIRE_USAGE)
 		message.usage = (struct usage){ .kind = USAGE_WORKER, .command = "c" };
+	else if (message.type == WIRE_HANG_UP)
+		message.channel = 1;
 	wire_encode(&message, bytes_grow(input, wire_encode(&message, NULL)));
-	return message.type <= WIRE_OUTCOME;
+	return message.type <= WIRE_RDMA_PORT;
 }
 
 static const struct target config_target = { "config", run_config, seed_config };
