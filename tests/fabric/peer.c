@@ -5,42 +5,12 @@
  * One end of a channel between two guests. "talk" runs seeded traffic. "flood"
  * exposes and puts until the channel fails, and prints the cause.
  */
-#include <errno.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "traffic.h"
-
-static int dial(const struct snucl_address *address)
-{
-	for (int ms = 0; ms < PATIENCE_MS; ms += 50) {
-		int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-		if (!connect(fd, (const struct sockaddr *)address, sizeof(struct sockaddr_in)))
-			return fd;
-		close(fd);
-		usleep(50000);
-	}
-	abort();
-}
-
-static void accept_both(const struct snucl_address *address, int fds[2])
-{
-	int listener = socket(AF_INET, SOCK_STREAM, 0), on = 1;
-
-	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-	assert_return_code(
-		bind(listener, (const struct sockaddr *)address, sizeof(struct sockaddr_in)),
-		errno);
-	assert_return_code(listen(listener, 2), errno);
-	for (int i = 0; i < 2; i++)
-		fds[i] = accept(listener, NULL, NULL);
-	close(listener);
-}
 
 /* With RDMA the sockets only tell the dialler that the listener is ready. */
 static struct fabric_channel *join(bool listens, const char *host, const char *transport)
@@ -55,10 +25,7 @@ static struct fabric_channel *join(bool listens, const char *host, const char *t
 	bool rdma = !strcmp(transport, "rdma");
 	int fds[2], lease;
 
-	if (listens)
-		accept_both(&setup.address, fds);
-	for (int i = 0; i < 2 && !listens; i++)
-		fds[i] = dial(&setup.address);
+	rig_meet(listens, &setup.address, fds, ARRAY_SIZE(fds));
 	if (!rdma)
 		return rig_socket_end(!strcmp(transport, "tcp"), WIRE_TCP, 0, fds[0], fds[1],
 				      &lease);

@@ -108,7 +108,7 @@ void rig_listen(void)
 	listening = true;
 }
 
-static void start_tls(int fd)
+void rig_start_tls(int fd)
 {
 	struct tls12_crypto_info_chacha20_poly1305 key = {
 		.info = { TLS_1_3_VERSION, TLS_CIPHER_CHACHA20_POLY1305 },
@@ -140,7 +140,40 @@ void rig_sockets(enum wire wire, int fds[2])
 	assert_return_code(fds[1], errno);
 	close(listener);
 	for (int i = 0; i < 2 && wire == WIRE_TLS; i++)
-		start_tls(fds[i]);
+		rig_start_tls(fds[i]);
+}
+
+static int dial(const struct snucl_address *address)
+{
+	for (int ms = 0; ms < PATIENCE_MS; ms += 50) {
+		int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+		if (!connect(fd, (const struct sockaddr *)address, sizeof(struct sockaddr_in)))
+			return fd;
+		close(fd);
+		usleep(50000);
+	}
+	abort();
+}
+
+void rig_meet(bool listens, const struct snucl_address *address, int *fds, unsigned int count)
+{
+	int listener, on = 1;
+
+	if (!listens) {
+		for (unsigned int i = 0; i < count; i++)
+			fds[i] = dial(address);
+		return;
+	}
+	listener = socket(AF_INET, SOCK_STREAM, 0);
+	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+	assert_return_code(
+		bind(listener, (const struct sockaddr *)address, sizeof(struct sockaddr_in)),
+		errno);
+	assert_return_code(listen(listener, (int)count), errno);
+	for (unsigned int i = 0; i < count; i++)
+		fds[i] = accept(listener, NULL, NULL);
+	close(listener);
 }
 
 struct fabric_channel *rig_module_end(struct snucl_channel_setup *setup)

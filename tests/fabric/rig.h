@@ -49,6 +49,9 @@ int rig_reset(void **state);
 struct snucl_address rig_address(const char *host);
 void rig_listen(void);
 void rig_sockets(enum wire wire, int fds[2]);
+void rig_start_tls(int fd);
+/* Makes TCP connections with another guest, which does the same from the other side. */
+void rig_meet(bool listens, const struct snucl_address *address, int *fds, unsigned int count);
 /* Returns what the ioctl does, or a negative errno. */
 int rig_ioctl(int fd, unsigned long request, void *argument);
 

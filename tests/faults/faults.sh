@@ -11,6 +11,13 @@
 #   cut_link, mend_link
 
 declare -A subject_of=()
+fault_ms=0
+
+# strike COMMAND...: causes a fault.
+strike() {
+	"$@"
+	fault_ms=$((${EPOCHREALTIME/./} / 1000))
+}
 
 # begin NAME WORK DEVICES
 begin() {
@@ -32,7 +39,7 @@ conclude() {
 	wait "$pid"
 	status=$?
 	unset "subject_of[$1]"
-	check_match "$2" "^$3" "$status;$(grep -v '^snucl: ' "$SCRATCH/$1" | tr '\n' ';')"
+	check_match "$2" "^$3" "$status;$(grep -v '^snucl: \|^# ' "$SCRATCH/$1" | tr '\n' ';')"
 }
 
 end_subjects() {
@@ -40,12 +47,14 @@ end_subjects() {
 }
 at_exit end_subjects
 
-# The seconds are for the reader; nothing depends on them.
+# The times are for the reader; nothing depends on them.
 must_fail() {
-	local since=$EPOCHREALTIME
+	local began ended
 
 	eventually grep -q '^failed' "$SCRATCH/$1"
-	echo "# the error came within $(((${EPOCHREALTIME/./} - ${since/./}) / 1000)) ms; the timeout is $TIMEOUT s"
+	read -r _ began ended < <(grep '^# ' "$SCRATCH/$1")
+	((began > fault_ms)) || began=$fault_ms
+	echo "# the calls that failed took $((ended - began)) ms from the fault; the timeout is $TIMEOUT s"
 	conclude "$1" "$2" "0;ready;failed with -[0-9]+;its bytes are ${3:-lost};the other device works;$"
 }
 
@@ -68,16 +77,31 @@ recovers() {
 	check "$1: no worker is left" eventually has_no_jobs
 }
 
-worker_is_killed() {
-	local worker
+# worker_of NAME: its worker on node1.
+worker_of() {
+	"${AS_USER[@]}" snuclctl jobs --json |
+		jq ".jobs[] | select(.pid == ${subject_of[$1]}).workers[] | select(.node == \"node1\").pid"
+}
 
+worker_is_killed() {
 	begin bystander trickle node1
 	begin job "$1" node0,node1
-	worker=$("${AS_USER[@]}" snuclctl jobs --json |
-		jq ".jobs[] | select(.pid == ${subject_of[job]}).workers[] | select(.node == \"node1\").pid")
-	on_node1 kill -KILL "$worker"
+	strike on_node1 kill -KILL "$(worker_of job)"
 	must_fail job "a killed worker fails $1"
 	must_go_on bystander "another job on its device goes on"
+}
+
+# Nothing is in flight, and the one packet by which RDMA tells of an end is lost.
+worker_is_killed_in_a_stall() {
+	local worker
+
+	begin job spin node0,node1
+	worker=$(worker_of job)
+	cut_link
+	on_node1 kill -KILL "$worker"
+	sleep $((TIMEOUT / 5))
+	strike mend_link
+	must_fail job "a worker that is killed while the network stalls fails"
 }
 
 kernel_writes_out_of_bounds() {
@@ -96,7 +120,7 @@ node_fails() {
 	for work in "${@:4}"; do
 		begin "$work" "$work" node0,node1
 	done
-	$2
+	strike "$2"
 	kill -INT "${subject_of[impatient]}"
 	conclude impatient "$1: Ctrl-C works" '(130|0;ready;failed)'
 	for work in "${@:4}"; do
@@ -152,6 +176,7 @@ pauses_are_no_fault() {
 common_faults() {
 	worker_is_killed download
 	worker_is_killed pass
+	worker_is_killed_in_a_stall
 	kernel_writes_out_of_bounds
 	pauses_are_no_fault
 	node_fails "snucld is killed" kill_daemon start_node1 download spin

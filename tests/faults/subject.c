@@ -2,7 +2,8 @@
 /*
  * subject WORK keeps its second device busy and prints "ready". Then it prints "finished" once
  * SIGUSR1 has come, or "failed" once a call has, and checks that its first device still works.
- * It exits with 1 as soon as a call claims success for work that was not done.
+ * It exits with 1 as soon as a call claims success for work that was not done. A line with "#"
+ * gives the times at which its last step began and ended.
  */
 #include <CL/cl.h>
 #include <err.h>
@@ -44,12 +45,21 @@ static cl_context context;
 static cl_command_queue queues[2];
 static cl_mem buffers[2];
 static cl_uint words[WORDS];
+static long step_began_ms;
 static volatile sig_atomic_t told_to_finish;
 
 static void must(cl_int error, const char *what)
 {
 	if (error)
 		errx(1, "%s: OpenCL error %d", what, error);
+}
+
+static long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static cl_int fill(int device, cl_mem buffer, size_t size, cl_uint value)
@@ -126,6 +136,7 @@ static cl_int run_kernel(const char *name)
 	MUST(clEnqueueNDRangeKernel(queues[VICTIM], kernel, 1, NULL, &one, &one, 0, NULL, &event));
 	MUST(clFlush(queues[VICTIM]));
 	puts("ready");
+	step_began_ms = now_ms();
 	error = expect(VICTIM, buffers[0], SIZE, 2);
 	MUST(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
 			    NULL));
@@ -141,6 +152,7 @@ static cl_int repeat(cl_int (*step)(cl_uint round))
 
 	/* At least one whole round follows the signal. */
 	for (cl_uint round = 1, last = 0; !error && last < 2; round++, last += told_to_finish) {
+		step_began_ms = now_ms();
 		error = step(round);
 		if (round == 1 && !error)
 			puts("ready");
@@ -206,6 +218,7 @@ int main(int argc, char **argv)
 		       CL_MAP_READ | CL_MAP_WRITE, 0, 64 * KiB, 0, NULL, NULL);
 
 	error = work(argv[1]);
+	printf("# %ld %ld\n", step_began_ms, now_ms());
 	printf(error ? "failed with %d\n" : "finished\n", error);
 
 	/* A channel between workers can fail while both live, so these bytes may yet be there. */

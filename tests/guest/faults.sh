@@ -64,12 +64,34 @@ memory_runs_out() {
 	recovers "out of memory"
 }
 
+both_use() {
+	[[ $(attribute node1 transport) == "$1" ]] &&
+		on_node1 grep -qx "$1" /sys/class/snucl/snucl{0,1}/transport
+}
+
 adapter_is_removed() {
 	node_fails "the RDMA device is removed" remove_adapter '' download pass spin
-	check_fails "a new job gets an error" 'cannot open a channel to node1' lab-as member snuclctl ping node1
+	check "both nodes turn to TCP" eventually both_use tcp
+	begin meanwhile pass node0,node1
+	check_match "a new job is encrypted" '^TlsCurrTxSw\s+[1-9]' "$(</proc/net/tls_stat)"
 	add_adapter
+	check "with the device, RDMA is back" eventually both_use rdma
+	must_go_on meanwhile "and the job that began over TCP goes on"
+	start_counting node1
+	check "a new job runs" lab-as member snuclctl ping node1 --size 1 --count 1
+	check_equal "over RDMA" '1 0' "$(($(growth node1 rdma_bytes) > 0)) $(growth node1 tcp_bytes)"
 	recovers "the RDMA device is back"
-	check "new jobs reach node1 again" eventually lab-as member snuclctl ping node1 --size 1 --count 1
+}
+
+own_daemon_is_stopped() {
+	local since=$SECONDS
+
+	kill -STOP "$(</run/snucld.pid)"
+	check_fails "with its own snucld stopped, a new job gets an error" 'cannot connect' \
+		timeout $((3 * TIMEOUT)) "$O/tests/daemon/holder" node1
+	echo "# after $((SECONDS - since)) s; the timeout is $TIMEOUT s"
+	kill -CONT "$(</run/snucld.pid)"
+	recovers "our snucld was stopped"
 }
 
 # shellcheck disable=SC2016
@@ -80,6 +102,7 @@ done
 eventually is_whole || exit
 
 common_faults
+own_daemon_is_stopped
 memory_runs_out
 [[ $LAB_TRANSPORT != rdma ]] || adapter_is_removed
 [[ ! -d /sys/module/snucl ]] || check "the module holds nothing" eventually cluster_is_idle
