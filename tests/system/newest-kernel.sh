@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The module compiles against the newest headers that Debian has: experimental's if it
-# has a kernel, else unstable's. They need unstable's compiler, so this uses a chroot.
-# SUITES='trixie trixie-backports' names another release, and the suite that adds to it.
+# The module compiles against the newest headers that Debian's mirror has: experimental's
+# or unstable's, or if its copy of them has expired, those of the newest release and its backports.
+# They need their own compiler, so this uses a chroot.
+# SUITES='trixie trixie-backports' names a release, and the suite that adds to it.
 #
 # full: it downloads a system
 # timeout: 3600
@@ -16,8 +17,24 @@
 # shellcheck source=tests/system/image.sh
 . "$TOP/tests/system/image.sh"
 
-read -r RELEASE EXTRA <<<"${SUITES:-unstable experimental}"
-readonly ROOT=$CACHE/debian-$RELEASE MIRROR=http://deb.debian.org/debian
+readonly MIRROR=http://deb.debian.org/debian
+
+# Through apt, which knows this machine's proxy.
+is_current() {
+	local expiry
+
+	/usr/lib/apt/apt-helper -o APT::Sandbox::User="$(id -un)" download-file \
+		"$MIRROR/dists/$1/InRelease" "$SCRATCH/$1" >/dev/null 2>&1 || return
+	expiry=$(sed -n 's/^Valid-Until: //p' "$SCRATCH/$1")
+	(($(date +%s -d "${expiry:-tomorrow}") > EPOCHSECONDS))
+}
+
+if [[ -z ${SUITES-} ]]; then
+	SUITES='unstable experimental'
+	is_current unstable && is_current experimental || SUITES='trixie trixie-backports'
+fi
+read -r RELEASE EXTRA <<<"$SUITES"
+readonly ROOT=$CACHE/debian-$RELEASE
 
 make_root() {
 	need_folder "$ROOT" bootstrap "$ROOT.partial" "$RELEASE" make,binutils || return
