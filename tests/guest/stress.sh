@@ -14,7 +14,7 @@
 . "$TOP/tests/support/sysfs.sh"
 
 readonly SEED=${SNUCL_STRESS_SEED:-1} BLOCKS=${SNUCL_STRESS_BLOCKS:-0 1 2 3}
-readonly BLOCK=50 OPENCL_ROUNDS=5 BATCH=9 TIMEOUT=30 NODE=$TOP/tests/faults/stress-node
+readonly BLOCK=50 OPENCL_ROUNDS=4 BATCH=23 TIMEOUT=30 NODE=$TOP/tests/faults/stress-node
 export SNUCL_COMPILER=/bin/false
 
 on_both() {
