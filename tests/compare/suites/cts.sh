@@ -29,16 +29,20 @@ declare -A CTS_PROGRAMS=(
 CTS_PITCHED=' images_fill images_kernel images_read_write images_samplerless '
 
 suite_prepare() {
-	local name all
+	local name all names=()
 
 	[[ -d ${1-} ]] || die "cts needs the folder of a built copy"
 	cts=$(realpath "$1")
 	[[ ! -d $cts/test_conformance ]] || cts+=/test_conformance
 	shift
 	mapfile -t all < <(printf '%s\n' "${!CTS_PROGRAMS[@]}" | sort)
-	(($#)) || set -- "${all[@]}"
-	cts_suites=()
-	for name; do
+	while (($#)) && [[ $1 != -- ]]; do
+		names+=("$1")
+		shift
+	done
+	((${#names[@]})) || names=("${all[@]}")
+	cts_options=("${@:2}") cts_suites=()
+	for name in "${names[@]}"; do
 		if [[ $name == images ]]; then
 			mapfile -t -O "${#cts_suites[@]}" cts_suites < <(printf '%s\n' "${all[@]}" | grep ^images_)
 		else
@@ -52,6 +56,7 @@ suite_prepare() {
 }
 
 suite_identity() {
+	echo "${cts_options[*]}"
 	(cd "$cts" && stat -c '%n %s %Y' "${CTS_PROGRAMS[@]}") || true
 }
 
@@ -68,7 +73,7 @@ suite_units() {
 }
 
 suite_run() {
-	local name=${1%%/*} case=${1#*/} program options=() verdict
+	local name=${1%%/*} case=${1#*/} program options=("${cts_options[@]}") verdict
 
 	program=$cts/${CTS_PROGRAMS[$name]}
 	[[ $case != *+pitches ]] || options+=(use_pitches)
