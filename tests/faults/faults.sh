@@ -54,6 +54,7 @@ must_fail() {
 	eventually grep -q '^failed' "$SCRATCH/$1"
 	read -r _ began ended < <(grep '^# ' "$SCRATCH/$1")
 	((began > fault_ms)) || began=$fault_ms
+	((ended > began)) || ended=$began
 	echo "# the calls that failed took $((ended - began)) ms from the fault; the timeout is $TIMEOUT s"
 	conclude "$1" "$2" "0;ready;failed with -[0-9]+;its bytes are ${3:-lost};the other device works;$"
 }
@@ -117,9 +118,13 @@ node_fails() {
 
 	begin bystander trickle node0
 	begin impatient trickle node0,node1
+	# Beside jobs that keep an emulated processor busy, the next would take minutes to start.
 	for work in "${@:4}"; do
 		begin "$work" "$work" node0,node1
+		kill -STOP "${subject_of[$work]}"
 	done
+	kill -CONT "${subject_of[@]}"
+	sleep 1
 	strike "$2"
 	kill -INT "${subject_of[impatient]}"
 	conclude impatient "$1: Ctrl-C works" '(130|0;ready;failed)'
