@@ -12,9 +12,9 @@ struct footprint_memo;
 
 /*
  * One footprint for each of the @count arguments, valid until the next call.
- * @buffer_sizes has 0 for those that are no buffer. *@memo starts as NULL.
+ * @buffer_sizes has 0 for those that are no buffer. *@place starts as NULL.
  */
-const struct footprint *analysis_footprints(struct footprint_memo **memo,
+const struct footprint *analysis_footprints(struct footprint_memo **place,
 					    const struct kernel_analysis *kernel,
 					    const struct launch_geometry *geometry,
 					    const struct launch_argument *arguments,
