@@ -42,18 +42,19 @@ static void flood(struct fabric_channel *channel)
 {
 	size_t size = 64 * MiB;
 	char *memory = fabric_map_region(channel, 2 * size);
-	struct snucl_transfer puts_at_once[100];
-	struct snucl_exchange exchange = { .transfers = (uintptr_t)puts_at_once,
-					   .transfer_count = ARRAY_SIZE(puts_at_once) };
+	struct snucl_transfer transfers[101] = {
+		{ .op = SNUCL_EXPOSE, .id = 1, .address = (uintptr_t)memory, .size = size }
+	};
+	struct snucl_exchange exchange = { .transfers = (uintptr_t)transfers,
+					   .transfer_count = ARRAY_SIZE(transfers) };
 
-	expose(channel, 1, memory, size);
-	for (size_t i = 0; i < ARRAY_SIZE(puts_at_once); i++)
-		puts_at_once[i] = (struct snucl_transfer){ .op = SNUCL_PUT,
-							   .id = 1 + i,
-							   .address = (uintptr_t)(memory + size),
-							   .size = size,
-							   .region = 1 + i };
-	/* One call, since the test may fail the channel as soon as the first put moves. */
+	for (size_t i = 1; i < ARRAY_SIZE(transfers); i++)
+		transfers[i] = (struct snucl_transfer){ .op = SNUCL_PUT,
+							.id = i,
+							.address = (uintptr_t)(memory + size),
+							.size = size,
+							.region = i };
+	/* One call, since the test may fail the channel as soon as any byte moves. */
 	assert_int_equal(fabric_exchange(channel, &exchange), 0);
 	puts(strerror(-await_failure(channel)));
 }
