@@ -7,23 +7,13 @@
 #include <unistd.h>
 
 #include "fabric/local.h"
+#include "../support/answer.h"
 
 #define NAME "Mock \"GPU\" \\ \033[31m\nx"
 #define UUID "\x01\x23\x45\x67\x89\xab\xcd\xef\x10\x32\x54\x76\x98\xba\xdc\xfe"
 
 static const cl_icd_dispatch dispatch;
 static const cl_icd_dispatch *handle = &dispatch;
-
-static cl_int answer(const void *value, size_t size, size_t room, void *to, size_t *size_ret)
-{
-	if (to && room < size)
-		return CL_INVALID_VALUE;
-	if (to)
-		memcpy(to, value, size);
-	if (size_ret)
-		*size_ret = size;
-	return CL_SUCCESS;
-}
 
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void *to,
 			      size_t *size_ret)

@@ -13,6 +13,7 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "protocol/box.h"
+#include "../support/answer.h"
 
 #define MAX_SIZE (4 * MiB)
 #define BINARY "a binary"
@@ -65,17 +66,6 @@ static const cl_icd_dispatch *handles[] = { &dispatch, &dispatch };
 static struct table memories;
 static struct list commands = LIST_INIT(commands);
 static uint64_t commands_queued, commands_run;
-
-static cl_int answer(const void *value, size_t size, size_t room, void *to, size_t *size_ret)
-{
-	if (to && room < size)
-		return CL_INVALID_VALUE;
-	if (to)
-		memcpy(to, value, size);
-	if (size_ret)
-		*size_ret = size;
-	return CL_SUCCESS;
-}
 
 #define QUERY size_t room, void *to, size_t *size_ret
 #define ANSWER(type, ...) answer(&(type){ __VA_ARGS__ }, sizeof(type), room, to, size_ret)
