@@ -231,10 +231,10 @@ int fabric_wait(struct fabric *fabric, int timeout_ms, uint32_t *keys, int max_k
 	return written;
 }
 
-void fabric_doze(struct fabric *fabric, long nanoseconds)
+bool fabric_doze(struct fabric *fabric, long nanoseconds)
 {
-	ppoll(&(struct pollfd){ .fd = fabric->epoll, .events = POLLIN }, 1,
-	      &(struct timespec){ .tv_nsec = nanoseconds }, NULL);
+	return ppoll(&(struct pollfd){ .fd = fabric->epoll, .events = POLLIN }, 1,
+		     &(struct timespec){ .tv_nsec = nanoseconds }, NULL) > 0;
 }
 
 void fabric_wake(struct fabric *fabric)

@@ -74,8 +74,8 @@ int fabric_exchange(struct fabric_channel *channel, struct snucl_exchange *excha
  */
 int fabric_wait(struct fabric *fabric, int timeout_ms, uint32_t *keys, int max_keys);
 
-/* Sleeps for less than a second, or until fabric_wait() has something to report. */
-void fabric_doze(struct fabric *fabric, long nanoseconds);
+/* Sleeps for less than a second. Returns true as soon as fabric_wait() has something to report. */
+bool fabric_doze(struct fabric *fabric, long nanoseconds);
 
 /* Ends the current or the next fabric_wait(). Any thread may call it. */
 void fabric_wake(struct fabric *fabric);

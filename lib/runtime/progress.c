@@ -7,16 +7,24 @@
 #include <signal.h>
 
 #include "base/spin.h"
+#include "runtime/gather.h"
 #include "runtime/host.h"
 #include "runtime/runtime.h"
 #include "runtime/trace.h"
 
 /* How long the thread stands back: for work after a pause, and while callers keep coming. */
 #define FIRST_NAP_NS 100000
-#define BUSY_NAP_NS 1000000
+#define BUSY_NAP_NS MAX_HOLD_NS
 
 /* With more in flight, the answer that a caller waits for is not near. */
 #define MAX_TASKS_TO_SPIN 8
+
+/*
+ * A core that has slept for a millisecond takes 100 us or more to wake, during which
+ * a GPU has no work. So a caller sleeps in short steps while that is a share to notice.
+ */
+#define DOZE_NS 100000
+#define MAX_DOZING_NS 20000000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t last_id;
@@ -28,7 +36,9 @@ static struct progress {
 	bool receiving, caller_receiving;
 	/* Belongs to whoever is receiving. */
 	struct spin spin;
-	bool thread_asleep;
+	uint64_t doze_until;
+	bool thread_asleep, thread_napping;
+	struct gather gather;
 	unsigned int waiters;
 	uint64_t waits, visits;
 } progress;
@@ -45,7 +55,10 @@ void runtime_lock(void)
 
 void runtime_unlock(void)
 {
-	remotes_flush_if_due();
+	/* If no caller comes back for what is held, the thread sends it after its nap. */
+	if (!remotes_flush_could_wait() || !gather_holds(&progress.gather) ||
+	    !progress.thread_napping)
+		remotes_flush_if_due();
 	if (progress.thread_asleep && !progress.waiters && remotes_in_flight()) {
 		progress.thread_asleep = false;
 		pthread_cond_signal(&progress.thread_needed);
@@ -74,8 +87,12 @@ static int wait_for_channels(uint32_t *keys, int max_keys, bool spin, int timeou
 
 	if (spin)
 		spin_start(&progress.spin);
-	if (!spin || !spin_on(&progress.spin))
+	if (!spin || !spin_on(&progress.spin)) {
+		while (progress.doze_until && monotonic_ns() < progress.doze_until)
+			if (fabric_doze(progress.fabric, DOZE_NS))
+				break;
 		return fabric_wait(progress.fabric, timeout_ms, keys, max_keys);
+	}
 	/* A spinning round never goes on to sleep, for it may have swallowed a wake-up. */
 	do
 		count = fabric_wait(progress.fabric, 0, keys, max_keys);
@@ -110,6 +127,7 @@ static bool receive(bool as_caller, bool spin, int timeout_ms)
 	uint32_t keys[32];
 	int count;
 
+	progress.doze_until = as_caller && remotes_have_gpu() ? monotonic_ns() + MAX_DOZING_NS : 0;
 	progress.receiving = true;
 	progress.caller_receiving = as_caller;
 	pthread_mutex_unlock(&lock);
@@ -135,6 +153,7 @@ void runtime_wait(bool (*done)(void *context), void *context)
 
 	if (done(context))
 		return;
+	gather_learn(&progress.gather, remotes_in_flight());
 	remotes_flush();
 	progress.waits++;
 	progress.waiters++;
@@ -167,9 +186,12 @@ static void nap(uint64_t duration)
 {
 	struct timespec span = { .tv_nsec = (long)duration };
 
+	progress.thread_napping = true;
 	pthread_mutex_unlock(&lock);
 	nanosleep(&span, NULL);
 	pthread_mutex_lock(&lock);
+	progress.thread_napping = false;
+	remotes_flush_if_due();
 }
 
 static void *run_progress(void *unused)

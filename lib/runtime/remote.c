@@ -22,7 +22,7 @@ static struct table remotes;
 /* A remote with a batch is on one of these. */
 static struct list unflushed = LIST_INIT(unflushed), due = LIST_INIT(due);
 static bool all_due;
-static size_t in_flight;
+static size_t in_flight, gpus;
 
 const char *device_type_name(uint32_t type)
 {
@@ -83,6 +83,11 @@ void remotes_flush_if_due(void)
 		flush_list(&due);
 }
 
+bool remotes_flush_could_wait(void)
+{
+	return !all_due && !list_empty(&due);
+}
+
 static void introduce(struct remote *remote, struct remote *peer)
 {
 	struct msg_peer message = {
@@ -111,6 +116,7 @@ static void disconnect(struct remote *remote)
 
 	remote->lost = true;
 	table_remove(&remotes, remote->id);
+	gpus -= remote->device->desc.type == SNUCL_DEVICE_GPU;
 	table_for_each(peer, &remote->peers) {
 		table_remove(&peer->peers, remote->id);
 		link_post_id(remote_batch(peer), MSG_PEER_LOST, remote->id);
@@ -207,6 +213,11 @@ uint32_t remotes_sole(void)
 	return 0;
 }
 
+bool remotes_have_gpu(void)
+{
+	return gpus;
+}
+
 static struct remote *create_remote(const struct fabric_device *device, uint32_t id,
 				    struct fabric_channel *channel)
 {
@@ -222,6 +233,7 @@ static struct remote *create_remote(const struct fabric_device *device, uint32_t
 	list_init(&remote->unflushed);
 	list_init(&remote->replicas);
 	table_add(&remotes, id, remote);
+	gpus += device->desc.type == SNUCL_DEVICE_GPU;
 	trace_remote(remote);
 	return remote;
 }

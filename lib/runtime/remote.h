@@ -52,6 +52,8 @@ void remotes_flush(void);
 void remote_flush_soon(struct remote *remote);
 void remotes_flush_soon(void);
 void remotes_flush_if_due(void);
+/* Some batch is due, though no call has asked for all of them. */
+bool remotes_flush_could_wait(void);
 
 /* Tasks, requests and transfers that have not ended. */
 size_t remotes_in_flight(void);
@@ -61,6 +63,7 @@ void remotes_count_in_flight(int change);
 bool remote_poll(uint32_t id);
 /* The id of the job's only worker, or 0. */
 uint32_t remotes_sole(void);
+bool remotes_have_gpu(void);
 void remotes_after_fork(void);
 
 /* request.c: the only things that cost a round trip, apart from waiting for commands. */

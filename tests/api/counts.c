@@ -195,6 +195,29 @@ static void launches_run_without_a_flush(void **state)
 	ok(clReleaseMemObject(sum));
 }
 
+/* The library has come to expect a blocking read behind each launch. */
+static void a_launch_runs_though_its_read_never_comes(void **state)
+{
+	cl_mem sum = counting_buffer(1, 0);
+	cl_kernel kernel = kernel_for(&(struct work){ "add", sum, .count = 1, .value = 1 });
+	cl_command_queue queue = rig.queues[0];
+	const size_t items = 1;
+	sem_t complete;
+	cl_event event;
+
+	sem_init(&complete, 0, 0);
+	for (cl_uint i = 1; i <= 400; i++) {
+		ok(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
+		assert_int_equal(word_at(queue, sum, 0), i);
+	}
+	ok(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, &event));
+	ok(clSetEventCallback(event, CL_COMPLETE, post, &complete));
+	assert_int_equal(sem_wait(&complete), 0);
+	ok(clReleaseEvent(event));
+	ok(clReleaseKernel(kernel));
+	ok(clReleaseMemObject(sum));
+}
+
 static void objects_cost_no_round_trip(void **state)
 {
 	cl_mem used = counting_buffer(1, 0);
@@ -290,6 +313,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(launches_run_without_a_flush),
+		cmocka_unit_test(a_launch_runs_though_its_read_never_comes),
 		cmocka_unit_test(a_thousand_launches_cost_one_wait),
 		cmocka_unit_test(objects_cost_no_round_trip),
 		cmocka_unit_test(a_move_between_devices_bypasses_the_application),
