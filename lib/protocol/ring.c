@@ -6,14 +6,28 @@
 #ifdef __SSE2__
 #include <emmintrin.h>
 
+#define LINE 64
+#define PAGE (4 * KiB)
+/* The processor reads ahead within a page only, so several are copied side by side. */
+#define BLOCK (4 * PAGE)
+
+static void stream_line(char *to, const char *from)
+{
+	_mm_prefetch(from + BLOCK, _MM_HINT_T1);
+	for (size_t at = 0; at < LINE; at += sizeof(__m128i))
+		_mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((__m128i *)(from + at)));
+}
+
 /* Spares reading the target into the cache. memcpy() does so only for far larger sizes. */
 static void copy_past_cache(char *to, const char *from, size_t size)
 {
-	size_t done = min_u64(-(uintptr_t)to % sizeof(__m128i), size);
+	size_t done = min_u64(-(uintptr_t)to % LINE, size);
 
 	memcpy(to, from, done);
-	for (; size - done >= sizeof(__m128i); done += sizeof(__m128i))
-		_mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((__m128i *)(from + done)));
+	for (; size - done >= BLOCK; done += BLOCK)
+		for (size_t line = done; line < done + PAGE; line += LINE)
+			for (size_t at = line; at < done + BLOCK; at += PAGE)
+				stream_line(to + at, from + at);
 	memcpy(to + done, from + done, size - done);
 	_mm_sfence();
 }
@@ -21,11 +35,19 @@ static void copy_past_cache(char *to, const char *from, size_t size)
 #define copy_past_cache memcpy
 #endif
 
-uint64_t ring_fill(struct ring *ring, char *shared, const void *bytes, size_t size)
+static void copy(void *to, const void *from, size_t size, bool cold)
+{
+	if (cold)
+		copy_past_cache(to, from, size);
+	else
+		memcpy(to, from, size);
+}
+
+uint64_t ring_fill(struct ring *ring, char *shared, const void *bytes, size_t size, bool cold)
 {
 	uint64_t slot = ring->filled++ % RING_SLOTS + (ring->upper_half ? RING_SLOTS : 0);
 
-	memcpy(shared + slot * RING_SLOT_SIZE, bytes, size);
+	copy(shared + slot * RING_SLOT_SIZE, bytes, size, cold);
 	return slot;
 }
 
@@ -33,10 +55,7 @@ bool ring_empty(const char *shared, uint64_t slot, void *bytes, size_t size, boo
 {
 	if (slot / RING_SLOTS > 1)
 		return false;
-	if (cold)
-		copy_past_cache(bytes, shared + slot * RING_SLOT_SIZE, size);
-	else
-		memcpy(bytes, shared + slot * RING_SLOT_SIZE, size);
+	copy(bytes, shared + slot * RING_SLOT_SIZE, size, cold);
 	return true;
 }
 

@@ -25,9 +25,9 @@ static inline bool ring_has_room(const struct ring *ring)
 	return ring->filled - ring->emptied < RING_SLOTS;
 }
 
-/* Returns the slot. */
-uint64_t ring_fill(struct ring *ring, char *shared, const void *bytes, size_t size);
-/* False if there is no such slot. @cold: the bytes will not be read again soon. */
+/* Returns the slot. @cold: the bytes are among too many to stay in a cache. */
+uint64_t ring_fill(struct ring *ring, char *shared, const void *bytes, size_t size, bool cold);
+/* False if there is no such slot. */
 bool ring_empty(const char *shared, uint64_t slot, void *bytes, size_t size, bool cold);
 /* The other end has emptied the oldest slot. False if none was full. */
 bool ring_on_emptied(struct ring *ring);

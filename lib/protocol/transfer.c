@@ -164,6 +164,11 @@ static size_t next_part_size(const struct transfer *transfer)
 	return min_u64(transfer->size - transfer->moved, RING_SLOT_SIZE);
 }
 
+static bool is_cold(const struct transfer *transfer)
+{
+	return transfer->size == MAX_TRANSFER_SIZE;
+}
+
 /* Each part is announced at once, or the two ends would take turns. */
 static void fill_ring(struct link *link)
 {
@@ -173,7 +178,7 @@ static void fill_ring(struct link *link)
 		size_t size = next_part_size(transfer);
 
 		part.slot = ring_fill(&link->ring, fabric_shared_memory(link->channel),
-				      transfer->bytes + transfer->moved, size);
+				      transfer->bytes + transfer->moved, size, is_cold(transfer));
 		transfer->moved += size;
 		link->shared_sent += size;
 		link_post(link, MSG_PART, &part, sizeof(part));
@@ -294,8 +299,7 @@ bool transfer_on_part(struct link *link, struct reader *body)
 
 	if (!transfer || transfer->outgoing || !transfer->bytes ||
 	    !ring_empty(fabric_shared_memory(link->channel), part->slot,
-			transfer->bytes + transfer->moved, size,
-			transfer->size == MAX_TRANSFER_SIZE))
+			transfer->bytes + transfer->moved, size, is_cold(transfer)))
 		return false;
 	transfer->moved += size;
 	link->shared_received += size;
