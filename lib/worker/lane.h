@@ -9,7 +9,7 @@
 #include "worker/worker.h"
 
 #define MAX_LANES 4
-#define MAX_UNMARKED 32
+#define MAX_UNMARKED 64
 
 struct lane {
 	cl_command_queue handle;
