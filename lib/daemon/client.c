@@ -125,7 +125,9 @@ static void explain_no_devices(struct reason *reason)
 
 static int send_end(const struct client *client)
 {
-	struct local_packet packet = { .message.op = LOCAL_END };
+	struct local_packet packet = {
+		.message = { .op = LOCAL_END, .timeout_s = this_node->config->timeout },
+	};
 	struct reason reason;
 
 	explain_no_devices(&reason);

@@ -8,9 +8,8 @@
 
 #include "fabric/internal.h"
 
-/* snucld times its own work. These only guard against one that is stopped. */
+/* Against a snucld that is stopped. The configured timeout comes only with its answer. */
 #define LIST_TIMEOUT_S 10
-#define CONNECT_TIMEOUT_S 300
 
 static const char *daemon_path(void)
 {
@@ -44,7 +43,7 @@ static int explain_failure(char reason[SNUCL_REASON_SIZE], int err)
 }
 
 /* Returns the socket that the answer comes on. */
-static int ask(struct local_packet *request, int timeout_s)
+static int ask(struct local_packet *request, unsigned int timeout_s)
 {
 	struct timeval timeout = { .tv_sec = timeout_s };
 	int fd = local_connect(daemon_path());
@@ -82,8 +81,12 @@ static int receive_devices(int fd, struct device_list *list, void *info,
 			return explain_failure(reason, err);
 		while (packet.fd_count)
 			close(packet.fds[--packet.fd_count]);
-		if (message->op == LOCAL_END)
+		if (message->op == LOCAL_END) {
+			/* One more, so that a snucld that runs is first, with its reason. */
+			for (int i = 0; i < list->count; i++)
+				list->devices[i].patience_s = message->timeout_s + 1;
 			return explain(reason, 0, "%s", message->reason);
+		}
 		if (message->op == LOCAL_ERROR)
 			return refusal(message, reason);
 		if (message->op != LOCAL_DEVICE || message->desc.info_size != packet.payload_size)
@@ -119,7 +122,7 @@ int client_connect(const struct fabric_device *device, const uint8_t job[SNUCL_J
 	int fd, err;
 
 	memcpy(packet.message.job, job, SNUCL_JOB_SIZE);
-	fd = ask(&packet, CONNECT_TIMEOUT_S);
+	fd = ask(&packet, device->patience_s);
 	if (fd < 0)
 		return explain_failure(reason, fd);
 	err = local_receive(fd, &packet);

@@ -34,7 +34,7 @@ int device_list_add(struct device_list *list, const struct snucl_device_desc *de
 	if (!copy)
 		return -ENOMEM;
 	memcpy(copy, info, desc->info_size);
-	devices[list->count++] = (struct fabric_device){ *desc, copy, minor };
+	devices[list->count++] = (struct fabric_device){ *desc, copy, .minor = minor };
 	return 0;
 }
 

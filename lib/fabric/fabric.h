@@ -25,6 +25,8 @@ struct fabric_device {
 	void *info;
 	/* The N of /dev/snucl/N, or -1 on the socket fabric. */
 	int minor;
+	/* On the socket fabric, how long to wait for snucld to start a worker; 0 is for ever. */
+	unsigned int patience_s;
 };
 
 /*

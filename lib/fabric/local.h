@@ -32,7 +32,7 @@ enum local_op {
 	LOCAL_LIST = 1,
 	/* snucld: @desc, and its info_size bytes as the payload. */
 	LOCAL_DEVICE = 2,
-	/* snucld: no more follow; @reason explains an empty list. */
+	/* snucld: no more follow; @reason explains an empty list. @timeout_s is the node's. */
 	LOCAL_END = 3,
 	/* Client: start @worker of @job on @desc.node, @desc.index. */
 	LOCAL_CONNECT = 4,
@@ -51,7 +51,10 @@ enum local_op {
 struct local_message {
 	uint32_t version;
 	uint32_t op;
-	uint32_t worker;
+	union {
+		uint32_t worker;
+		uint32_t timeout_s;
+	};
 	uint32_t error;
 	uint8_t job[SNUCL_JOB_SIZE];
 	struct snucl_device_desc desc;

@@ -119,6 +119,24 @@ TEST(a_broken_list_is_an_error)
 	stop_mock();
 }
 
+TEST(connecting_through_a_stopped_snucld_times_out)
+{
+	struct local_packet replies[] = { { .message.op = LOCAL_DEVICE },
+					  { .message = { .op = LOCAL_END, .timeout_s = 1 } } };
+	const uint8_t job[SNUCL_JOB_SIZE] = { 9 };
+	struct fabric_channel *channel;
+	struct fabric_device *devices;
+
+	start_mock(replies, ARRAY_SIZE(replies));
+	assert_int_equal(fabric_list_devices(&devices, reason), 1);
+	assert_int_equal(devices->patience_s, 2);
+	/* The mock still listens, but answers only once. */
+	assert_int_equal(fabric_connect(devices, job, 1, &channel, reason), -ETIMEDOUT);
+	assert_non_null(strstr(reason, "does not answer"));
+	stop_mock();
+	fabric_free_devices(devices, 1);
+}
+
 TEST(connecting_gives_a_channel_or_the_reason)
 {
 	const struct fabric_device device = { .desc = { .node = "far", .index = 4 }, .minor = -1 };
@@ -238,6 +256,7 @@ int main(void)
 		cmocka_unit_test(without_snucld_there_are_no_devices),
 		cmocka_unit_test(devices_come_in_order),
 		cmocka_unit_test(a_broken_list_is_an_error),
+		cmocka_unit_test(connecting_through_a_stopped_snucld_times_out),
 		cmocka_unit_test(connecting_gives_a_channel_or_the_reason),
 		cmocka_unit_test(bad_packets_are_refused),
 		cmocka_unit_test(a_worker_dials_and_accepts),
