@@ -6,8 +6,6 @@
 
 /* Bounds a call whose frames are tiny. */
 #define MAX_STEPS 64
-/* The most that a call moves each way. Over loopback, a quarter or four times this is slower. */
-#define MAX_CALL_SIZE (256 * KiB)
 
 struct bulk_transfer {
 	/* In a bucket or the queue of puts, and then among the completed. */
@@ -117,7 +115,7 @@ static char *address_of(const struct bulk_transfer *transfer, uint64_t offset)
 int bulk_send(struct bulk *bulk, int socket)
 {
 	struct snucl_frame_cursor *out = &bulk->out;
-	uint32_t budget = MAX_CALL_SIZE;
+	uint32_t budget = BULK_CALL_SIZE;
 
 	for (int step = 0; step < MAX_STEPS && budget && !list_empty(&bulk->puts); step++) {
 		struct bulk_transfer *put = list_first(&bulk->puts, struct bulk_transfer, link);
@@ -175,7 +173,7 @@ static void landed(struct bulk *bulk, uint32_t size)
 int bulk_receive(struct bulk *bulk, int socket)
 {
 	struct snucl_frame_cursor *in = &bulk->in;
-	uint32_t budget = MAX_CALL_SIZE;
+	uint32_t budget = BULK_CALL_SIZE;
 	char dropped[8 * KiB];
 
 	for (int step = 0; step < MAX_STEPS && budget; step++) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The floor: bare TCP, with a channel's two connections and its brief spinning.
+ * The floor: bare TCP, with a channel's two connections, its steps and its brief spinning.
  *
  *   wire serve ADDRESS PORT
  *   wire ADDRESS PORT ROW=AMOUNT...
@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/spin.h"
+#include "fabric/bulk.h"
 #include "subject.h"
 #include "tcp.h"
 
@@ -47,8 +48,9 @@ static void carry(int fd, void *bytes, size_t size, short direction)
 
 	spin_start(&spin);
 	while (size) {
-		ssize_t done = direction == POLLIN ? recv(fd, bytes, size, MSG_DONTWAIT) :
-						     send(fd, bytes, size, MSG_DONTWAIT);
+		size_t step = min_u64(size, BULK_CALL_SIZE);
+		ssize_t done = direction == POLLIN ? recv(fd, bytes, step, MSG_DONTWAIT) :
+						     send(fd, bytes, step, MSG_DONTWAIT);
 
 		if (done > 0) {
 			bytes = (char *)bytes + done;
