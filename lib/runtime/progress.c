@@ -22,6 +22,7 @@
 /*
  * A core that has slept for a millisecond takes 100 us or more to wake, during which
  * a GPU has no work. So a caller sleeps in short steps while that is a share to notice.
+ * Not beside work for a CPU, whose cores may be the caller's.
  */
 #define DOZE_NS 100000
 #define MAX_DOZING_NS 20000000
@@ -127,7 +128,8 @@ static bool receive(bool as_caller, bool spin, int timeout_ms)
 	uint32_t keys[32];
 	int count;
 
-	progress.doze_until = as_caller && remotes_have_gpu() ? monotonic_ns() + MAX_DOZING_NS : 0;
+	progress.doze_until =
+		as_caller && remotes_only_gpus_work() ? monotonic_ns() + MAX_DOZING_NS : 0;
 	progress.receiving = true;
 	progress.caller_receiving = as_caller;
 	pthread_mutex_unlock(&lock);

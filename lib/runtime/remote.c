@@ -22,7 +22,7 @@ static struct table remotes;
 /* A remote with a batch is on one of these. */
 static struct list unflushed = LIST_INIT(unflushed), due = LIST_INIT(due);
 static bool all_due;
-static size_t in_flight, gpus;
+static size_t in_flight;
 
 const char *device_type_name(uint32_t type)
 {
@@ -116,7 +116,6 @@ static void disconnect(struct remote *remote)
 
 	remote->lost = true;
 	table_remove(&remotes, remote->id);
-	gpus -= remote->device->desc.type == SNUCL_DEVICE_GPU;
 	table_for_each(peer, &remote->peers) {
 		table_remove(&peer->peers, remote->id);
 		link_post_id(remote_batch(peer), MSG_PEER_LOST, remote->id);
@@ -213,9 +212,17 @@ uint32_t remotes_sole(void)
 	return 0;
 }
 
-bool remotes_have_gpu(void)
+bool remotes_only_gpus_work(void)
 {
-	return gpus;
+	struct remote *remote;
+	bool any = false;
+
+	table_for_each(remote, &remotes) {
+		if (remote->tasks.count && remote->device->desc.type != SNUCL_DEVICE_GPU)
+			return false;
+		any |= remote->tasks.count > 0;
+	}
+	return any;
 }
 
 static struct remote *create_remote(const struct fabric_device *device, uint32_t id,
@@ -233,7 +240,6 @@ static struct remote *create_remote(const struct fabric_device *device, uint32_t
 	list_init(&remote->unflushed);
 	list_init(&remote->replicas);
 	table_add(&remotes, id, remote);
-	gpus += device->desc.type == SNUCL_DEVICE_GPU;
 	trace_remote(remote);
 	return remote;
 }

@@ -63,7 +63,8 @@ void remotes_count_in_flight(int change);
 bool remote_poll(uint32_t id);
 /* The id of the job's only worker, or 0. */
 uint32_t remotes_sole(void);
-bool remotes_have_gpu(void);
+/* Some worker has tasks, and each that has is on a GPU. */
+bool remotes_only_gpus_work(void);
 void remotes_after_fork(void);
 
 /* request.c: the only things that cost a round trip, apart from waiting for commands. */
