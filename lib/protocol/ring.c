@@ -31,8 +31,12 @@ static void copy_past_cache(char *to, const char *from, size_t size)
 	memcpy(to + done, from + done, size - done);
 	_mm_sfence();
 }
+
+/* A Xeon's core reads a slot sooner from memory than from another core's cache; an EPYC's, later. */
+#define slots_bypass_cache() __builtin_cpu_is("intel")
 #else
 #define copy_past_cache memcpy
+#define slots_bypass_cache() false
 #endif
 
 static void copy(void *to, const void *from, size_t size, bool cold)
@@ -47,7 +51,7 @@ uint64_t ring_fill(struct ring *ring, char *shared, const void *bytes, size_t si
 {
 	uint64_t slot = ring->filled++ % RING_SLOTS + (ring->upper_half ? RING_SLOTS : 0);
 
-	copy(shared + slot * RING_SLOT_SIZE, bytes, size, cold);
+	copy(shared + slot * RING_SLOT_SIZE, bytes, size, cold && slots_bypass_cache());
 	return slot;
 }
 
