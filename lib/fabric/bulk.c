@@ -115,7 +115,7 @@ static char *address_of(const struct bulk_transfer *transfer, uint64_t offset)
 int bulk_send(struct bulk *bulk, int socket)
 {
 	struct snucl_frame_cursor *out = &bulk->out;
-	uint32_t budget = BULK_CALL_SIZE;
+	uint32_t budget = SNUCL_BULK_BUDGET;
 
 	for (int step = 0; step < MAX_STEPS && budget && !list_empty(&bulk->puts); step++) {
 		struct bulk_transfer *put = list_first(&bulk->puts, struct bulk_transfer, link);
@@ -173,7 +173,7 @@ static void landed(struct bulk *bulk, uint32_t size)
 int bulk_receive(struct bulk *bulk, int socket)
 {
 	struct snucl_frame_cursor *in = &bulk->in;
-	uint32_t budget = BULK_CALL_SIZE;
+	uint32_t budget = BULK_RECEIVE_BUDGET;
 	char dropped[8 * KiB];
 
 	for (int step = 0; step < MAX_STEPS && budget; step++) {

@@ -10,8 +10,8 @@
 #include "uapi/snucl.h"
 
 #define BULK_BUCKETS 64
-/* The most that a call moves each way. Over loopback, a quarter or four times this is slower. */
-#define BULK_CALL_SIZE (256 * KiB)
+/* The most that a call receives. With the 1 MiB that it may send, loopback is a fifth slower. */
+#define BULK_RECEIVE_BUDGET (128 * KiB)
 
 struct bulk_transfer;
 

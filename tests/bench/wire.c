@@ -48,7 +48,8 @@ static void carry(int fd, void *bytes, size_t size, short direction)
 
 	spin_start(&spin);
 	while (size) {
-		size_t step = min_u64(size, BULK_CALL_SIZE);
+		size_t step = min_u64(size, direction == POLLIN ? BULK_RECEIVE_BUDGET :
+								  SNUCL_BULK_BUDGET);
 		ssize_t done = direction == POLLIN ? recv(fd, bytes, step, MSG_DONTWAIT) :
 						     send(fd, bytes, step, MSG_DONTWAIT);
 
