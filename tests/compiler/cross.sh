@@ -27,10 +27,10 @@ cp "$O/tests/compiler/emulating-worker" "$SCRATCH/bin/snucl-worker"
 ln -s "$O"/{lib,vendors} "$SCRATCH"
 need_packages qemu-user
 
-# with_emulated NODE COMMAND...: on three nodes. QEMU does not redirect access(),
+# with_emulated RANK COMMAND...: on three nodes. QEMU does not redirect access(),
 # so PoCL must be loaded by its real path, from which it finds its files.
 with_emulated() {
-	EMULATED_NODE=$1 EMULATED_WORKER=$O/$architecture/bin/snucl-worker EMULATOR=$emulator \
+	EMULATED_FOLDER=/$1.work/ EMULATED_WORKER=$O/$architecture/bin/snucl-worker EMULATOR=$emulator \
 		NATIVE_WORKER=$O/bin/snucl-worker QEMU_LD_PREFIX=$root QEMU_CPU=$processor \
 		QEMU_SET_ENV=LD_LIBRARY_PATH=$(echo "$root"/usr/lib/*-linux-gnu) \
 		PATH=$PATH:$SCRATCH/bin "$SCRATCH/bin/snuclrun" -n 3 -- "${@:2}"
@@ -61,10 +61,10 @@ while read -r architecture family emulator processor machine; do
 	fi
 	provide_linker
 	check_equal "$architecture: a buffer goes from x86 to it and back" "1 12 121" \
-		"$(with_emulated node1 "$O/tests/compiler/builder" "$source" '' </dev/null |
+		"$(with_emulated 1 "$O/tests/compiler/builder" "$source" '' </dev/null |
 			sed -n 's/^word: //p' | xargs)"
 	check "$architecture: it runs SPIR-V and program files" \
-		with_emulated node2 "$O/tests/api/il" 'every_route*' </dev/null
+		with_emulated 2 "$O/tests/api/il" 'every_route*' </dev/null
 done <<'END'
 arm64 aarch64 qemu-aarch64 cortex-a57 AArch64
 ppc64el powerpc64le qemu-ppc64le power8 PowerPC64

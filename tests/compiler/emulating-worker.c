@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Stands in for snucl-worker, which snucld cannot start from a script. In the
- * folders of the node $EMULATED_NODE it runs $EMULATED_WORKER under $EMULATOR,
+ * Stands in for snucl-worker, which snucld cannot start from a script. In a
+ * folder below $EMULATED_FOLDER it runs $EMULATED_WORKER under $EMULATOR,
  * and elsewhere $NATIVE_WORKER.
  */
 #include <stdio.h>
@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 			  argc > 1 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL, NULL };
 	char folder[4096];
 
-	if (getcwd(folder, sizeof(folder)) && strstr(folder, setting("EMULATED_NODE")))
+	if (getcwd(folder, sizeof(folder)) && strstr(folder, setting("EMULATED_FOLDER")))
 		execvp(words[0], words);
 	else
 		execv(setting("NATIVE_WORKER"), argv);
