@@ -181,7 +181,7 @@ static void harm(void)
 		control(SNUCL_CTL_HANG_UP, &(struct snucl_channel_name){ 1, number });
 		break;
 	case 5:
-		control(SNUCL_CTL_REMOVE_DEVICE, (char *)NULL + minor);
+		control(SNUCL_CTL_REMOVE_DEVICE, (void *)(uintptr_t)minor);
 		break;
 	case 6:
 		control(SNUCL_CTL_SET_CONDITION,
