@@ -5,20 +5,6 @@
 #include "worker/program.h"
 #include "worker/task.h"
 
-static cl_int copy_between_buffers(struct task *task, const struct task_copy *copy, cl_mem from,
-				   cl_mem to)
-{
-	const size_t *source = copy->from.origin, *target = copy->to.origin, *region = copy->region;
-
-	if (!copy->from.row_pitch)
-		return cl->clEnqueueCopyBuffer(task->lane->handle, from, to, source[0], target[0],
-					       region[0], 0, NULL, task_event(task));
-	return cl->clEnqueueCopyBufferRect(task->lane->handle, from, to, source, target, region,
-					   copy->from.row_pitch, copy->from.slice_pitch,
-					   copy->to.row_pitch, copy->to.slice_pitch, 0, NULL,
-					   task_event(task));
-}
-
 cl_int enqueue_copy(struct task *task)
 {
 	const struct task_copy *copy = take(&task->body, struct task_copy);
@@ -46,7 +32,7 @@ cl_int enqueue_copy(struct task *task)
 		return cl->clEnqueueCopyBufferToImage(queue, from->handle, to->handle,
 						      copy->from.origin[0], copy->to.origin,
 						      copy->region, 0, NULL, event);
-	return copy_between_buffers(task, copy, from->handle, to->handle);
+	return memory_enqueue_copy(from, to, copy, queue, event);
 }
 
 cl_int enqueue_fill(struct task *task)

@@ -25,8 +25,13 @@ static inline bool memory_is_image(const struct memory *memory)
 	return memory->definition.type != CL_MEM_OBJECT_BUFFER;
 }
 
+/* access.c: @queue is in order, and @event is that of the last call made on it. */
+
 /* Has the driver copy between @box and the same bytes packed at @bytes. */
 cl_int memory_enqueue_access(const struct memory *memory, const struct box *box, void *bytes,
 			     bool write, cl_command_queue queue, cl_event *event);
+/* Between two buffers. */
+cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
+			   const struct task_copy *copy, cl_command_queue queue, cl_event *event);
 
 #endif

@@ -5,6 +5,7 @@
  */
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <string.h>
 
 static cl_icd_dispatch real, ours;
@@ -43,6 +44,45 @@ static cl_int never_call_back(cl_event event, cl_int status,
 	return CL_SUCCESS;
 }
 
+/* The gap after the last row, and after the last slice, must lie in the buffer too. */
+static bool has_room(cl_mem buffer, const size_t *origin, const size_t *region, size_t row_pitch,
+		     size_t slice_pitch)
+{
+	size_t size = 0;
+
+	slice_pitch = slice_pitch ? slice_pitch : region[1] * row_pitch;
+	real.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof(size), &size, NULL);
+	return origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch +
+		       (region[2] > 1 ? region[2] * slice_pitch : region[1] * row_pitch) <=
+	       size;
+}
+
+static cl_int read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+			const size_t *origin, const size_t *host_origin, const size_t *region,
+			size_t row_pitch, size_t slice_pitch, size_t host_row_pitch,
+			size_t host_slice_pitch, void *host, cl_uint count, const cl_event *waits,
+			cl_event *event)
+{
+	if (!has_room(buffer, origin, region, row_pitch, slice_pitch))
+		return CL_INVALID_VALUE;
+	return real.clEnqueueReadBufferRect(queue, buffer, blocking, origin, host_origin, region,
+					    row_pitch, slice_pitch, host_row_pitch,
+					    host_slice_pitch, host, count, waits, event);
+}
+
+static cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+			const size_t *to_origin, const size_t *region, size_t from_row_pitch,
+			size_t from_slice_pitch, size_t to_row_pitch, size_t to_slice_pitch,
+			cl_uint count, const cl_event *waits, cl_event *event)
+{
+	if (!has_room(from, from_origin, region, from_row_pitch, from_slice_pitch) ||
+	    !has_room(to, to_origin, region, to_row_pitch, to_slice_pitch))
+		return CL_INVALID_VALUE;
+	return real.clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region,
+					    from_row_pitch, from_slice_pitch, to_row_pitch,
+					    to_slice_pitch, count, waits, event);
+}
+
 static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
 	void *(*look_up)(const char *name) =
@@ -57,6 +97,8 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
 		ours.clGetDeviceInfo = get_device_info;
 		ours.clBuildProgram = build_program;
 		ours.clSetEventCallback = never_call_back;
+		ours.clEnqueueReadBufferRect = read_rect;
+		ours.clEnqueueCopyBufferRect = copy_rect;
 		*table = &ours;
 	}
 	return error;
