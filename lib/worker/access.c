@@ -5,6 +5,7 @@
 #define ORIGIN(box) \
 	((size_t[]){ (box)->offset % (box)->row_pitch, (box)->offset / (box)->row_pitch, 0 })
 #define REGION(box) ((size_t[]){ (box)->width, (box)->rows, (box)->slices })
+/* Even for one slice, NVIDIA's driver refuses a slice pitch beyond the buffer's size. */
 #define PITCHES(box) (box)->row_pitch, (box)->slices > 1 ? (box)->slice_pitch : 0
 
 static cl_int access_image(const struct memory *image, const struct box *box, void *bytes,
@@ -69,13 +70,14 @@ static cl_int abandon(cl_command_queue queue, uint64_t done, cl_int error)
 	return error;
 }
 
-cl_int memory_enqueue_access(const struct memory *memory, const struct box *box, void *bytes,
-			     bool write, cl_command_queue queue, cl_event *event)
+cl_int memory_enqueue_access(struct memory *memory, const struct box *box, void *bytes, bool write,
+			     cl_command_queue queue, cl_event *event)
 {
 	bool split = !box_is_range(box) && lacks_room(memory, box);
 
 	if (memory_is_image(memory))
 		return access_image(memory, box, bytes, write, queue, event);
+	memory->untouched = false;
 	for (uint64_t done = 0, end; done < box_size(box); done = end) {
 		struct box part = next_part(box, done, split);
 		cl_int error;
@@ -140,8 +142,7 @@ cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
 		return CL_INVALID_VALUE;
 	if (lacks_room(from, &source) || lacks_room(to, &target))
 		return copy_in_parts(from->handle, &source, to->handle, &target, queue, event);
-	return cl->clEnqueueCopyBufferRect(queue, from->handle, to->handle, copy->from.origin,
-					   copy->to.origin, copy->region, source.row_pitch,
-					   source.slice_pitch, target.row_pitch, target.slice_pitch,
-					   0, NULL, event);
+	return cl->clEnqueueCopyBufferRect(queue, from->handle, to->handle, ORIGIN(&source),
+					   ORIGIN(&target), copy->region, PITCHES(&source),
+					   PITCHES(&target), 0, NULL, event);
 }

@@ -59,6 +59,15 @@ struct queue *queue_for_transfers(void)
 	return queue;
 }
 
+cl_command_queue queue_for_waiting(void)
+{
+	static cl_command_queue queue;
+
+	if (!queue)
+		queue = cl->clCreateCommandQueue(worker.context, worker.device, 0, NULL);
+	return queue;
+}
+
 struct lane *queue_pick_lane(struct queue *queue)
 {
 	struct lane *lane = queue->lanes;

@@ -46,6 +46,8 @@ bool on_queue(struct link *link, struct reader *body);
 struct queue *queue_find(uint64_t id);
 /* For the worker's own transfers. */
 struct queue *queue_for_transfers(void);
+/* Always empty, so that a blocking call waits behind nothing. NULL if the driver refuses it. */
+cl_command_queue queue_for_waiting(void);
 
 /* An idle lane if there is one. Its handle is NULL if the driver refused to make it. */
 struct lane *queue_pick_lane(struct queue *queue);

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "worker/lane.h"
+
 /* Smaller buffers are not worth a mapping of their own. */
 #define MIN_REGION_SIZE (256 * KiB)
 
@@ -21,8 +23,8 @@ static bool keep_spare(const struct memory *memory)
 	size_t size = memory->definition.size, cost = max_u64(size, MIN_SPARE_COST);
 	struct bytes *stack = table_get(&spares, size);
 
-	if (memory->storage || memory->parent || memory_is_image(memory) || size > MAX_SPARE_SIZE ||
-	    spare_bytes + cost > MAX_SPARE_BYTES)
+	if (memory->storage || memory->untouched || memory->parent || memory_is_image(memory) ||
+	    size > MAX_SPARE_SIZE || spare_bytes + cost > MAX_SPARE_BYTES)
 		return false;
 	if (!stack) {
 		stack = must_zalloc(sizeof(*stack));
@@ -53,15 +55,60 @@ static void free_storage(struct memory *memory)
 	memory->storage = NULL;
 }
 
+static bool has_tasks(const struct memory *memory)
+{
+	unsigned int users = memory->object.users;
+	struct memory *view;
+
+	list_for_each(view, &memory->views, sibling)
+		users -= !has_tasks(view);
+	return users;
+}
+
+static struct memory *sibling_at(const struct list *node)
+{
+	return container_of(node, struct memory, sibling);
+}
+
+static bool is_overlapped_by_younger(const struct memory *view)
+{
+	const struct msg_memory *own = &view->definition;
+
+	for (struct list *at = view->sibling.next; at != &view->parent->views; at = at->next) {
+		const struct memory *other = sibling_at(at);
+		uint64_t origin = other->definition.origin;
+
+		if (other->handle && origin < own->origin + own->size &&
+		    own->origin < origin + other->definition.size)
+			return true;
+	}
+	return false;
+}
+
+static void evict(struct memory *memory);
+
+/* NVIDIA's driver may crash unless sub-buffers that overlap are released youngest first. */
+static void evict_younger(struct memory *view)
+{
+	if (worker.shares_memory || !is_overlapped_by_younger(view))
+		return;
+	for (struct list *at = view->parent->views.prev; at != &view->sibling; at = at->prev)
+		if (!has_tasks(sibling_at(at)))
+			evict(sibling_at(at));
+}
+
 static void evict(struct memory *memory)
 {
 	struct memory *view;
 
+	if (memory->parent && memory->handle)
+		evict_younger(memory);
 	list_for_each(view, &memory->views, sibling)
 		evict(view);
 	if (memory->handle && !keep_spare(memory))
 		cl->clReleaseMemObject(memory->handle);
 	memory->handle = NULL;
+	memory->untouched = false;
 	free_storage(memory);
 }
 
@@ -102,16 +149,6 @@ bool on_memory(struct link *link, struct reader *body)
 	return object_add(definition->id, &memory->object, &memory_type);
 }
 
-static bool has_tasks(const struct memory *memory)
-{
-	unsigned int users = memory->object.users;
-	struct memory *view;
-
-	list_for_each(view, &memory->views, sibling)
-		users -= !has_tasks(view);
-	return users;
-}
-
 bool on_evict(struct link *link, struct reader *body)
 {
 	struct memory *memory = object_find(take_u64(body), &memory_type);
@@ -144,6 +181,7 @@ static cl_int create_buffer(struct memory *memory)
 	memory->handle = cl->clCreateBuffer(worker.context, flags, size, memory->storage, &error);
 	if (error)
 		free_storage(memory);
+	memory->untouched = !error && !memory->storage;
 	return error;
 }
 
@@ -189,6 +227,22 @@ static cl_int create_image(struct memory *memory)
 	return CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 }
 
+/*
+ * NVIDIA's driver allocates at first use. If that is through a sub-buffer, it
+ * loses what other queues do to the rest of the buffer meanwhile.
+ */
+static void allocate_before_views(struct memory *buffer)
+{
+	cl_command_queue queue;
+
+	if (!buffer->untouched || list_empty(&buffer->views))
+		return;
+	queue = queue_for_waiting();
+	if (queue && !cl->clEnqueueMigrateMemObjects(queue, 1, &buffer->handle, 0, 0, NULL, NULL))
+		cl->clFinish(queue);
+	buffer->untouched = false;
+}
+
 static cl_int materialise(struct memory *memory)
 {
 	cl_int error;
@@ -198,12 +252,17 @@ static cl_int materialise(struct memory *memory)
 	error = memory->parent ? materialise(memory->parent) : CL_SUCCESS;
 	if (error)
 		return error;
+	if (memory->parent) {
+		allocate_before_views(memory->parent);
+		list_remove(&memory->sibling);
+		list_append(&memory->parent->views, &memory->sibling);
+	}
 	if (memory_is_image(memory))
 		return create_image(memory);
 	return memory->parent ? create_sub_buffer(memory) : create_buffer(memory);
 }
 
-cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory)
+cl_int memory_reserve(uint64_t id, struct bytes *held, struct memory **memory)
 {
 	cl_int error;
 
@@ -215,4 +274,16 @@ cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory)
 	if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)
 		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 	return error;
+}
+
+cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory)
+{
+	cl_int error = memory_reserve(id, held, memory);
+
+	if (error)
+		return error;
+	/* The same kernel may take one of its views next. */
+	allocate_before_views(*memory);
+	(*memory)->untouched = false;
+	return CL_SUCCESS;
 }

@@ -8,16 +8,22 @@ struct memory {
 	struct object object;
 	struct msg_memory definition;
 	struct memory *parent;
-	struct list views, sibling;
+	/* Those with a handle are in the order in which they got it. */
+	struct list views;
+	struct list sibling;
 	/* Both appear at first use. @storage is the buffer's bytes, if we can reach them. */
 	cl_mem handle;
 	char *storage;
+	/* The driver has the buffer, but no command on it yet. */
+	bool untouched;
 };
 
 bool on_memory(struct link *link, struct reader *body);
 bool on_evict(struct link *link, struct reader *body);
 
 /* Finds the memory, holds it, and gives it storage. */
+cl_int memory_reserve(uint64_t id, struct bytes *held, struct memory **memory);
+/* The same, for a command that goes to the driver at once. */
 cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory);
 
 static inline bool memory_is_image(const struct memory *memory)
@@ -28,8 +34,8 @@ static inline bool memory_is_image(const struct memory *memory)
 /* access.c: @queue is in order, and @event is that of the last call made on it. */
 
 /* Has the driver copy between @box and the same bytes packed at @bytes. */
-cl_int memory_enqueue_access(const struct memory *memory, const struct box *box, void *bytes,
-			     bool write, cl_command_queue queue, cl_event *event);
+cl_int memory_enqueue_access(struct memory *memory, const struct box *box, void *bytes, bool write,
+			     cl_command_queue queue, cl_event *event);
 /* Between two buffers. */
 cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
 			   const struct task_copy *copy, cl_command_queue queue, cl_event *event);

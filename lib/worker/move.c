@@ -27,7 +27,7 @@ static const struct task_move *parameters_of(const struct task *task)
 static cl_int use_memory(struct task *task, struct memory **memory)
 {
 	const struct task_move *parameters = parameters_of(task);
-	cl_int error = memory_use(parameters->memory, &task->held, memory);
+	cl_int error = memory_reserve(parameters->memory, &task->held, memory);
 
 	if (!error && !box_fits(&parameters->box, (*memory)->definition.size))
 		return CL_INVALID_VALUE;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "worker/lane.h"
+
 /* Equal slots, cut from chunks of MAX_TRANSFER_SIZE that stay pinned for good. */
 struct pinned_pool {
 	size_t min_size, slot_size;
@@ -20,15 +22,12 @@ static struct pinned_pool pools[] = {
 /* Mapping a host-allocated buffer is OpenCL's way to get pinned memory. */
 static char *pin_chunk(void)
 {
-	/* A queue of its own, so that the blocking map waits behind nothing. */
-	static cl_command_queue queue;
 	/* Of cl_mem. They are kept for good, which a leak checker must be able to see. */
 	static struct bytes pinned;
+	cl_command_queue queue = queue_for_waiting();
 	cl_mem buffer = NULL;
 	char *chunk;
 
-	if (!queue)
-		queue = cl->clCreateCommandQueue(worker.context, worker.device, 0, NULL);
 	if (queue)
 		buffer = cl->clCreateBuffer(worker.context, CL_MEM_ALLOC_HOST_PTR,
 					    MAX_TRANSFER_SIZE, NULL, NULL);

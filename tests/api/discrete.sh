@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# A worker's paths for a GPU: staging, spare buffers, and commands without events.
+# A worker's paths for a GPU: staging, spare buffers, commands without events, and workarounds.
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
