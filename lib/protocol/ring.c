@@ -8,7 +8,6 @@
 
 #define LINE 64
 #define PAGE (4 * KiB)
-/* The processor reads ahead within a page only, so several are copied side by side. */
 #define BLOCK (4 * PAGE)
 
 static void stream_line(char *to, const char *from)
@@ -22,11 +21,16 @@ static void stream_line(char *to, const char *from)
 static void copy_past_cache(char *to, const char *from, size_t size)
 {
 	size_t done = min_u64(-(uintptr_t)to % LINE, size);
+	/*
+	 * A Xeon reads ahead within a page only, so it copies several side by side. Zen 3 mistakes
+	 * such loads for the stores before them, and takes ten times as long.
+	 */
+	size_t stride = __builtin_cpu_is("intel") ? PAGE : BLOCK;
 
 	memcpy(to, from, done);
 	for (; size - done >= BLOCK; done += BLOCK)
-		for (size_t line = done; line < done + PAGE; line += LINE)
-			for (size_t at = line; at < done + BLOCK; at += PAGE)
+		for (size_t line = done; line < done + stride; line += LINE)
+			for (size_t at = line; at < done + BLOCK; at += stride)
 				stream_line(to + at, from + at);
 	memcpy(to + done, from + done, size - done);
 	_mm_sfence();
