@@ -69,7 +69,7 @@ def flatness(stage: Stage, rounds: int) -> None:
         }
         results = take_turns(
             {size: subjects[size].row(request) for size, (_, request) in measures.items()},
-            min(rounds, 3),
+            rounds,
         )
         small, large = results["small"], results["large"]
         print_row(name, figure(small), figure(large), verdict(large.median / small.median, limit))
@@ -87,7 +87,7 @@ def flatness(stage: Stage, rounds: int) -> None:
         "time, among 10^3 and 10^4 buffers", 1.25, small=(1, "among=1000"), large=(1, "among=10000")
     )
     native = stage.opencl()
-    alone = take_turns({str(n): native.row(f"among={n}") for n in (1000, 10000)}, min(rounds, 3))
+    alone = take_turns({str(n): native.row(f"among={n}") for n in (1000, 10000)}, rounds)
     print_row(
         "  the same on the driver alone",
         *map(figure, alone.values()),
