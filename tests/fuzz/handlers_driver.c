@@ -442,6 +442,18 @@ static void *map(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_f
 	return made(buffer->bytes + offset, error);
 }
 
+static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
+		      cl_mem_migration_flags flags, WAITS)
+{
+	return enqueue(queue, (struct side){}, range(buffers[0], 0, 1), event);
+}
+
+static cl_int finish(cl_command_queue queue)
+{
+	run_up_to(commands_queued);
+	return *(char *)queue;
+}
+
 static cl_int flush(cl_command_queue queue)
 {
 	return *(char *)queue;
@@ -632,7 +644,9 @@ static cl_icd_dispatch dispatch = {
 	.clEnqueueNDRangeKernel = launch,
 	.clEnqueueMarkerWithWaitList = mark,
 	.clEnqueueMapBuffer = map,
+	.clEnqueueMigrateMemObjects = migrate,
 	.clFlush = flush,
+	.clFinish = finish,
 	.clGetEventInfo = get_event_info,
 	.clGetEventProfilingInfo = get_event_time,
 	.clWaitForEvents = wait_for,
