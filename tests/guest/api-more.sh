@@ -13,3 +13,4 @@ export SNUCL_DEVICES=node1,node2,node0
 check "programs work" "$O/tests/api/programs"
 check "host memory can be shared" "$O/tests/api/sharing"
 check "collectives work" "$O/tests/api/collectives" 'all_match*'
+check "SPIR-V and snuclc's program files run" "$O/tests/api/il"

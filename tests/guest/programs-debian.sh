@@ -3,7 +3,7 @@
 #
 # clinfo and PyOpenCL on another node's device, through the module.
 #
-# lab: -k 6.12 -t rdma
+# lab-full: -k 6.12 -t rdma
 # lab-full: -k 6.1 -t tcp
 # lab-full: -k 6.12 -t tcp
 # lab-full: -k 6.1 -t rdma
