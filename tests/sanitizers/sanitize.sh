@@ -23,6 +23,12 @@ collect_reports() {
 	TSAN_OPTIONS+=:external_symbolizer_path=$ASAN_SYMBOLIZER_PATH
 }
 
+# PoCL 3.1 loses four bytes for each image of a buffer. An object that we leaked would be larger.
+is_drivers_leak() {
+	grep -qx 'SUMMARY: AddressSanitizer: 4 byte(s) leaked in 1 allocation(s).' "$1" &&
+		grep -q '#1 .*/libpocl' "$1"
+}
+
 # judge TEST
 judge() {
 	local report kept=$O/reports/${1//\//_} found=() crashes=0
@@ -33,7 +39,7 @@ judge() {
 		[[ -e $report ]] || continue
 		if [[ $(sort -u "$report") == 'SUMMARY: a kernel crashed' ]]; then
 			crashes=$((crashes + 1))
-		else
+		elif ! is_drivers_leak "$report"; then
 			install -D -m 644 -t "$kept" "$report"
 			found+=("$kept/${report##*/}")
 		fi
