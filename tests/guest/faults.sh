@@ -33,14 +33,18 @@ start_node1() {
 	on_node1 sh -c 'lab-daemon stop && lab-daemon start'
 }
 
+# The qdisc stays. While one is swapped, 6.12's rxe fails each queue pair that sends, its own too.
+lose() {
+	on_node1 tc qdisc replace dev eth0 root netem loss "$1%"
+	tc qdisc replace dev eth0 root netem loss "$1%"
+}
+
 cut_link() {
-	on_node1 tc qdisc add dev eth0 root netem loss 100%
-	tc qdisc add dev eth0 root netem loss 100%
+	lose 100
 }
 
 mend_link() {
-	tc qdisc delete dev eth0 root
-	on_node1 tc qdisc delete dev eth0 root
+	lose 0
 }
 
 remove_adapter() {
@@ -100,6 +104,7 @@ for node in node0 node1; do
 		lab-daemon stop && lab-daemon start' $TIMEOUT
 done
 eventually is_whole || exit
+mend_link
 
 common_faults
 own_daemon_is_stopped
