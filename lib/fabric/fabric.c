@@ -249,6 +249,22 @@ void *fabric_map_region(struct fabric_channel *channel, size_t size)
 	return address == MAP_FAILED ? NULL : address;
 }
 
+void *fabric_map_private(size_t size)
+{
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (address == MAP_FAILED)
+		return NULL;
+	if (madvise(address, size, MADV_DONTFORK)) {
+		munmap(address, size);
+		return NULL;
+	}
+	if (size >= 2 * MiB)
+		madvise(address, size, MADV_HUGEPAGE);
+	return address;
+}
+
 void fabric_unmap_region(void *address, size_t size)
 {
 	if (address)

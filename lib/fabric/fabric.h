@@ -84,6 +84,11 @@ void fabric_wake(struct fabric *fabric);
 
 /* Zeroed, page-aligned memory for regions on any channel, or NULL. */
 void *fabric_map_region(struct fabric_channel *channel, size_t size);
+/*
+ * The same, but the OOM killer gets it back as soon as it kills the process. The
+ * module's shared pages stay a moment longer, in which it may kill another.
+ */
+void *fabric_map_private(size_t size);
 void fabric_unmap_region(void *address, size_t size);
 
 #define FABRIC_SHARED_SIZE (8UL << 20)

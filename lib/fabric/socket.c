@@ -147,19 +147,8 @@ static int socket_exchange(struct fabric_channel *channel, struct snucl_exchange
 
 static void *socket_map(struct fabric_channel *channel, size_t size)
 {
-	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
 	(void)channel;
-	if (address == MAP_FAILED)
-		return address;
-	if (madvise(address, size, MADV_DONTFORK)) {
-		munmap(address, size);
-		return MAP_FAILED;
-	}
-	if (size >= 2 * MiB)
-		madvise(address, size, MADV_HUGEPAGE);
-	return address;
+	return fabric_map_private(size) ?: MAP_FAILED;
 }
 
 static void socket_free(struct fabric_channel *channel)

@@ -170,7 +170,7 @@ static cl_int create_buffer(struct memory *memory)
 		return CL_SUCCESS;
 	if (worker.shares_memory) {
 		if (size >= MIN_REGION_SIZE)
-			memory->storage = fabric_map_region(worker.application->channel, size);
+			memory->storage = fabric_map_private(size);
 		else
 			memory->storage =
 				aligned_alloc(worker.alignment, ALIGN_UP(size, worker.alignment));
