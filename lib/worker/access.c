@@ -91,28 +91,34 @@ cl_int memory_enqueue_access(struct memory *memory, const struct box *box, void 
 	return CL_SUCCESS;
 }
 
-static cl_int copy_in_parts(cl_mem from, const struct box *from_box, cl_mem to,
-			    const struct box *to_box, cl_command_queue queue, cl_event *event)
+static struct box next_to_copy(const struct box *box, uint64_t done, bool by_rows)
 {
-	for (uint64_t done = 0;;) {
-		struct box source = next_part(from_box, done, true);
-		struct box target = next_part(to_box, done, true);
+	return by_rows ? box_part(box, done, box->width) : next_part(box, done, true);
+}
+
+/* Either way the last part is a single row. */
+static cl_int copy_in_parts(cl_mem from, const struct box *from_box, cl_mem to,
+			    const struct box *to_box, bool by_rows, cl_command_queue queue,
+			    cl_event *event)
+{
+	for (uint64_t done = 0, end; done < box_size(from_box); done = end) {
+		struct box source = next_to_copy(from_box, done, by_rows);
+		struct box target = next_to_copy(to_box, done, by_rows);
 		cl_int error;
 
-		if (done + source.width == box_size(from_box))
+		end = done + box_size(&source);
+		if (box_size(&source) == source.width)
 			error = cl->clEnqueueCopyBuffer(queue, from, to, source.offset,
 							target.offset, source.width, 0, NULL,
-							event);
+							end == box_size(from_box) ? event : NULL);
 		else
 			error = cl->clEnqueueCopyBufferRect(
 				queue, from, to, ORIGIN(&source), ORIGIN(&target), REGION(&source),
 				PITCHES(&source), PITCHES(&target), 0, NULL, NULL);
 		if (error)
 			return abandon(queue, done, error);
-		done += box_size(&source);
-		if (done == box_size(from_box))
-			return CL_SUCCESS;
 	}
+	return CL_SUCCESS;
 }
 
 static struct box box_at(const struct task_place *place, const size_t region[3])
@@ -133,6 +139,7 @@ cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
 {
 	struct box source = box_at(&copy->from, copy->region);
 	struct box target = box_at(&copy->to, copy->region);
+	cl_int error;
 
 	if (!source.row_pitch)
 		return cl->clEnqueueCopyBuffer(queue, from->handle, to->handle, source.offset,
@@ -140,9 +147,13 @@ cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
 	if (!target.row_pitch || !box_fits(&source, from->definition.size) ||
 	    !box_fits(&target, to->definition.size))
 		return CL_INVALID_VALUE;
-	if (lacks_room(from, &source) || lacks_room(to, &target))
-		return copy_in_parts(from->handle, &source, to->handle, &target, queue, event);
-	return cl->clEnqueueCopyBufferRect(queue, from->handle, to->handle, ORIGIN(&source),
-					   ORIGIN(&target), copy->region, PITCHES(&source),
-					   PITCHES(&target), 0, NULL, event);
+	error = cl->clEnqueueCopyBufferRect(queue, from->handle, to->handle, copy->from.origin,
+					    copy->to.origin, copy->region, source.row_pitch,
+					    source.slice_pitch, target.row_pitch,
+					    target.slice_pitch, 0, NULL, event);
+	/* The library has checked it, but NVIDIA's driver may lack room, and PoCL may see an overlap. */
+	if (error == CL_INVALID_VALUE || error == CL_MEM_COPY_OVERLAP)
+		return copy_in_parts(from->handle, &source, to->handle, &target, from == to, queue,
+				     event);
+	return error;
 }

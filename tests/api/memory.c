@@ -149,6 +149,45 @@ static void a_kernel_samples_an_image_of_a_buffer(void **state)
 	ok(clReleaseProgram(program));
 }
 
+/* PoCL takes some of these for overlaps, depending on how their origins are spelled. */
+static void rectangles_are_copied_within_a_buffer(void **state)
+{
+	enum {
+		WORDS = 1024,
+		VIEW = 256,
+		ROW = 8,
+		ROWS = 2,
+		SLICES = 3
+	};
+	const size_t word = sizeof(cl_uint), region[] = { 3 * word, ROWS, SLICES };
+
+	for (size_t from = 0; from <= VIEW; from += VIEW) {
+		for (size_t slice = 0; slice < 2; slice++) {
+			cl_mem buffer = counting_buffer(WORDS, 0), view = buffer;
+			cl_uint got[WORDS], expected[WORDS];
+
+			if (from)
+				view = made(clCreateSubBuffer, buffer, 0,
+					    CL_BUFFER_CREATE_TYPE_REGION,
+					    &(cl_buffer_region){ from * word, VIEW * word });
+			for (size_t i = 0; i < WORDS; i++)
+				expected[i] = i;
+			for (size_t i = from; i < from + (size_t)ROW * ROWS * SLICES; i++)
+				if (i % ROW < 3)
+					expected[i + 4 + slice * ROW * ROWS] = i;
+			ok(clEnqueueCopyBufferRect(rig.queues[0], view, view, (size_t[3]){},
+						   (size_t[]){ 4 * word, 0, slice }, region,
+						   ROW * word, 0, ROW * word, 0, 0, NULL, NULL));
+			ok(clEnqueueReadBuffer(rig.queues[0], buffer, CL_TRUE, 0, sizeof(got), got,
+					       0, NULL, NULL));
+			assert_memory_equal(got, expected, sizeof(got));
+			if (from)
+				ok(clReleaseMemObject(view));
+			ok(clReleaseMemObject(buffer));
+		}
+	}
+}
+
 static void one_transfer_may_exceed_four_gibibytes(void **state)
 {
 	const size_t size = 4 * KiB * MiB + 8 * MiB, words = size / sizeof(cl_uint);
@@ -179,6 +218,7 @@ int main(void)
 		cmocka_unit_test(a_buffer_outlives_its_views_and_commands),
 		cmocka_unit_test(every_image_type_moves_between_nodes),
 		cmocka_unit_test(a_kernel_samples_an_image_of_a_buffer),
+		cmocka_unit_test(rectangles_are_copied_within_a_buffer),
 		cmocka_unit_test(one_transfer_may_exceed_four_gibibytes),
 	};
 
