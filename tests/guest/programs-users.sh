@@ -11,7 +11,7 @@
 # shellcheck source=tests/support/sysfs.sh
 . "$TOP/tests/support/sysfs.sh"
 
-readonly MIB=64 MEMLOCK=$((8 << 20))
+readonly MIB=256 MEMLOCK=$((8 << 20))
 
 devices_seen_by() {
 	lab-as "$1" clinfo -l | grep -c 'Device #'
