@@ -12,10 +12,11 @@ SNUCL_CPPFLAGS := -D_GNU_SOURCE -Ilib -Ikmod -Ilib/opencl/include -DCL_TARGET_OP
 SNUCL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror -pthread -fPIC -fvisibility=hidden
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
-link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^) $(1)
+link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) $(1)
 
 BASE_OBJECTS := $(call objects,lib/base/*.c)
 FABRIC_OBJECTS := $(call objects,lib/fabric/*.c)
+PROGRAM_ARCHIVE := $(O)/obj/lib/program/program.a
 PROTOCOL_OBJECTS := $(call objects,lib/protocol/*.c)
 
 PRODUCTS :=

@@ -11,10 +11,6 @@ AMD_LIBRARIES ?= /usr/lib/$(shell $(CC) -print-multiarch)/amdgcn/bitcode
 PRODUCTS += $(O)/bin/snuclc
 
 COMPILER_OBJECTS := $(call objects,compiler/*.c)
-# The parts of lib/runtime that know nothing of OpenCL objects.
-BUNDLE_OBJECTS := $(call objects,lib/runtime/bundle*.c lib/base/sha256.c lib/base/bytes.c)
-ANALYSIS_OBJECTS := $(call objects,lib/runtime/analysis*.c lib/runtime/compiler*.c lib/runtime/cache.c) \
-	$(BUNDLE_OBJECTS)
 PTX_LIBRARY := $(O)/obj/compiler/ptx_library.bc
 
 TOOL_CPPFLAGS := -DLLVM_SPIRV_PATH='"$(LLVM_SPIRV)"' -DLIBCLC_PATH='"$(LIBCLC)"'
@@ -23,14 +19,12 @@ COMPILER_CPPFLAGS = -isystem $(shell $(LLVM_CONFIG) --includedir) $(TOOL_CPPFLAG
 	-DPTX_LIBRARY_PATH='"$(PTX_LIBRARY)"'
 
 $(COMPILER_OBJECTS): SNUCL_CPPFLAGS += $(COMPILER_CPPFLAGS)
-$(O)/obj/lib/runtime/compiler.o: SNUCL_CPPFLAGS += $(TOOL_CPPFLAGS)
+$(O)/obj/lib/program/compiler.o: SNUCL_CPPFLAGS += $(TOOL_CPPFLAGS)
 $(O)/obj/compiler/ptx.o: $(PTX_LIBRARY)
 
 $(PTX_LIBRARY): compiler/ptx_library.cl
 	@mkdir -p $(@D)
 	$(CLANG) --target=spir64 -cl-std=CL1.2 -cl-no-stdinc -Wall -Werror -O2 -c -emit-llvm -o $@ $<
 
-$(O)/bin/snuclc: $(COMPILER_OBJECTS) $(BUNDLE_OBJECTS) \
-		$(call objects,$(addprefix lib/,runtime/analysis_arc.c runtime/analysis_format.c \
-			base/spirv.c protocol/kernels.c opencl/binary.c))
+$(O)/bin/snuclc: $(COMPILER_OBJECTS) $(PROGRAM_ARCHIVE) $(BASE_OBJECTS)
 	$(call link,$(shell $(LLVM_CONFIG) --ldflags --libs))

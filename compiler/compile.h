@@ -48,7 +48,7 @@ void lower_built_ins(LLVMModuleRef module);
 struct slice emit_spir(const struct compilation *compilation);
 struct slice emit_ptx(const struct compilation *compilation);
 
-/* signatures.c: in the form of protocol/kernels.h. */
+/* signatures.c: in the form of program/kernels.h. */
 void signatures_write(LLVMModuleRef module, struct bytes *list);
 
 /* targets.c */

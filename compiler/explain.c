@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "kernel.h"
-#include "runtime/analysis_arc.h"
+#include "program/analysis/arc.h"
 
 #define MAX_TERMS 120
 #define TIGHTEST 12

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "expr.h"
 
-#include "runtime/analysis_arc.h"
+#include "program/analysis/arc.h"
 
 #define BUCKETS 16384
 /* Bounds every recursion over an expression. */

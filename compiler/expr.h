@@ -3,7 +3,7 @@
 #ifndef SNUCLC_EXPR_H
 #define SNUCLC_EXPR_H
 
-#include "runtime/analysis_format.h"
+#include "program/analysis/format.h"
 #include "support.h"
 
 struct expr {

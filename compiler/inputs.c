@@ -4,7 +4,7 @@
 #include <llvm-c/Analysis.h>
 #include <llvm/Config/llvm-config.h>
 
-#include "base/spirv.h"
+#include "program/spirv.h"
 #include "compile.h"
 #include "tool.h"
 

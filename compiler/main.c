@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "compile.h"
-#include "opencl/binary.h"
+#include "program/binary.h"
 #include "program.h"
 #include "requests.h"
 #include "tool.h"

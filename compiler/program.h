@@ -6,8 +6,8 @@
 #include <llvm-c/Core.h>
 #include <stdio.h>
 
-#include "runtime/analysis_format.h"
-#include "runtime/bundle_options.h"
+#include "program/analysis/format.h"
+#include "program/bundle/options.h"
 #include "support.h"
 
 /* Each doubles the work. */

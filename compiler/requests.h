@@ -2,7 +2,7 @@
 #ifndef SNUCLC_REQUESTS_H
 #define SNUCLC_REQUESTS_H
 
-#include "runtime/compiler.h"
+#include "program/compiler.h"
 #include "support.h"
 
 struct slice request_answer(struct slice request);

@@ -4,7 +4,7 @@
 #include <llvm-c/Target.h>
 
 #include "compile.h"
-#include "protocol/kernels.h"
+#include "program/kernels.h"
 
 static uint64_t type_qualifiers(const char *text)
 {

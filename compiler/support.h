@@ -4,7 +4,7 @@
 
 #include <llvm-c/Core.h>
 
-#include "runtime/bundle_scratch.h"
+#include "program/bundle/scratch.h"
 
 /* snuclc is short-lived, and frees nothing before it exits. */
 extern struct scratch heap;

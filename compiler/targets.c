@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "compile.h"
-#include "opencl/binary.h"
+#include "program/binary.h"
 #include "program.h"
 
 static bool is_amd(const char *target)

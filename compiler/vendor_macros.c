@@ -9,7 +9,7 @@
 
 #include <ctype.h>
 
-#include "runtime/bundle_lexer.h"
+#include "program/bundle/lexer.h"
 
 #define BUCKETS 4096
 #define FENCE "1 / defined("

@@ -5,7 +5,7 @@
 
 #include "opencl/mem.h"
 #include "opencl/program.h"
-#include "runtime/analysis_memo.h"
+#include "program/analysis/memo.h"
 
 struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device)
 {

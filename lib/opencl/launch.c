@@ -2,7 +2,7 @@
 /* Checks a launch as its driver would, and works out which bytes it touches. */
 #include "opencl/mem.h"
 #include "opencl/program.h"
-#include "runtime/analysis_memo.h"
+#include "program/analysis/memo.h"
 
 struct launch {
 	const struct enqueue *call;

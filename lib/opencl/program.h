@@ -3,7 +3,7 @@
 #ifndef SNUCL_OPENCL_PROGRAM_H
 #define SNUCL_OPENCL_PROGRAM_H
 
-#include "opencl/binary.h"
+#include "program/binary.h"
 #include "opencl/context.h"
 #include "runtime/build.h"
 

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "base/spirv.h"
+#include "program/spirv.h"
 #include "opencl/program.h"
 #include "opencl/targets.h"
 

@@ -10,7 +10,7 @@
 #include "opencl/program.h"
 #include "opencl/targets.h"
 #include "protocol/description.h"
-#include "runtime/cache.h"
+#include "program/cache.h"
 
 struct kind {
 	uint8_t identity[SHA256_SIZE], key[SHA256_SIZE];

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "opencl/binary.h"
+#include "program/binary.h"
 #include "protocol/description.h"
-#include "runtime/compiler.h"
+#include "program/compiler.h"
 
 static bool platform_is(cl_device_id device, const char *name)
 {

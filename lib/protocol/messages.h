@@ -11,8 +11,8 @@
 
 #include <CL/cl.h>
 
-#include "protocol/box.h"
-#include "protocol/kernels.h"
+#include "base/box.h"
+#include "program/kernels.h"
 #include "uapi/snucl.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
@@ -242,7 +242,7 @@ enum build_step {
  * of @files headers.
  *
  * The reply is a u64 cl_program_binary_type, a u64 size of global variables, a
- * string log, and a blob from protocol/kernels.h. The object exists, and needs
+ * string log, and a blob from program/kernels.h. The object exists, and needs
  * releasing, even if the build fails.
  */
 struct msg_build {

@@ -3,8 +3,8 @@
 #ifndef SNUCL_RUNTIME_BUILD_H
 #define SNUCL_RUNTIME_BUILD_H
 
-#include "protocol/kernels.h"
-#include "runtime/analysis.h"
+#include "program/kernels.h"
+#include "program/analysis/analysis.h"
 #include "runtime/object.h"
 
 struct build {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/kernels.h"
+#include "program/kernels.h"
 #include "worker/program.h"
 
 #define MAX_VALUE_SIZE (64 * KiB)

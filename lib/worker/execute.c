@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tasks that the driver runs on the device. */
-#include "protocol/kernels.h"
+#include "program/kernels.h"
 #include "worker/memory.h"
 #include "worker/program.h"
 #include "worker/task.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/spirv.h"
+#include "program/spirv.h"
 
 static void destroy_program(struct object *object)
 {

@@ -49,7 +49,7 @@ void requests_collect(void);
 /* headers.c: writes @count headers from @body into a folder, and adds its -I to @options. */
 cl_int headers_unpack(struct reader *body, uint32_t count, struct bytes *options);
 
-/* describe.c: adds the kernel to a list of protocol/kernels.h. */
+/* describe.c: adds the kernel to a list of program/kernels.h. */
 void describe_kernel(struct bytes *list, cl_kernel kernel);
 
 #endif

@@ -4,7 +4,7 @@ COMPILER_TESTS := $(addprefix $(O)/tests/compiler/,footprints model results bund
 TESTS += $(COMPILER_TESTS)
 
 $(COMPILER_TESTS): $(O)/tests/compiler/%: $(O)/obj/tests/compiler/%.o \
-		$(O)/obj/tests/compiler/support/bench.o $(ANALYSIS_OBJECTS) | $(O)/bin/snuclc
+		$(O)/obj/tests/compiler/support/bench.o $(PROGRAM_ARCHIVE) $(BASE_OBJECTS) | $(O)/bin/snuclc
 	$(call link,-lcmocka)
 
 $(O)/tests/compiler/model: $(call objects,tests/compiler/support/random_*.c)

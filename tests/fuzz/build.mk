@@ -10,10 +10,8 @@ $(O)/tests/fuzz/daemon: $(call objects,tests/fuzz/parsers.c tests/fuzz/parsers_d
 		lib/cli/hostfile.c $(addprefix lib/daemon/,address.c config.c log.c wire.c)) $(BASE_OBJECTS)
 	$(call link,-fsanitize=fuzzer -l:libinih.a)
 
-$(O)/tests/fuzz/library: $(call objects,$(addprefix tests/fuzz/parsers,.c _library.c _channel.c) \
-		$(addprefix lib/runtime/analysis_,arc.c coverage.c footprint.c format.c load.c scope.c) \
-		lib/runtime/bundle_scratch.c lib/opencl/binary.c) \
-		$(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
+$(O)/tests/fuzz/library: $(call objects,$(addprefix tests/fuzz/parsers,.c _library.c _channel.c)) \
+		$(PROGRAM_ARCHIVE) $(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link,-fsanitize=fuzzer)
 
 TESTS += $(addprefix $(O)/tests/fuzz/handlers-,job worker driver.so)
@@ -21,7 +19,7 @@ TESTS += $(addprefix $(O)/tests/fuzz/handlers-,job worker driver.so)
 $(O)/tests/fuzz/handlers-job: $(O)/obj/tests/fuzz/handlers_job.o
 	$(call link,-lOpenCL)
 
-$(O)/tests/fuzz/handlers-driver.so: $(call objects,tests/fuzz/handlers_driver.c lib/protocol/box.c) \
+$(O)/tests/fuzz/handlers-driver.so: $(call objects,tests/fuzz/handlers_driver.c) \
 		$(BASE_OBJECTS)
 	$(call link,-shared)
 
@@ -29,5 +27,5 @@ LIAR_LDFLAGS := $(foreach name,fabric_wait link_poll link_end link_post transfer
 	transfer_on_grant transfer_on_abort transfer_on_part,-Wl,--wrap=$(name))
 
 $(O)/tests/fuzz/handlers-worker: $(call objects,tests/fuzz/handlers_liar.c lib/worker/*.c) \
-		$(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
+		$(PROGRAM_ARCHIVE) $(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link,$(LIAR_LDFLAGS))

@@ -12,7 +12,7 @@
 #include "base/bytes.h"
 #include "base/list.h"
 #include "base/table.h"
-#include "protocol/box.h"
+#include "base/box.h"
 #include "../support/answer.h"
 
 #define MAX_SIZE (4 * MiB)

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/sha256.h"
-#include "opencl/binary.h"
+#include "program/binary.h"
 #include "parsers.h"
 #include "protocol/description.h"
-#include "protocol/kernels.h"
-#include "runtime/analysis_format.h"
+#include "program/kernels.h"
+#include "program/analysis/format.h"
 
 #define BUFFER_SIZE 4096
 #define MAX_ARGUMENTS 4

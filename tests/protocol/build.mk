@@ -2,6 +2,5 @@
 
 TESTS += $(O)/tests/protocol/structures
 
-$(O)/tests/protocol/structures: $(call objects,tests/protocol/structures.c lib/protocol/box.c) \
-		$(BASE_OBJECTS)
+$(O)/tests/protocol/structures: $(call objects,tests/protocol/structures.c) $(BASE_OBJECTS)
 	$(call link,-lcmocka)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "protocol/box.h"
+#include "base/box.h"
 
 #include <cmocka.h>
 

@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "base/bytes.h"
-#include "runtime/analysis.h"
+#include "program/analysis/analysis.h"
 
 extern const struct analysis_target usual_target;
 extern char snuclc_path[];

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "base/box.h"
+
+#include <string.h>
+
+/* Adds @count - 1 steps of @pitch to @span, unless they overlap or overflow. */
+static bool extend(uint64_t *span, uint64_t count, uint64_t pitch)
+{
+	uint64_t steps;
+
+	return count && (count == 1 || pitch >= *span) &&
+	       !__builtin_mul_overflow(count - 1, pitch, &steps) &&
+	       !__builtin_add_overflow(*span, steps, span);
+}
+
+bool box_fits(const struct box *box, uint64_t limit)
+{
+	uint64_t span = box->width;
+
+	return span && extend(&span, box->rows, box->row_pitch) &&
+	       extend(&span, box->slices, box->slice_pitch) && span <= limit &&
+	       box->offset <= limit - span;
+}
+
+static uint64_t nth_row(const struct box *box, uint64_t n)
+{
+	return box_row(box, n % box->rows, n / box->rows);
+}
+
+bool boxes_overlap(const struct box *a, const struct box *b)
+{
+	uint64_t i = 0, j = 0;
+
+	if (box_end(a) <= b->offset || box_end(b) <= a->offset)
+		return false;
+	while (i < a->rows * a->slices && j < b->rows * b->slices) {
+		if (nth_row(a, i) + a->width <= nth_row(b, j))
+			i++;
+		else if (nth_row(b, j) + b->width <= nth_row(a, i))
+			j++;
+		else
+			return true;
+	}
+	return false;
+}
+
+void box_pack(const struct box *box, const void *base, void *packed)
+{
+	for (uint64_t slice = 0; slice < box->slices; slice++)
+		for (uint64_t row = 0; row < box->rows; row++)
+			packed = mempcpy(packed, (const char *)base + box_row(box, row, slice),
+					 box->width);
+}
+
+void box_unpack(const struct box *box, void *base, const void *packed)
+{
+	const char *from = packed;
+
+	for (uint64_t slice = 0; slice < box->slices; slice++)
+		for (uint64_t row = 0; row < box->rows; row++, from += box->width)
+			memcpy((char *)base + box_row(box, row, slice), from, box->width);
+}
+
+struct box box_part(const struct box *box, uint64_t done, uint64_t limit)
+{
+	uint64_t column = done % box->width, row = done / box->width % box->rows;
+	uint64_t slice_size = box->width * box->rows, slice = done / slice_size;
+	struct box part = *box;
+
+	part.offset = box_row(box, row, slice) + column;
+	part.slices = 1;
+	if (column || limit < box->width) {
+		part.width = min_u64(box->width - column, limit);
+		part.rows = 1;
+	} else if (row || limit < slice_size) {
+		part.rows = min_u64(box->rows - row, limit / box->width);
+	} else {
+		part.slices = min_u64(box->slices - slice, limit / slice_size);
+	}
+	return part;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* Asks snuclc which bytes of its arguments a kernel may read and write. */
+#ifndef SNUCL_PROGRAM_ANALYSIS_H
+#define SNUCL_PROGRAM_ANALYSIS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "program/bundle/bundle.h"
+#include "program/compiler.h"
+
+struct analysis;
+struct kernel_analysis;
+
+/* What decides how the device's own compiler will read the source. */
+struct analysis_target {
+	/* CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION and CL_DEVICE_EXTENSIONS. */
+	const char *version;
+	const char *c_version;
+	const char *extensions;
+	/* The names in CL_DEVICE_OPENCL_C_FEATURES, separated by spaces. */
+	const char *features;
+	unsigned int address_bits;
+	bool little_endian;
+	bool images;
+};
+
+/*
+ * Starts snuclc, unless the result is in the cache, and returns without
+ * waiting; the arguments need not outlive the call. analysis_finish() waits
+ * and frees the run; it gives NULL, which means "nothing is known", if snuclc
+ * is missing or fails. Both are thread-safe.
+ */
+struct compiler_run *analysis_start(const struct bundle *bundle,
+				    const struct analysis_target *target);
+struct analysis *analysis_finish(struct compiler_run *run);
+void analysis_free(struct analysis *analysis);
+
+/* The versioned form that program binaries store; it lives as long as @analysis. */
+const void *analysis_bytes(const struct analysis *analysis, size_t *size);
+/* NULL for bytes that are damaged or of an unknown version. */
+struct analysis *analysis_load(const void *bytes, size_t size);
+
+/* NULL if @analysis is NULL, or has no kernel of this name and number of arguments. */
+const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, const char *name,
+					      unsigned int argument_count);
+
+struct launch_argument {
+	/* The bytes of an argument passed by value; NULL for any other kind. */
+	const void *value;
+	size_t size;
+};
+
+struct launch_geometry {
+	unsigned int dimensions;
+	/* Unused dimensions have offset 0 and size 1. */
+	uint64_t offset[3];
+	uint64_t global[3];
+	/* All 0 when the driver chooses. */
+	uint64_t local[3];
+	/* The work-groups in question; all of them when group_count[0] is 0. */
+	uint64_t first_group[3];
+	uint64_t group_count[3];
+};
+
+/* Empty when start >= end. */
+struct byte_range {
+	uint64_t start, end;
+};
+
+struct footprint {
+	struct byte_range read;
+	struct byte_range write;
+	/* Every byte of @write is certainly written. */
+	bool overwrites;
+};
+
+/*
+ * The footprint of pointer argument @index, within a buffer of @buffer_size
+ * bytes. What is not proven is the whole buffer, as is everything when @kernel
+ * is NULL. It runs at every launch: no allocation, no system call.
+ */
+void analysis_footprint(const struct kernel_analysis *kernel, unsigned int index,
+			const struct launch_geometry *geometry,
+			const struct launch_argument *arguments, uint64_t buffer_size,
+			struct footprint *footprint);
+
+#endif
