@@ -100,49 +100,31 @@ static cl_int check_arguments(const struct launch *launch)
 	return error;
 }
 
-static void access_range(struct command *command, cl_mem mem, unsigned int mode,
-			 const struct byte_range *range)
-{
-	struct box box = box_of_range(mem->box.offset + range->start, range->end - range->start);
-
-	if (range->start < range->end)
-		command_access(command, &mem->root->memory, mode, &box);
-}
-
 static void access_buffer(struct command *command, const struct launch *launch, size_t index,
-			  const struct footprint *known, cl_mem buffer)
+			  const struct touch *touches, size_t touch_count, cl_mem buffer)
 {
 	const struct argument_traits *traits = &launch->built->info->arguments[index].traits;
-	size_t accesses = command->accesses.size;
-	struct byte_range whole = { 0, buffer->definition.size };
-	struct footprint footprint =
-		known ? known[index] : (struct footprint){ whole, whole, false };
 	bool writes = traits->address != CL_KERNEL_ARG_ADDRESS_CONSTANT;
+	size_t accesses = command->accesses.size;
 
-	if (writes && footprint.write.start <= footprint.read.start &&
-	    footprint.read.end <= footprint.write.end &&
-	    footprint.read.start < footprint.read.end) {
-		access_range(command, buffer, ACCESS_READ | ACCESS_WRITE, &footprint.write);
-		return;
+	for (size_t i = 0; i < touch_count; i++) {
+		struct box box = touches[i].box;
+
+		box.offset += buffer->box.offset;
+		if (touches[i].argument == index)
+			command_access(command, &buffer->root->memory,
+				       writes ? touches[i].mode : ACCESS_READ, &box);
 	}
-	access_range(command, buffer, ACCESS_READ, &footprint.read);
-	if (writes)
-		access_range(command, buffer,
-			     footprint.overwrites ? ACCESS_WRITE : ACCESS_READ | ACCESS_WRITE,
-			     &footprint.write);
 	if (command->accesses.size == accesses)
 		command_access(command, &buffer->root->memory, 0, &buffer->box);
 }
 
-/* NULL if nothing is known. */
-static const struct footprint *predict(const struct launch *launch)
+static const struct touch *predict(const struct launch *launch, size_t *touch_count)
 {
 	const struct kernel_info *info = launch->built->info;
 	/* Guarded by the lock, and kept to spare each launch two allocations. */
 	static struct bytes values, sizes;
 
-	if (!launch->built->analysis)
-		return NULL;
 	values.size = sizes.size = 0;
 	for (size_t i = 0; i < info->limits.argument_count; i++) {
 		const struct argument *argument = &launch->kernel->arguments[i];
@@ -154,16 +136,17 @@ static const struct footprint *predict(const struct launch *launch)
 		bytes_push(&values, struct launch_argument,
 			   (struct launch_argument){ argument->value.data, argument->value.size });
 	}
-	return analysis_footprints(&launch->built->memo, launch->built->analysis, &launch->geometry,
-				   (struct launch_argument *)values.data, (uint64_t *)sizes.data,
-				   info->limits.argument_count);
+	return analysis_touches(&launch->built->memo, launch->built->analysis, &launch->geometry,
+				(struct launch_argument *)values.data, (uint64_t *)sizes.data,
+				info->limits.argument_count, touch_count);
 }
 
 static void put_arguments(struct command *command, const struct launch *launch)
 {
 	const struct kernel_info *info = launch->built->info;
 	const struct argument *arguments = launch->kernel->arguments;
-	const struct footprint *footprints = predict(launch);
+	size_t touch_count;
+	const struct touch *touches = predict(launch, &touch_count);
 
 	for (size_t i = 0; i < info->limits.argument_count; i++) {
 		const struct argument_traits *traits = &info->arguments[i].traits;
@@ -180,7 +163,7 @@ static void put_arguments(struct command *command, const struct launch *launch)
 		mem = handle_find(arguments[i].number);
 		command_use(command, &mem->handle.object);
 		if (traits->kind == ARGUMENT_BUFFER)
-			access_buffer(command, launch, i, footprints, mem);
+			access_buffer(command, launch, i, touches, touch_count, mem);
 		else if (traits->kind == ARGUMENT_IMAGE)
 			command_access(command, &mem->root->memory,
 				       traits->access == CL_KERNEL_ARG_ACCESS_READ_ONLY ?

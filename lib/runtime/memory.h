@@ -6,6 +6,7 @@
 #ifndef SNUCL_RUNTIME_MEMORY_H
 #define SNUCL_RUNTIME_MEMORY_H
 
+#include "base/byte_set.h"
 #include "runtime/extent.h"
 
 struct replica {
@@ -28,10 +29,6 @@ struct memory {
 	bool owns_seed;
 	unsigned int seed_readers;
 };
-
-/* ACCESS_WRITE alone promises that every byte is written. */
-#define ACCESS_READ 1U
-#define ACCESS_WRITE 2U
 
 struct access {
 	struct memory *memory;

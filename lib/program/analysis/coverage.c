@@ -10,8 +10,8 @@
 #define MAX_AXES 8
 #define NOT_LINEAR INT64_MIN
 
-struct box {
-	unsigned int axis_count;
+struct axes {
+	unsigned int count;
 	uint16_t nodes[MAX_AXES];
 };
 
@@ -48,7 +48,7 @@ static bool ids_are_independent(const struct scope_values *values)
 }
 
 /* Recomputes every node from the axes alone, without assuming the guard. */
-static bool guard_holds_throughout(struct scope_values *values, struct box *box)
+static bool guard_holds_throughout(struct scope_values *values, struct axes *axes)
 {
 	for (unsigned int i = 0; i < values->scope->node_count; i++) {
 		const struct scope_node *node = &values->scope->nodes[i];
@@ -61,10 +61,10 @@ static bool guard_holds_throughout(struct scope_values *values, struct box *box)
 		/* A round happens only if the earlier ones did not leave the loop. */
 		if (arc_is_full(arc) || (node->flags & NODE_EVERY_ROUND && arc.start))
 			return false;
-		if (arc.span && box->axis_count == MAX_AXES)
+		if (arc.span && axes->count == MAX_AXES)
 			return false;
 		if (arc.span)
-			box->nodes[box->axis_count++] = i;
+			axes->nodes[axes->count++] = i;
 	}
 	return arc_is(values->arcs[values->scope->guard], 1);
 }
@@ -144,7 +144,7 @@ static uint64_t joined_size(const struct lattice *first, const struct lattice *a
 	return size;
 }
 
-static bool is_dense(const struct scope_values *values, const struct box *box,
+static bool is_dense(const struct scope_values *values, const struct axes *axes,
 		     const struct lattice *lattice, uint64_t size)
 {
 	bool used[MAX_AXES] = { 0 }, progress = true;
@@ -153,19 +153,19 @@ static bool is_dense(const struct scope_values *values, const struct box *box,
 
 	while (progress && filled <= INT64_MAX) {
 		progress = false;
-		for (unsigned int i = 0; i < box->axis_count && !progress; i++) {
+		for (unsigned int i = 0; i < axes->count && !progress; i++) {
 			wide stride = lattice->strides[i] < 0 ? -(wide)lattice->strides[i] :
 								lattice->strides[i];
 
 			if (used[i] || lattice->strides[i] == NOT_LINEAR || stride > filled)
 				continue;
-			filled += stride * values->arcs[box->nodes[i]].span;
+			filled += stride * values->arcs[axes->nodes[i]].span;
 			used[i] = progress = true;
 			used_count++;
 		}
 	}
 	/* The arc is wider than the truth if an axis appears in it with both signs. */
-	return used_count == box->axis_count && filled == (wide)lattice->span + size;
+	return used_count == axes->count && filled == (wide)lattice->span + size;
 }
 
 static void add_range(struct write_coverage *coverage, uint64_t start, uint64_t end)
@@ -188,9 +188,9 @@ void scope_add_coverage(struct scope_values *values, struct write_coverage *cove
 	const struct scope *scope = values->scope;
 	struct lattice lattices[SCOPE_MAX_ACCESSES];
 	int64_t strides[SCOPE_MAX_NODES];
-	struct box box = { 0 };
+	struct axes axes = { 0 };
 
-	if (!ids_are_independent(values) || !guard_holds_throughout(values, &box))
+	if (!ids_are_independent(values) || !guard_holds_throughout(values, &axes))
 		return;
 	for (unsigned int i = 0; i < scope->access_count; i++) {
 		struct arc offset = values->arcs[scope->accesses[i].offset];
@@ -203,8 +203,8 @@ void scope_add_coverage(struct scope_values *values, struct write_coverage *cove
 							.span = offset.span,
 							.size = size.start };
 	}
-	for (unsigned int axis = 0; axis < box.axis_count; axis++) {
-		find_strides(values, box.nodes[axis], strides);
+	for (unsigned int axis = 0; axis < axes.count; axis++) {
+		find_strides(values, axes.nodes[axis], strides);
 		for (unsigned int i = 0; i < scope->access_count; i++)
 			lattices[i].strides[axis] = strides[scope->accesses[i].offset];
 	}
@@ -213,7 +213,7 @@ void scope_add_coverage(struct scope_values *values, struct write_coverage *cove
 		uint64_t size =
 			lattice->size ? joined_size(lattice, lattices, scope->access_count) : 0;
 
-		if (size && is_dense(values, &box, lattice, size))
+		if (size && is_dense(values, &axes, lattice, size))
 			add_range(coverage, lattice->start, lattice->start + lattice->span + size);
 	}
 }

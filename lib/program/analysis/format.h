@@ -20,6 +20,7 @@
 
 #include <endian.h>
 
+#include "base/byte_set.h"
 #include "program/analysis/analysis.h"
 #include "program/bundle/scratch.h"
 
@@ -33,9 +34,6 @@
 #define SCOPE_MAX_ACCESSES 64
 /* Over all its scopes; this bounds the work at each launch. */
 #define ARGUMENT_MAX_NODES 8192
-
-#define ACCESS_READ 1
-#define ACCESS_WRITE 2
 
 /* The stored numbers of these are part of the format. */
 enum node_op {
