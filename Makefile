@@ -12,12 +12,14 @@ SNUCL_CPPFLAGS := -D_GNU_SOURCE -Ilib -Ikmod -Ilib/opencl/include -DCL_TARGET_OP
 SNUCL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror -pthread -fPIC -fvisibility=hidden
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
+programs = $(patsubst %.c,$(O)/%,$(wildcard $(1)))
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) $(1)
 
 BASE_OBJECTS := $(call objects,lib/base/*.c)
 FABRIC_OBJECTS := $(call objects,lib/fabric/*.c)
 PROGRAM_ARCHIVE := $(O)/obj/lib/program/program.a
 PROTOCOL_OBJECTS := $(call objects,lib/protocol/*.c)
+FABRIC_RIG := $(call objects,tests/support/fabric/*.c) $(FABRIC_OBJECTS)
 
 PRODUCTS :=
 TESTS :=
@@ -26,7 +28,8 @@ TESTS :=
 .DEFAULT_GOAL := all
 .SECONDARY:
 
-include $(wildcard kmod/build.mk lib/*/build.mk compiler/build.mk tests/*/build.mk)
+include $(wildcard kmod/build.mk lib/*/build.mk compiler/build.mk examples/*/build.mk)
+include $(wildcard tests/*/build.mk tests/*/*/build.mk)
 include packaging/install.mk
 
 all: $(PRODUCTS)

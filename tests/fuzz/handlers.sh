@@ -3,7 +3,7 @@
 #
 # The worker's and the library's handlers get spoiled messages, in the midst of a job. Neither may
 # crash, and the job must end. FUZZ_ROUNDS and FUZZ_SEED make it another run, and the log is kept
-# as $O/fuzz/handlers.log. tests/sanitizers repeats it, at greater length.
+# as $O/fuzz/handlers.log. asan.sh repeats it, at greater length.
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
@@ -11,15 +11,15 @@ readonly ROUNDS=${FUZZ_ROUNDS:-60} SEED=${FUZZ_SEED:-1} LOG=$O/fuzz/handlers.log
 
 mkdir -p "$SCRATCH/bin" "$O/fuzz"
 cp "$O/bin/snuclrun" "$SCRATCH/bin"
-cp "$O/tests/fuzz/handlers-worker" "$SCRATCH/bin/snucl-worker"
+cp "$O/tests/fuzz/support/handlers-worker" "$SCRATCH/bin/snucl-worker"
 ln -s "$O/lib" "$SCRATCH/lib"
 unset FUZZ_SEED
-export OCL_ICD_VENDORS=$SCRATCH/none OCL_ICD_FILENAMES=$O/tests/fuzz/handlers-driver.so
+export OCL_ICD_VENDORS=$SCRATCH/none OCL_ICD_FILENAMES=$O/tests/fuzz/support/handlers-driver.so
 export SNUCL_COMPILER='' SNUCL_CACHE_DIR=$SCRATCH/cache MALLOC_PERTURB_=165
 
 # The job shares a node with two of the devices, and reaches the third over TCP.
 play() {
-	"$SCRATCH/bin/snuclrun" -n 2 --local "$O/tests/fuzz/handlers-job" "$1" >"$LOG" 2>&1
+	"$SCRATCH/bin/snuclrun" -n 2 --local "$O/tests/fuzz/support/handlers-job" "$1" >"$LOG" 2>&1
 	echo "status $?: $(grep -a 'rounds had no error' "$LOG")"
 }
 

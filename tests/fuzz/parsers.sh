@@ -7,7 +7,7 @@
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
-readonly FUZZERS=("$O"/fuzz/tests/fuzz/{daemon,library})
+readonly FUZZERS=("$O"/fuzz/tests/fuzz/support/parsers-{daemon,library})
 
 make -s -C "$TOP" -j"$(nproc)" O="$O/fuzz" CC=clang-15 "${FUZZERS[@]}" \
 	CFLAGS='-O1 -g -Wno-error -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' || exit

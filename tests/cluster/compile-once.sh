@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Source is compiled once for each kind of device. PoCL's compiler is counted by
+# the warning that it reports on standard error each time that it runs.
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+cd "$SCRATCH" || exit
+
+export SNUCL_CACHE_DIR=$SCRATCH/cache SNUCL_SHARE_BUILDS=1 POCL_KERNEL_CACHE=0
+export POCL_CACHE_DIR=$SCRATCH/pocl
+source='#include "word.h"
+kernel void k(global uint *out) { 1 == 1; *out = WORD + MORE; }'
+
+# build NODES OPTIONS: prints the number of compilations, of logs with the warning, and of each word.
+build() {
+	snuclrun -n "$1" -- "$O/tests/cluster/support/builder" "$source" "$2" >out 2>err
+	echo "$(grep -c 'warning.* generated' err) $(grep -c '^log:.*unused' out)" \
+		"$(sed -n 's/^word: //p' out | uniq -c | xargs)"
+}
+
+echo '#define WORD 40' >word.h
+check_equal "8 equal nodes compile once, and all have the log" "1 8 8 42" "$(build 8 -DMORE=2)"
+check_equal "the next job compiles nothing" "0 2 2 42" "$(build 2 -DMORE=2)"
+check_equal "other options compile again" "1 2 2 43" "$(build 2 -DMORE=3)"
+echo '#define WORD 50' >word.h
+check_equal "so does a changed header" "1 2 2 52" "$(build 2 -DMORE=2)"
+truncate -s -1 cache/programs/*
+check_equal "and a torn cache" "1 2 2 52" "$(build 2 -DMORE=2)"
+check_equal "PoCL's nodes otherwise compile for themselves" "2 2 2 52" \
+	"$(SNUCL_SHARE_BUILDS='' build 2 -DMORE=2)"
+build 2 '' >/dev/null
+check_equal "every device reports a failure" 2 "$(grep -c "undeclared identifier 'MORE'" out)"

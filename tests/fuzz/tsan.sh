@@ -1,0 +1,13 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# User space under ThreadSanitizer.
+#
+# full: it builds everything again, and repeats the host's tests
+# timeout: 3600
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+# shellcheck source=tests/support/sanitizers/sanitize.sh
+. "$TOP/tests/support/sanitizers/sanitize.sh"
+
+sanitize tsan thread

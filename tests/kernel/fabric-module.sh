@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The module alone, with test programs in snucld's place.
+# lab: -k 6.1 -n 2 --no-daemon
+# lab-full: -k 6.12 -n 2 --no-daemon
+# alone: it removes an RDMA device and the module
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+
+readonly PEER=$O/tests/kernel/support/peer CLASS=/sys/class/snucl
+
+# Its own lines are counted as checks.
+run_cmocka() {
+	CMOCKA_MESSAGE_OUTPUT=TAP "$@" || fail "$* exits with 0"
+}
+
+# talk NODE1S_TRANSPORT NODE0S_TRANSPORT
+talk() {
+	local status=0
+
+	lab-on node1 "$PEER" listen 10.77.0.2 "$1" talk &
+	"$PEER" dial 10.77.0.2 "$2" talk || status=$?
+	wait $! && return "$status"
+}
+
+rdma_is_busy() {
+	local bytes
+
+	bytes=$(cat "$CLASS"/snucl0/bytes_from_device 2>/dev/null) && ((bytes > 0))
+}
+
+modprobe tls
+run_cmocka "$O/tests/kernel/support/ioctls"
+run_cmocka "$O/tests/unit/fabric/channels" module-local module-tcp module-rdma mixed-tcp mixed-tls
+run_cmocka "$O/tests/kernel/support/processes"
+
+check 'two nodes talk over RDMA' talk rdma rdma
+check 'two nodes talk over TCP' talk tcp tcp
+check 'a node with the module talks to one without' talk socket tcp
+
+lab-on node1 "$PEER" listen 10.77.0.2 rdma flood >"$SCRATCH/far" &
+"$PEER" dial 10.77.0.2 rdma flood >"$SCRATCH/near" &
+near=$!
+check 'a flood over RDMA starts' eventually rdma_is_busy
+kill -STOP "$near"
+check 'a stopped process does not keep its RDMA device from going' rdma link delete rxe0
+check_equal 'its pages are unpinned' 0 "$(<"$CLASS/pinned_pages")"
+kill -CONT "$near"
+wait
+check_equal 'it learns why' 'No such device' "$(<"$SCRATCH/near")"
+check_match 'and so does its peer' 'Broken pipe|timed out' "$(<"$SCRATCH/far")"
+
+check_equal 'nothing is left' '0 0 0' "$(cat "$CLASS"/{channels,regions,pinned_pages} | xargs)"
+check 'the module unloads' rmmod snucl
+check 'and loads again' insmod "$LAB_MODULE"

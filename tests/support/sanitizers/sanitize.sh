@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+#
+# Runs the host's tests on a sanitized build. Include this after check.sh.
+# SANITIZE_ONLY replaces the filters that choose the tests.
+
+# The first replaces the functions of libc that sanitizers watch. The others run programs that
+# have no sanitizer.
+readonly LEFT_OUT='api/counts api/settings cluster/cross cluster/install'
+readonly REPORTS=$SCRATCH/reports
+
+# Every process writes a file of its own, since a worker's standard error may lead anywhere, and
+# nobody sees its status. Root's workers run as another user.
+collect_reports() {
+	local common="log_path=$REPORTS/report:log_exe_name=1:handle_abort=1:allocator_may_return_null=1"
+
+	chmod 711 "$SCRATCH"
+	mkdir -m 1777 "$REPORTS"
+	ln -sfn "$REPORTS" "$O/new-reports"
+	export ASAN_OPTIONS=$common:detect_stack_use_after_return=1 UBSAN_OPTIONS=$common:print_stacktrace=1
+	export LSAN_OPTIONS=print_suppressions=0 TSAN_OPTIONS=$common:die_after_fork=0
+	export ASAN_SYMBOLIZER_PATH=/usr/bin/llvm-symbolizer-15
+	TSAN_OPTIONS+=:external_symbolizer_path=$ASAN_SYMBOLIZER_PATH
+}
+
+# PoCL 3.1 loses four bytes for each image of a buffer. An object that we leaked would be larger.
+is_drivers_leak() {
+	grep -qx 'SUMMARY: AddressSanitizer: 4 byte(s) leaked in 1 allocation(s).' "$1" &&
+		grep -q '#1 .*/libpocl' "$1"
+}
+
+# judge TEST
+judge() {
+	local report kept=$O/reports/${1//\//_} found=() crashes=0
+
+	check "$1 passes" "$TOP/scripts/test" --no-build --full "$1"
+	rm -rf "$kept"
+	for report in "$REPORTS"/*; do
+		[[ -e $report ]] || continue
+		if [[ $(sort -u "$report") == 'SUMMARY: a kernel crashed' ]]; then
+			crashes=$((crashes + 1))
+		elif ! is_drivers_leak "$report"; then
+			install -D -m 644 -t "$kept" "$report"
+			found+=("$kept/${report##*/}")
+		fi
+		rm "$report"
+	done
+	if ((${#found[@]})); then
+		fail "$1 leaves no report" "$(head -n 60 "${found[0]}")" "all ${#found[@]} are in $kept:" \
+			"$(grep -h SUMMARY "${found[@]}" | sort | uniq -c)"
+	else
+		pass "$1 leaves no report"
+	fi
+	[[ $1 != api/loss ]] || check "the reports of its crashed workers arrive" test "$crashes" -gt 0
+}
+
+# sanitize FOLDER SANITIZERS
+sanitize() {
+	local name filters
+
+	read -ra filters <<<"${SANITIZE_ONLY:-unit/ api/ cluster/ fuzz/handlers}"
+	O=$O/$1
+	PATH=$O/bin:$PATH
+	make -s -C "$TOP" -j"$(nproc)" O="$O" CC=clang-15 SANITIZE="$2" tests || exit
+	collect_reports
+	export FUZZ_ROUNDS=${FUZZ_ROUNDS:-300}
+	for name in $("$TOP/scripts/test" --no-build --full --list "${filters[@]}"); do
+		[[ " $LEFT_OUT " != *" $name "* ]] || continue
+		judge "$name"
+	done
+}
