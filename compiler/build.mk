@@ -10,19 +10,19 @@ AMD_LIBRARIES ?= /usr/lib/$(shell $(CC) -print-multiarch)/amdgcn/bitcode
 
 PRODUCTS += $(O)/bin/snuclc
 
-COMPILER_OBJECTS := $(call objects,compiler/*.c)
-PTX_LIBRARY := $(O)/obj/compiler/ptx_library.bc
+COMPILER_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c)
+PTX_LIBRARY := $(O)/obj/compiler/targets/ptx_library.bc
 
 TOOL_CPPFLAGS := -DLLVM_SPIRV_PATH='"$(LLVM_SPIRV)"' -DLIBCLC_PATH='"$(LIBCLC)"'
 COMPILER_CPPFLAGS = -isystem $(shell $(LLVM_CONFIG) --includedir) $(TOOL_CPPFLAGS) \
 	-DCLANG_PATH='"$(CLANG)"' -DAMD_LIBRARIES_PATH='"$(AMD_LIBRARIES)"' \
 	-DPTX_LIBRARY_PATH='"$(PTX_LIBRARY)"'
 
-$(COMPILER_OBJECTS): SNUCL_CPPFLAGS += $(COMPILER_CPPFLAGS)
+$(COMPILER_OBJECTS): SNUCL_CPPFLAGS += -Icompiler $(COMPILER_CPPFLAGS)
 $(O)/obj/lib/program/compiler.o: SNUCL_CPPFLAGS += $(TOOL_CPPFLAGS)
-$(O)/obj/compiler/ptx.o: $(PTX_LIBRARY)
+$(O)/obj/compiler/targets/ptx.o: $(PTX_LIBRARY)
 
-$(PTX_LIBRARY): compiler/ptx_library.cl
+$(PTX_LIBRARY): compiler/targets/ptx_library.cl
 	@mkdir -p $(@D)
 	$(CLANG) --target=spir64 -cl-std=CL1.2 -cl-no-stdinc -Wall -Werror -O2 -c -emit-llvm -o $@ $<
 

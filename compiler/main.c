@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "compile.h"
+#include "targets/compile.h"
 #include "program/binary.h"
-#include "program.h"
+#include "analysis/program.h"
 #include "requests.h"
 #include "tool.h"
 

@@ -2,8 +2,8 @@
 /* Answers the library, which sends one request and reads our output, messages and status. */
 #include "requests.h"
 
-#include "compile.h"
-#include "program.h"
+#include "targets/compile.h"
+#include "analysis/program.h"
 
 static char *get_text(struct format_reader *reader, size_t *size)
 {

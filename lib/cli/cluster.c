@@ -7,7 +7,7 @@
 
 #include "cli/cluster.h"
 #include "cli/private.h"
-#include "daemon/topology.h"
+#include "daemon/config/topology.h"
 
 _Static_assert(CLUSTER_MAX_NODES <= CONFIG_MAX_GROUPS, "each node's cores are one group");
 

@@ -12,7 +12,7 @@
 #include "cli/helper.h"
 #include "cli/hostfile.h"
 #include "cli/private.h"
-#include "daemon/topology.h"
+#include "daemon/config/topology.h"
 
 #define GREETING HELPER_MARK " " SNUCL_VERSION " "
 #define MAX_SETTINGS_SIZE MiB

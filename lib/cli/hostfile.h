@@ -3,7 +3,7 @@
 #ifndef SNUCL_CLI_HOSTFILE_H
 #define SNUCL_CLI_HOSTFILE_H
 
-#include "daemon/config.h"
+#include "daemon/config/config.h"
 
 /* The application's own node is one more. */
 #define HOSTFILE_MAX_HOSTS (CONFIG_MAX_NODES - 1)

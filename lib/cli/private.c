@@ -11,7 +11,7 @@
 #include "cli/cluster.h"
 #include "cli/private.h"
 #include "daemon/files.h"
-#include "daemon/spawn.h"
+#include "daemon/jobs/spawn.h"
 
 #define TEMPLATE "/snuclrun-XXXXXX"
 #define MAX_SOCKET_PATH sizeof(((struct sockaddr_un *)0)->sun_path)

@@ -12,7 +12,7 @@
 #include "cli/helper.h"
 #include "cli/launch.h"
 #include "cli/private.h"
-#include "daemon/spawn.h"
+#include "daemon/jobs/spawn.h"
 
 /* For a login, and then the 120 s that drivers have to list their devices. */
 #define START_TIMEOUT_S 180

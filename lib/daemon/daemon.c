@@ -4,15 +4,15 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "daemon/client.h"
+#include "daemon/jobs/client.h"
 #include "daemon/daemon.h"
-#include "daemon/drain.h"
+#include "daemon/admin/drain.h"
 #include "daemon/module.h"
-#include "daemon/node.h"
-#include "daemon/reload.h"
-#include "daemon/sensors.h"
-#include "daemon/visitor.h"
-#include "daemon/worker.h"
+#include "daemon/peers/node.h"
+#include "daemon/admin/reload.h"
+#include "daemon/admin/sensors.h"
+#include "daemon/peers/visitor.h"
+#include "daemon/jobs/worker.h"
 
 const struct daemon_setup *this_node;
 

@@ -5,8 +5,8 @@
 
 #include <signal.h>
 
-#include "daemon/key.h"
-#include "daemon/probe.h"
+#include "daemon/config/key.h"
+#include "daemon/config/probe.h"
 
 struct daemon_setup {
 	const struct config *config;

@@ -15,10 +15,10 @@
 #include "daemon/daemon.h"
 #include "daemon/files.h"
 #include "daemon/module.h"
-#include "daemon/quota.h"
-#include "daemon/reload.h"
-#include "daemon/spawn.h"
-#include "daemon/topology.h"
+#include "daemon/jobs/quota.h"
+#include "daemon/admin/reload.h"
+#include "daemon/jobs/spawn.h"
+#include "daemon/config/topology.h"
 
 static const char usage[] =
 	"Usage: snucld [--config FILE] [--check]\n"

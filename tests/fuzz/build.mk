@@ -9,7 +9,8 @@ $(O)/$(FUZZ)/ioctls: $(call objects,$(FUZZ)/ioctls.c) $(FABRIC_RIG)
 
 # parsers.sh builds these two, in a folder of their own and with libFuzzer's flags.
 $(O)/$(FUZZ)/parsers-daemon: $(call objects,$(FUZZ)/parsers.c $(FUZZ)/parsers_daemon.c \
-		lib/cli/hostfile.c $(addprefix lib/daemon/,address.c config.c log.c wire.c)) $(BASE_OBJECTS)
+		lib/cli/hostfile.c $(addprefix lib/daemon/,address.c log.c config/config.c peers/wire.c)) \
+		$(BASE_OBJECTS)
 	$(call link,-fsanitize=fuzzer -l:libinih.a)
 
 $(O)/$(FUZZ)/parsers-library: $(call objects,$(addprefix $(FUZZ)/parsers,.c _library.c _channel.c)) \

@@ -16,9 +16,9 @@
 #include "cli/ctl/output.h"
 #include "cli/ctl/trial.h"
 #include "cli/ctl/view.h"
-#include "daemon/account.h"
+#include "daemon/jobs/account.h"
 #include "daemon/files.h"
-#include "daemon/tls.h"
+#include "daemon/peers/tls.h"
 
 /* With less, RDMA cannot keep full windows in flight. */
 #define GOOD_MEMLOCK (8 * MiB)

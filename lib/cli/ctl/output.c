@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/ctl/output.h"
-#include "daemon/order.h"
+#include "daemon/admin/order.h"
 
 #define MAX_COLUMNS 16
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "cli/ctl/ctl.h"
-#include "daemon/key.h"
+#include "daemon/config/key.h"
 #include "fabric/local.h"
 
 static const char usage[] =

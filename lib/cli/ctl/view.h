@@ -4,7 +4,7 @@
 #define SNUCL_CLI_CTL_VIEW_H
 
 #include "base/bytes.h"
-#include "daemon/status.h"
+#include "daemon/admin/status.h"
 
 struct view_device {
 	struct snucl_device_desc desc;

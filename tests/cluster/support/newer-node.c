@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
-#include "daemon/tls.h"
-#include "daemon/wire.h"
+#include "daemon/peers/tls.h"
+#include "daemon/peers/wire.h"
 
 static void answer(int socket)
 {

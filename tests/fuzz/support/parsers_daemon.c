@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/hostfile.h"
-#include "daemon/wire.h"
+#include "daemon/peers/wire.h"
 #include "parsers.h"
 
 static void require_plain(const char *text)

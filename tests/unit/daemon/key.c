@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <cmocka.h>
 
-#include "daemon/key.h"
+#include "daemon/config/key.h"
 
 #define BYTES "0123456789abcdefghijklmnopqrstuv"
 #define ENCODED "MDEyMzQ1Njc4OWFiY2RlZmdoaWprbG1ub3BxcnN0dXY="

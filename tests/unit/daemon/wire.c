@@ -8,7 +8,7 @@
 #include <string.h>
 #include <cmocka.h>
 
-#include "daemon/wire.h"
+#include "daemon/peers/wire.h"
 
 #define ROUTE                                                                              \
 	{                                                                                  \

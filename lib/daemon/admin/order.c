@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+
+#include "daemon/jobs/application.h"
+#include "daemon/admin/drain.h"
+#include "daemon/files.h"
+#include "daemon/admin/order.h"
+#include "daemon/admin/reload.h"
+#include "daemon/jobs/worker.h"
+
+static uint64_t read_counter(int minor, const char *name)
+{
+	char path[80], text[32];
+
+	snprintf(path, sizeof(path), "/sys/class/snucl/snucl%d/%s", minor, name);
+	return file_read(path, text, sizeof(text)) ? strtoull(text, NULL, 10) : 0;
+}
+
+static void report_devices(struct usage_sink *sink)
+{
+	const struct device *device;
+
+	for (unsigned int index = 0; (device = node_device(node_self(), index)); index++) {
+		struct usage usage = { .kind = USAGE_DEVICE, .index = index };
+
+		if (device->minor < 0)
+			continue;
+		usage.bytes_to_device = read_counter(device->minor, "bytes_to_device");
+		usage.bytes_from_device = read_counter(device->minor, "bytes_from_device");
+		usage_put(sink, &usage);
+	}
+}
+
+int order_execute(const struct order *order, struct usage_sink *sink, struct reason *reason)
+{
+	*reason = (struct reason){ "" };
+	switch (order->verb) {
+	case ORDER_REPORT:
+		report_devices(sink);
+		workers_report(sink);
+		applications_report(sink);
+		if (sink->count <= ORDER_MAX_USAGES)
+			return 0;
+		return explain(reason, E2BIG, "only %d of its processes are shown",
+			       ORDER_MAX_USAGES);
+	case ORDER_KILL:
+		if (applications_kill(order->job, order->uid) +
+		    workers_kill(order->job, order->uid))
+			log_info("job %0*lx of user %u is killed by order", JOB_TAG_DIGITS,
+				 order->job, order->uid);
+		return 0;
+	case ORDER_DRAIN:
+		return drain_begin(order->text, reason);
+	case ORDER_RESUME:
+		return drain_end(reason);
+	default:
+		return reload(reason);
+	}
+}

@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/jobs/dial.h"
+#include "daemon/module.h"
+#include "daemon/peers/visitor.h"
+#include "daemon/jobs/worker.h"
+
+#define MAX_DIALS_PER_USER 4096
+
+enum dial_state {
+	DIAL_AWAITS_LINK,
+	DIAL_AWAITS_CALL,
+	DIAL_OPENING,
+	/* Answered; it lingers only for a task that is still running. */
+	DIAL_ENDED,
+};
+
+struct dial {
+	struct list link;
+	enum dial_state state;
+	struct channel_plan plan;
+	char node_name[SNUCL_NODE_SIZE];
+	dial_answer_fn *answer;
+	uint64_t cookie;
+	struct timer deadline;
+
+	uint8_t token[SNUCL_TOKEN_SIZE];
+	/* Or 0, for TCP. */
+	uint16_t rdma_port;
+	struct conn *legs[WIRE_LEG_COUNT];
+	int sockets[WIRE_LEG_COUNT];
+
+	/* The task owns the fields after it while @busy. */
+	bool busy;
+	struct task task;
+	int result;
+	struct reason reason;
+	struct account account;
+	struct snucl_channel_setup rdma;
+};
+
+static struct list dials = LIST_INIT(dials);
+
+static void forget(struct dial *dial)
+{
+	dial->state = DIAL_ENDED;
+	list_remove(&dial->link);
+	timer_stop(&dial->deadline);
+	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
+		if (dial->legs[leg])
+			conn_close(dial->legs[leg]);
+	channel_close_sockets(dial->sockets);
+	if (!dial->busy)
+		free(dial);
+}
+
+static void succeed(struct dial *dial, struct channel_end *end)
+{
+	dial->answer(&(struct dial_answer){ &dial->plan.route, dial->cookie, end, 0, "" });
+	channel_end_close(end);
+	forget(dial);
+}
+
+static void fail(struct dial *dial, int error, const char *cause)
+{
+	struct reason reason;
+
+	explain(&reason, 0, "cannot open a channel to %s: %s", dial->node_name, cause);
+	dial->answer(
+		&(struct dial_answer){ &dial->plan.route, dial->cookie, NULL, error, reason.text });
+	forget(dial);
+}
+
+static void run_task(struct dial *dial, void (*work)(struct task *), void (*done)(struct task *))
+{
+	dial->busy = true;
+	task_start(&dial->task, work, done);
+}
+
+/* Returns the dial, or NULL if it ended meanwhile. */
+static struct dial *end_task(struct task *task)
+{
+	struct dial *dial = container_of(task, struct dial, task);
+
+	dial->busy = false;
+	if (dial->state != DIAL_ENDED)
+		return dial;
+	free(dial);
+	return NULL;
+}
+
+static int make_local_ends(struct dial *dial, const struct channel_plan *far_plan,
+			   struct channel_end *near, struct channel_end *far)
+{
+	int shared = channel_create_shared_memory(), error = shared < 0 ? shared : 0;
+	int far_sockets[WIRE_LEG_COUNT] = { -1, -1 };
+
+	for (int leg = 0; !error && leg < WIRE_LEG_COUNT; leg++) {
+		int pair[2] = { -1, -1 };
+
+		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
+			error = -errno;
+		dial->sockets[leg] = pair[0];
+		far_sockets[leg] = pair[1];
+	}
+	if (!error)
+		error = channel_from_sockets(near, &dial->plan, dial->sockets, shared);
+	if (!error)
+		error = channel_from_sockets(far, far_plan, far_sockets, shared);
+	if (shared >= 0)
+		close(shared);
+	channel_close_sockets(far_sockets);
+	return error ? explain(&dial->reason, -error, "%s", strerror(-error)) : 0;
+}
+
+static void join_locally(struct dial *dial)
+{
+	struct channel_end near = { 0 }, far = { 0 };
+	struct channel_plan far_plan = dial->plan;
+	int error = dial->result;
+
+	far_plan.accepting = true;
+	if (!error)
+		error = make_local_ends(dial, &far_plan, &near, &far);
+	if (!error)
+		error = worker_give(&far_plan, &far, &dial->account, &dial->reason);
+	channel_end_close(&far);
+	if (error) {
+		channel_end_close(&near);
+		fail(dial, -error, dial->reason.text);
+	} else {
+		succeed(dial, &near);
+	}
+}
+
+static void find_account(struct task *task)
+{
+	struct dial *dial = container_of(task, struct dial, task);
+
+	dial->result = account_find(&dial->account, dial->plan.route.uid, &dial->reason);
+}
+
+static void account_found(struct task *task)
+{
+	struct dial *dial = end_task(task);
+
+	if (dial)
+		join_locally(dial);
+}
+
+static void connect_rdma(struct task *task)
+{
+	struct dial *dial = container_of(task, struct dial, task);
+
+	dial->result = module_create_channel(&dial->rdma);
+}
+
+static void rdma_connected(struct task *task)
+{
+	int channel = container_of(task, struct dial, task)->result;
+	struct dial *dial = end_task(task);
+
+	if (dial && channel >= 0) {
+		succeed(dial, &(struct channel_end){ .fds = { channel }, .count = 1 });
+	} else if (dial) {
+		explain(&dial->reason, 0,
+			"RDMA failed (%s); check it with rping, or set transport = tcp",
+			strerror(-channel));
+		fail(dial, -channel, dial->reason.text);
+	} else if (channel >= 0) {
+		close(channel);
+	}
+}
+
+static void start_rdma(struct dial *dial)
+{
+	union address address = dial->plan.far_node->address;
+
+	address_set_port(&address, dial->rdma_port);
+	dial->rdma = channel_rdma_setup(&dial->plan, dial->token);
+	dial->rdma.address = module_address(&address);
+	run_task(dial, connect_rdma, rdma_connected);
+}
+
+static enum wire_leg detach_leg(struct conn *conn)
+{
+	struct dial *dial = conn->owner;
+	enum wire_leg leg = conn == dial->legs[WIRE_LEG_BULK] ? WIRE_LEG_BULK : WIRE_LEG_COMMAND;
+
+	dial->legs[leg] = NULL;
+	return leg;
+}
+
+static void leg_failed(struct conn *conn, int error, const char *reason)
+{
+	detach_leg(conn);
+	fail(conn->owner, error, reason);
+}
+
+static void leg_message(struct conn *conn, const struct wire_message *message)
+{
+	struct dial *dial = conn->owner;
+	const struct terms *terms = &dial->plan.far_node->terms;
+	struct channel_end end;
+	enum wire_leg leg;
+	int result;
+
+	if (message->type != WIRE_ACCEPT) {
+		fail(dial, EPROTO, "it sent a message out of turn");
+		return;
+	}
+	leg = detach_leg(conn);
+	if (dial->rdma_port) {
+		conn_close(conn);
+		start_rdma(dial);
+		return;
+	}
+	result = dial->sockets[leg] = conn_release(conn, terms->encrypt);
+	if (result >= 0 && dial->legs[!leg])
+		return;
+	if (result >= 0)
+		result = channel_from_sockets(&end, &dial->plan, dial->sockets, -1);
+	if (result < 0 && terms->encrypt && !tls_kernel_available())
+		fail(dial, ENOPROTOOPT,
+		     "RDMA is gone and this kernel has no TLS; run modprobe tls");
+	else if (result < 0)
+		fail(dial, -result, strerror(-result));
+	else
+		succeed(dial, &end);
+}
+
+static const struct conn_ops leg_ops = { .message = leg_message, .failed = leg_failed };
+
+static void open_legs(struct dial *dial)
+{
+	struct wire_message message = { .type = WIRE_OPEN, .route = dial->plan.route };
+	const struct node *node = dial->plan.far_node;
+	bool rdma = node_transport(node) == SNUCL_TRANSPORT_RDMA;
+	unsigned int count = rdma ? 1 : WIRE_LEG_COUNT;
+
+	dial->state = DIAL_OPENING;
+	dial->rdma_port = rdma ? node->terms.rdma_port : 0;
+	random_fill(dial->token, sizeof(dial->token));
+	memcpy(message.open.token, dial->token, sizeof(dial->token));
+	message.open.link = dial->plan.link = node->terms.link;
+	message.open.rdma = rdma;
+	for (unsigned int leg = 0; leg < count; leg++) {
+		message.open.leg = leg;
+		dial->legs[leg] =
+			conn_dial(&node->address, this_node->config->timeout, &leg_ops, dial);
+		conn_send(dial->legs[leg], &message);
+	}
+}
+
+static void dial_expired(struct timer *timer)
+{
+	fail(container_of(timer, struct dial, deadline), ETIMEDOUT,
+	     "no answer in time; check the node with snuclctl");
+}
+
+static bool too_many_dials(uint32_t uid)
+{
+	unsigned int count = 0;
+	struct dial *dial;
+
+	list_for_each(dial, &dials, link)
+		count += dial->plan.route.uid == uid;
+	return count > MAX_DIALS_PER_USER;
+}
+
+static void begin(struct dial *dial)
+{
+	const struct route *route = &dial->plan.route;
+	struct node *node = dial->plan.far_node;
+
+	if (!route->worker || route->index >= WIRE_MAX_DEVICES) {
+		fail(dial, EINVAL, "the request names no worker or no device");
+	} else if (too_many_dials(route->uid)) {
+		fail(dial, EBUSY, "this user is opening too many channels at once");
+	} else if (node == node_self()) {
+		dial->state = DIAL_OPENING;
+		if (route->from_worker)
+			join_locally(dial);
+		else
+			run_task(dial, find_account, account_found);
+	} else if (node && node->state == NODE_UP) {
+		open_legs(dial);
+	} else if (route->from_worker && visitor_ask_call_back(dial->node_name, route)) {
+		dial->state = DIAL_AWAITS_CALL;
+	} else if (!node) {
+		fail(dial, EHOSTUNREACH,
+		     "it is not among the nodes in snucl.conf; add it on every node");
+	} else if (node->state != NODE_CONNECTING) {
+		node_hurry(node);
+	}
+}
+
+void dial(const char *node_name, const struct route *route, dial_answer_fn *answer, uint64_t cookie)
+{
+	struct dial *dial = must(calloc(1, sizeof(*dial)));
+	struct node *node = node_find(node_name);
+
+	dial->plan = (struct channel_plan){ .route = *route, .far_node = node, .anchor = node };
+	text_copy(dial->node_name, sizeof(dial->node_name), node_name);
+	dial->answer = answer;
+	dial->cookie = cookie;
+	dial->sockets[WIRE_LEG_COMMAND] = dial->sockets[WIRE_LEG_BULK] = -1;
+	list_append(&dials, &dial->link);
+	timer_init(&dial->deadline, dial_expired);
+	timer_start(&dial->deadline, this_node->config->timeout * 1000);
+	begin(dial);
+}
+
+static void answer_call_back(const struct dial_answer *answer)
+{
+	struct node *node = node_at(answer->cookie);
+	struct channel_plan plan = { .route = route_reverse(answer->route) };
+	struct wire_message message = { .type = WIRE_CALL_FAILED, .route = plan.route };
+
+	if (answer->error)
+		message.error = -explain(&message.reason, answer->error, "%s", answer->reason);
+	else
+		message.error = -worker_give(&plan, answer->end, NULL, &message.reason);
+	if (message.error && node->link)
+		conn_send(node->link, &message);
+}
+
+void dial_call_back(struct node *node, const struct route *route)
+{
+	struct wire_message message = { .type = WIRE_CALL_FAILED, .route = *route };
+	struct route back = route_reverse(route);
+
+	message.error = -worker_check(route, &message.reason);
+	if (message.error)
+		conn_send(node->link, &message);
+	else
+		dial(node->config->name, &back, answer_call_back, node - node_at(0));
+}
+
+void dial_called_back(const struct route *route, int error, const char *reason)
+{
+	struct dial *dial;
+
+	list_for_each(dial, &dials, link) {
+		if (dial->state != DIAL_AWAITS_CALL ||
+		    memcmp(&dial->plan.route, route, sizeof(*route)) != 0)
+			continue;
+		if (error)
+			fail(dial, error, reason);
+		else
+			forget(dial);
+		return;
+	}
+}
+
+void dial_node_joined(struct node *node)
+{
+	struct dial *dial;
+
+	list_for_each(dial, &dials, link)
+		if (dial->plan.far_node == node && dial->state == DIAL_AWAITS_LINK)
+			open_legs(dial);
+}
+
+void dial_node_failed(struct node *node)
+{
+	struct dial *dial;
+
+	list_for_each(dial, &dials, link)
+		if (dial->plan.far_node == node && dial->state != DIAL_AWAITS_CALL)
+			fail(dial, EHOSTDOWN, node->reason.text);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The worker processes of this node. A route names one by its job, uid, worker and index. */
+#ifndef SNUCL_DAEMON_WORKER_H
+#define SNUCL_DAEMON_WORKER_H
+
+#include "daemon/jobs/account.h"
+#include "daemon/jobs/channel.h"
+
+/* Whether @route can be served: its device exists, and between workers, so does its worker. */
+int worker_check(const struct route *route, struct reason *reason);
+
+/*
+ * Gives @end, which stays the caller's, to the worker of @plan. For an application's channel
+ * it first starts that worker, as @account.
+ */
+int worker_give(const struct channel_plan *plan, const struct channel_end *end,
+		const struct account *account, struct reason *reason);
+
+/* Its application has gone: it has a moment to exit, and is then killed. */
+void worker_release(const struct route *route);
+
+/* Kills the workers whose applications came through @anchor. */
+void workers_abort(const void *anchor);
+
+void workers_report(struct usage_sink *sink);
+/* Kills those of one job, and returns their number. */
+unsigned int workers_kill(uint64_t job, uid_t uid);
+
+void workers_reap(void);
+/* Kills them all, and waits. */
+void workers_stop(void);
+
+#endif

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include "daemon/peers/events.h"
+#include "daemon/module.h"
+#include "daemon/peers/node.h"
+#include "daemon/peers/visitor.h"
+
+/* If the link is gone, the other node ends all its channels by itself. */
+static void pass_on_hang_up(const struct snucl_channel_name *name)
+{
+	struct conn *link = nodes_find_link(name->link) ?: visitors_find_link(name->link);
+
+	if (link)
+		conn_send(link,
+			  &(struct wire_message){ .type = WIRE_HANG_UP, .channel = name->id });
+}
+
+static void adapters_changed(void)
+{
+	module_listen_again();
+	surveys_outdate();
+	nodes_resurvey();
+	visitors_resurvey();
+}
+
+void events_take(void)
+{
+	struct snucl_event event;
+
+	while (module_take_event(&event)) {
+		if (event.type == SNUCL_EVENT_HANG_UP)
+			pass_on_hang_up(&event.name);
+		else if (event.type == SNUCL_EVENT_ADAPTERS)
+			adapters_changed();
+	}
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How two nodes choose the transport of their channels: for each link, and again when an
+ * RDMA device comes or goes.
+ */
+#ifndef SNUCL_DAEMON_TERMS_H
+#define SNUCL_DAEMON_TERMS_H
+
+#include "daemon/peers/conn.h"
+
+struct survey;
+
+/*
+ * Finds out what this node can do towards @conn's peer, and later calls @done with those WIRE_*
+ * flags. Cancel it if the conn ends before then.
+ */
+struct survey *survey_start(struct conn *conn, void (*done)(struct conn *conn, uint32_t abilities));
+void survey_cancel(struct survey *survey);
+/* Makes the surveys that are running start over. */
+void surveys_outdate(void);
+
+/* The side that was dialled decides. */
+int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hello *hello,
+		 struct reason *reason);
+
+uint32_t terms_rdma_port(uint32_t abilities);
+
+#endif

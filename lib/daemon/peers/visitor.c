@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/jobs/dial.h"
+#include "daemon/listener.h"
+#include "daemon/module.h"
+#include "daemon/jobs/serve.h"
+#include "daemon/peers/visitor.h"
+#include "daemon/jobs/worker.h"
+
+#define MAX_STRANGERS 512
+#define MAX_VISITORS (4 * CONFIG_MAX_NODES)
+#define MAX_COMPLAINTS 64
+
+struct stranger {
+	struct list link;
+	struct conn *conn;
+	/* How many strangers came from its address, itself included. */
+	unsigned int crowd;
+};
+
+struct answer {
+	struct conn *conn;
+	uint64_t inquiry;
+};
+
+static struct listener listeners[CONFIG_MAX_LISTEN];
+/* Oldest first. */
+static struct list strangers = LIST_INIT(strangers);
+static struct list visitors = LIST_INIT(visitors);
+static unsigned int stranger_count, visitor_count;
+
+static void visitor_left(struct visitor *visitor)
+{
+	survey_cancel(visitor->survey);
+	survey_cancel(visitor->resurvey);
+	serve_abort(visitor);
+	workers_abort(visitor);
+	leases_abort(visitor);
+	module_hang_up(visitor->terms.link, 0);
+	list_remove(&visitor->link);
+	visitor_count--;
+	free(visitor);
+}
+
+static void visitor_failed(struct conn *conn, int error, const char *reason)
+{
+	(void)error;
+	(void)reason;
+	visitor_left(conn->owner);
+}
+
+static void send_usage(struct usage_sink *sink, const struct usage *usage)
+{
+	struct answer *answer = sink->context;
+
+	conn_send(answer->conn, &(struct wire_message){ .type = WIRE_USAGE,
+							.inquiry = answer->inquiry,
+							.usage = *usage });
+}
+
+/* The visitor's daemon has checked that its user may give this order. */
+static void obey(struct conn *conn, const struct wire_message *message)
+{
+	struct wire_message outcome = { .type = WIRE_OUTCOME, .inquiry = message->inquiry };
+	struct usage_sink sink = { send_usage, &(struct answer){ conn, message->inquiry }, 0 };
+
+	outcome.error = -order_execute(&message->order, &sink, &outcome.reason);
+	conn_send(conn, &outcome);
+}
+
+static void visitor_message(struct conn *conn, const struct wire_message *message)
+{
+	struct visitor *visitor = conn->owner;
+
+	if (message->type == WIRE_RELEASE) {
+		worker_release(&message->route);
+	} else if (message->type == WIRE_ORDER && !visitor->survey) {
+		obey(conn, message);
+	} else if (message->type == WIRE_HANG_UP) {
+		module_hang_up(visitor->terms.link, message->channel);
+	} else if (message->type == WIRE_CALL_FAILED) {
+		dial_called_back(&message->route, (int)message->error, message->reason.text);
+	} else {
+		conn_close(conn);
+		visitor_left(visitor);
+	}
+}
+
+static const struct conn_ops visitor_ops = { .message = visitor_message, .failed = visitor_failed };
+
+static void send_devices(struct visitor *visitor)
+{
+	const struct node *self = node_self();
+	struct wire_message message = {
+		.type = WIRE_WELCOME,
+		.welcome = { .terms = visitor->terms,
+			     .timeout = this_node->config->timeout,
+			     .device_count = self->device_count,
+			     .note = self->reason },
+	};
+
+	conn_send(visitor->conn, &message);
+	message.type = WIRE_CONDITION;
+	node_get_condition(self, &message.condition);
+	conn_send(visitor->conn, &message);
+	message.type = WIRE_DEVICE;
+	for (unsigned int i = 0; i < self->device_count; i++) {
+		message.device =
+			(struct wire_device){ self->devices[i].desc, self->devices[i].info };
+		conn_send(visitor->conn, &message);
+	}
+}
+
+static void welcome(struct conn *conn, uint32_t abilities)
+{
+	struct visitor *visitor = conn->owner;
+	struct node *node = node_find(visitor->hello.from);
+	struct reason reason;
+	int error = terms_decide(&visitor->terms, abilities, &visitor->hello, &reason);
+
+	visitor->survey = NULL;
+	if (error) {
+		conn_refuse(conn, -error, &reason);
+		visitor_left(visitor);
+		return;
+	}
+	send_devices(visitor);
+	conn_start_heartbeat(conn, visitor->hello.timeout);
+	if (node && !this_node->links_on_demand)
+		node_hurry(node);
+}
+
+static void greet(struct conn *conn, const struct wire_hello *hello)
+{
+	struct visitor *visitor;
+	struct reason reason;
+	int error = 0;
+
+	if (strcmp(hello->to, own_name()) != 0)
+		error = explain(
+			&reason, ENXIO,
+			"the node at its address is %s; correct the address in nodes, or the name there",
+			own_name());
+	else if (visitor_count == MAX_VISITORS)
+		error = explain(&reason, EUSERS, "it has links from %d nodes already",
+				MAX_VISITORS);
+	if (error) {
+		conn_refuse(conn, -error, &reason);
+		return;
+	}
+	visitor = must(malloc(sizeof(*visitor)));
+	*visitor = (struct visitor){ .conn = conn, .hello = *hello };
+	list_append(&visitors, &visitor->link);
+	visitor_count++;
+	conn->ops = &visitor_ops;
+	conn->owner = visitor;
+	visitor->survey = survey_start(conn, welcome);
+}
+
+static struct visitor *find_visitor(uint64_t link)
+{
+	struct visitor *visitor;
+
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey && visitor->terms.link == link)
+			return visitor;
+	return NULL;
+}
+
+struct conn *visitors_find_link(uint64_t link)
+{
+	struct visitor *visitor = find_visitor(link);
+
+	return visitor ? visitor->conn : NULL;
+}
+
+static void resurveyed(struct conn *conn, uint32_t abilities)
+{
+	struct visitor *visitor = conn->owner;
+
+	visitor->resurvey = NULL;
+	visitor->terms.rdma_port = terms_rdma_port(abilities);
+	conn_send(conn, &(struct wire_message){ .type = WIRE_RDMA_PORT,
+						.rdma_port = visitor->terms.rdma_port });
+}
+
+void visitors_resurvey(void)
+{
+	struct visitor *visitor;
+
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey && !visitor->resurvey)
+			visitor->resurvey = survey_start(visitor->conn, resurveyed);
+}
+
+static void open_leg(struct conn *conn, const struct wire_message *message)
+{
+	struct visitor *visitor = find_visitor(message->open.link);
+	struct reason reason;
+
+	if (visitor) {
+		serve_leg(visitor, conn, message);
+		return;
+	}
+	explain(&reason, 0, "it has just lost its link from this node; try again");
+	conn_refuse(conn, ENOLINK, &reason);
+}
+
+void visitors_update(void)
+{
+	struct wire_message message = { .type = WIRE_CONDITION };
+	struct visitor *visitor;
+
+	node_get_condition(node_self(), &message.condition);
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey)
+			conn_send(visitor->conn, &message);
+}
+
+bool visitor_ask_call_back(const char *name, const struct route *route)
+{
+	struct visitor *visitor, *newest = NULL;
+
+	list_for_each(visitor, &visitors, link)
+		if (!visitor->survey && !strcmp(visitor->hello.from, name))
+			newest = visitor;
+	if (newest)
+		conn_send(newest->conn,
+			  &(struct wire_message){ .type = WIRE_CALL_BACK, .route = *route });
+	return newest;
+}
+
+static void forget_stranger(struct stranger *stranger)
+{
+	struct stranger *other;
+
+	list_remove(&stranger->link);
+	stranger_count--;
+	list_for_each(other, &strangers, link)
+		other->crowd -= address_same_host(&other->conn->peer, &stranger->conn->peer);
+	free(stranger);
+}
+
+static void stranger_message(struct conn *conn, const struct wire_message *message)
+{
+	forget_stranger(conn->owner);
+	if (message->type == WIRE_HELLO)
+		greet(conn, &message->hello);
+	else if (message->type == WIRE_OPEN)
+		open_leg(conn, message);
+	else
+		conn_close(conn);
+}
+
+/* Once for each address. For a listed node, our own link to it tells the same. */
+static void complain(const union address *peer, const char *reason)
+{
+	static union address known[MAX_COMPLAINTS];
+	static unsigned int count;
+	char text[ADDRESS_TEXT_SIZE];
+
+	if (count == MAX_COMPLAINTS || node_listed_at(peer))
+		return;
+	for (unsigned int i = 0; i < count; i++)
+		if (address_same_host(&known[i], peer))
+			return;
+	known[count] = *peer;
+	address_set_port(&known[count], 0);
+	log_info("the caller at %s is refused: %s", address_format(&known[count++], text), reason);
+}
+
+static void stranger_failed(struct conn *conn, int error, const char *reason)
+{
+	forget_stranger(conn->owner);
+	if (error == EKEYREJECTED || error == EPROTONOSUPPORT)
+		complain(&conn->peer, reason);
+}
+
+static const struct conn_ops stranger_ops = {
+	.message = stranger_message,
+	.failed = stranger_failed,
+};
+
+/* The oldest from the most crowded address goes, so a flood displaces only itself. */
+static void evict_stranger(void)
+{
+	struct stranger *stranger, *victim = list_first(&strangers, struct stranger, link);
+	struct conn *conn;
+
+	list_for_each(stranger, &strangers, link)
+		if (stranger->crowd > victim->crowd)
+			victim = stranger;
+	conn = victim->conn;
+	forget_stranger(victim);
+	conn_close(conn);
+}
+
+static void accepted(int socket)
+{
+	struct stranger *stranger, *other;
+	union address peer = { 0 };
+	socklen_t size = sizeof(peer);
+
+	if (getpeername(socket, &peer.any, &size)) {
+		close(socket);
+		return;
+	}
+	if (stranger_count == MAX_STRANGERS)
+		evict_stranger();
+	stranger = must(malloc(sizeof(*stranger)));
+	stranger->crowd = 1;
+	stranger->conn =
+		conn_accept(socket, &peer, this_node->config->timeout, &stranger_ops, stranger);
+	list_for_each(other, &strangers, link) {
+		if (address_same_host(&other->conn->peer, &peer)) {
+			other->crowd++;
+			stranger->crowd++;
+		}
+	}
+	list_append(&strangers, &stranger->link);
+	stranger_count++;
+}
+
+void visitors_start(void)
+{
+	for (unsigned int i = 0; i < this_node->listener_count; i++)
+		listener_start(&listeners[i], this_node->listeners[i], accepted);
+}

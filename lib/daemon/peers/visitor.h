@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Connections that other nodes dial: strangers until they say what they want, then visitors. */
+#ifndef SNUCL_DAEMON_VISITOR_H
+#define SNUCL_DAEMON_VISITOR_H
+
+#include "daemon/peers/terms.h"
+
+/* Another node's link to us. Any holder of the key may visit, in our node list or not. */
+struct visitor {
+	struct list link;
+	struct conn *conn;
+	struct wire_hello hello;
+	/* Until it is welcomed. */
+	struct survey *survey;
+	struct terms terms;
+	/* While its terms are being renewed. */
+	struct survey *resurvey;
+};
+
+void visitors_start(void);
+
+/* Tells them this node's condition. */
+void visitors_update(void);
+
+/* An RDMA device has come or gone. */
+void visitors_resurvey(void);
+/* Returns NULL if no visitor's link bears that name. */
+struct conn *visitors_find_link(uint64_t link);
+
+/* Returns false if no node of that name is visiting. */
+bool visitor_ask_call_back(const char *name, const struct route *route);
+
+#endif
