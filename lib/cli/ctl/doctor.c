@@ -104,7 +104,7 @@ static bool runs_with(const struct doctor *doctor, const char *name)
 {
 	const struct view_node *node;
 
-	bytes_for_each(node, &doctor->view.nodes)
+	vector_for_each(node, &doctor->view.nodes)
 		if (!strcmp(node->name, name))
 			return true;
 	return false;
@@ -125,7 +125,7 @@ static void check_daemon(struct doctor *doctor)
 	find(doctor, GOOD, "snucld answers as %s", doctor->self->name);
 	if (!config)
 		return;
-	current = config->node_count == bytes_count(&doctor->view.nodes, struct view_node);
+	current = config->node_count == doctor->view.nodes.count;
 	for (unsigned int i = 0; i < config->node_count; i++)
 		current &= runs_with(doctor, config->nodes[i].name);
 	if (!current)
@@ -198,8 +198,8 @@ static bool check_device_files(struct doctor *doctor, gid_t group)
 	const struct view_device *device;
 	const struct view_node *node;
 
-	bytes_for_each(node, &doctor->view.nodes)
-		bytes_for_each(device, &node->devices)
+	vector_for_each(node, &doctor->view.nodes)
+		vector_for_each(device, &node->devices)
 			if (device->status.minor >= 0 && !check_device_file(doctor, device, group))
 				return false;
 	return true;
@@ -254,8 +254,7 @@ static void check_drivers(struct doctor *doctor)
 	if (self && self->problem.text[0])
 		find(doctor, FAULT, "%s", self->problem.text);
 	else if (self)
-		find(doctor, GOOD, "devices on this node: %zu",
-		     bytes_count(&self->devices, struct view_device));
+		find(doctor, GOOD, "devices on this node: %zu", self->devices.count);
 	check_registration(doctor);
 }
 
@@ -297,10 +296,10 @@ static void check_rdma(struct doctor *doctor)
 		find(doctor, WARNING,
 		     "this user may lock only %lu KiB, which slows or stops RDMA; raise ulimit -l to 8192",
 		     memlock.rlim_cur / KiB);
-	bytes_for_each(node, &doctor->view.nodes) {
-		const struct view_device *first = (const struct view_device *)node->devices.data;
+	vector_for_each(node, &doctor->view.nodes) {
+		const struct view_device *first = node->devices.items;
 
-		if (active && node->devices.size && first->desc.transport == SNUCL_TRANSPORT_TCP)
+		if (active && node->devices.count && first->desc.transport == SNUCL_TRANSPORT_TCP)
 			find(doctor, WARNING,
 			     "%s is reached by TCP; both nodes need snucl.ko, and addresses in nodes that are on their adapters",
 			     node->name);
@@ -324,7 +323,7 @@ static void check_node(struct doctor *doctor, const struct view_node *node)
 	if (node->status.draining)
 		find(doctor, WARNING, "%s is draining; run snuclctl resume %s", node->name,
 		     node->name);
-	if (node->status.draining || !node->devices.size)
+	if (node->status.draining || !node->devices.count)
 		return;
 	if (trial_open(&trial, node->name, sizeof(uint32_t), &reason) ||
 	    trial_echo(&trial, 1, &reason))
@@ -351,7 +350,7 @@ int run_doctor(const struct request *request)
 	check_drivers(&doctor);
 	check_rdma(&doctor);
 	doctor.subject = "nodes";
-	bytes_for_each(node, &doctor.view.nodes)
+	vector_for_each(node, &doctor.view.nodes)
 		check_node(&doctor, node);
 
 	if (top) {

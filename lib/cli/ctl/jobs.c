@@ -39,7 +39,7 @@ static void print_table(const struct tally *tally, const struct view *view)
 	struct table table = { 0 };
 
 	table_add(&table, "JOB\tUSER\tNODE\tPID\tCOMMAND\tAGE\tCPU-TIME\tRESIDENT\tDEVICES\n");
-	bytes_for_each(job, &tally->jobs)
+	vector_for_each(job, &tally->jobs)
 		add_row(&table, job, view);
 	table_print(&table);
 	tell_unanswered(NULL, view);
@@ -50,7 +50,7 @@ static void print_json(const struct tally *tally, const struct view *view)
 	json_object *top = must(json_object_new_object()), *jobs = json_array(top, "jobs");
 	const struct job_tally *job;
 
-	bytes_for_each(job, &tally->jobs)
+	vector_for_each(job, &tally->jobs)
 		describe_job(json_item(jobs), job, view);
 	tell_unanswered(top, view);
 	json_print(top);
@@ -77,7 +77,7 @@ static const struct job_tally *find_job(const struct tally *tally, const char *s
 {
 	const struct job_tally *job, *found = NULL;
 
-	bytes_for_each(job, &tally->jobs) {
+	vector_for_each(job, &tally->jobs) {
 		if (strncasecmp(job_word(job->tag).text, start, strlen(start)) != 0)
 			continue;
 		if (found)
@@ -101,18 +101,18 @@ static bool runs_on(const struct job_tally *job, const char *node)
 static bool kill_job(const struct job_tally *job, const struct view *view)
 {
 	struct order order = { .verb = ORDER_KILL, .uid = job->uid, .job = job->tag };
-	struct bytes outcomes = view_give_order(view, "", order);
+	struct order_entries outcomes = view_give_order(view, "", order);
 	const struct order_entry *outcome;
 	bool whole = true;
 
-	bytes_for_each(outcome, &outcomes) {
+	vector_for_each(outcome, &outcomes) {
 		if (!outcome->error || !runs_on(job, outcome->node))
 			continue;
 		log_error("job %s may live on at %s: %s", job_word(job->tag).text, outcome->node,
 			  outcome->reason.text);
 		whole = false;
 	}
-	bytes_free(&outcomes);
+	vector_free(&outcomes);
 	return whole;
 }
 
@@ -140,7 +140,7 @@ int run_kill(const struct request *request)
 	for (char **word = request->words; *word; word++)
 		whole &= kill_job(find_job(&tally, *word), &view);
 	if (!request->words[0])
-		bytes_for_each(job, &tally.jobs)
+		vector_for_each(job, &tally.jobs)
 			whole &= kill_job(job, &view);
 	tally_free(&tally);
 	view_close(&view);

@@ -113,12 +113,12 @@ static void print_devices(const struct tally *tally)
 	const struct device_tally *row;
 
 	print_heading(&info);
-	bytes_for_each(row, &tally->devices)
+	vector_for_each(row, &tally->devices)
 		SAMPLE(&info, 1, "node", row->node->name, "device", row->device->label, "name",
 		       row->device->desc.name, "transport", device_transport_word(row->device));
 	for (size_t i = 0; i < ARRAY_SIZE(device_metrics); i++) {
 		print_heading(&device_metrics[i]);
-		bytes_for_each(row, &tally->devices)
+		vector_for_each(row, &tally->devices)
 			SAMPLE(&device_metrics[i], device_value(row, i), "node", row->node->name,
 			       "device", row->device->label);
 	}
@@ -136,13 +136,13 @@ int run_metrics(const struct request *request)
 	tally_up(&tally, &view, NULL, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(node_metrics); i++) {
 		print_heading(&node_metrics[i]);
-		bytes_for_each(node, &view.nodes)
+		vector_for_each(node, &view.nodes)
 			SAMPLE(&node_metrics[i], node_value(node, &view, i), "node", node->name);
 	}
 	print_devices(&tally);
 	for (size_t i = 0; i < ARRAY_SIZE(user_metrics); i++) {
 		print_heading(&user_metrics[i]);
-		bytes_for_each(user, &tally.users)
+		vector_for_each(user, &tally.users)
 			SAMPLE(&user_metrics[i], user_value(user, i), "user",
 			       user_word(user->uid).text);
 	}

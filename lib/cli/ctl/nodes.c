@@ -11,17 +11,17 @@
 static bool order_node(const struct view *view, const char *target, struct order order,
 		       unsigned int *workers)
 {
-	struct bytes entries = view_give_order(view, target, order);
+	struct order_entries entries = view_give_order(view, target, order);
 	const struct order_entry *entry;
 	bool whole = true;
 
-	bytes_for_each(entry, &entries) {
+	vector_for_each(entry, &entries) {
 		if (entry->reason.text[0])
 			log_error("%s: %s", entry->node, entry->reason.text);
 		whole &= !entry->error;
 		*workers += entry->usage.kind == USAGE_WORKER;
 	}
-	bytes_free(&entries);
+	vector_free(&entries);
 	return whole;
 }
 

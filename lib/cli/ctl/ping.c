@@ -122,7 +122,7 @@ int run_ping(const struct request *request)
 
 	view_open(&view);
 	node = view_need_node(&view, request->words[0]);
-	if (!node->devices.size || node->status.draining)
+	if (!node->devices.count || node->status.draining)
 		log_fatal("%s is %s and offers no device%s%s", node->name, node_state_word(node),
 			  node->problem.text[0] ? ": " : "", node->problem.text);
 	failed = trial_open(&trial, node->name, ping.size, &reason) ||
@@ -131,9 +131,9 @@ int run_ping(const struct request *request)
 	if (failed)
 		log_error("%s: %s", node->name, reason.text);
 	else if (request->json)
-		print_json(&ping, node, (const struct view_device *)node->devices.data);
+		print_json(&ping, node, node->devices.items);
 	else
-		print_text(&ping, node, (const struct view_device *)node->devices.data);
+		print_text(&ping, node, node->devices.items);
 	view_close(&view);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -10,10 +10,10 @@ static void add_rows(struct table *table, const struct view_node *node)
 {
 	const struct view_device *device;
 
-	if (!node->devices.size)
+	if (!node->devices.count)
 		table_add(table, "%s\t%s\t%s\t-\t-\t-\t-\t-\t-\n", node->name,
 			  node_state_word(node), node->status.address);
-	bytes_for_each(device, &node->devices)
+	vector_for_each(device, &node->devices)
 		table_add(table, "%s\t%s\t%s\t%s\t%s%s\t%u\t%.1fG\t%u\t%s\n", node->name,
 			  node_state_word(node), node->status.address, device->label,
 			  device_transport_word(device), node->status.encrypted ? "+tls" : "",
@@ -28,7 +28,7 @@ static void print_table(const struct view *view)
 	struct bytes notes = { 0 };
 
 	table_add(&table, "NODE\tSTATE\tADDRESS\tDEVICE\tTRANSPORT\tUNITS\tMEMORY\tJOBS\tNAME\n");
-	bytes_for_each(node, &view->nodes) {
+	vector_for_each(node, &view->nodes) {
 		add_rows(&table, node);
 		if (node->problem.text[0])
 			bytes_printf(&notes, "%s: %s\n", node->name, node->problem.text);
@@ -73,7 +73,7 @@ static void describe_node(json_object *object, const struct view_node *node)
 	json_text(object, "problem", node->problem.text);
 	json_text(object, "drain_reason", node->status.draining ? node->status.why_draining : "");
 	devices = json_array(object, "devices");
-	bytes_for_each(device, &node->devices)
+	vector_for_each(device, &node->devices)
 		describe_device(json_item(devices), device);
 }
 
@@ -82,7 +82,7 @@ static void print_json(const struct view *view)
 	json_object *top = must(json_object_new_object()), *nodes = json_array(top, "nodes");
 	const struct view_node *node;
 
-	bytes_for_each(node, &view->nodes)
+	vector_for_each(node, &view->nodes)
 		describe_node(json_item(nodes), node);
 	json_print(top);
 }

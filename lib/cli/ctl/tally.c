@@ -59,36 +59,27 @@ static struct device_tally *find_device(struct tally *tally, const struct view_d
 {
 	struct device_tally *found;
 
-	bytes_for_each(found, &tally->devices)
+	vector_for_each(found, &tally->devices)
 		if (found->device == device)
 			return found;
 	return NULL;
-}
-
-static void *last_of(const struct bytes *array, size_t size)
-{
-	return array->size ? array->data + array->size - size : NULL;
 }
 
 /* Entries come by user, then by job, and a job's application before its workers. */
 static void add_to_job(struct tally *tally, const struct order_entry *worker,
 		       const struct view *view, const struct view *earlier)
 {
-	const struct order_entry *previous =
-		(char *)worker > view->entries.data ? worker - 1 : NULL;
-	struct user_tally *user = last_of(&tally->users, sizeof(*user));
-	struct job_tally *job = last_of(&tally->jobs, sizeof(*job));
+	const struct order_entry *previous = worker > view->entries.items ? worker - 1 : NULL;
+	struct user_tally *user = tally->users.count ? vector_last(&tally->users) : NULL;
+	struct job_tally *job = tally->jobs.count ? vector_last(&tally->jobs) : NULL;
 	const struct usage *usage = &worker->usage;
 
-	if (!user || user->uid != usage->uid) {
-		user = bytes_grow(&tally->users, sizeof(*user));
-		*user = (struct user_tally){ .uid = usage->uid };
-	}
+	if (!user || user->uid != usage->uid)
+		user = vector_push(&tally->users, (struct user_tally){ .uid = usage->uid });
 	if (!job || job->uid != usage->uid || job->tag != usage->job) {
-		job = bytes_grow(&tally->jobs, sizeof(*job));
-		*job = (struct job_tally){ .tag = usage->job,
-					   .uid = usage->uid,
-					   .workers = worker };
+		job = vector_push(&tally->jobs, (struct job_tally){ .tag = usage->job,
+								    .uid = usage->uid,
+								    .workers = worker });
 		if (previous && previous->usage.kind == USAGE_APPLICATION &&
 		    previous->usage.uid == job->uid && previous->usage.job == job->tag) {
 			job->application = previous;
@@ -117,11 +108,11 @@ void tally_up(struct tally *tally, const struct view *view, const struct view *e
 	const struct view_node *node;
 
 	*tally = (struct tally){ 0 };
-	bytes_for_each(node, &view->nodes)
-		bytes_for_each(device, &node->devices)
-			bytes_push(&tally->devices, struct device_tally,
-				   (struct device_tally){ .node = node, .device = device });
-	bytes_for_each(entry, &view->entries) {
+	vector_for_each(node, &view->nodes)
+		vector_for_each(device, &node->devices)
+			vector_push(&tally->devices,
+				    (struct device_tally){ .node = node, .device = device });
+	vector_for_each(entry, &view->entries) {
 		struct device_tally *place = find_device(tally, view_device_of(view, entry));
 
 		if (entry->usage.kind == USAGE_DEVICE && place)
@@ -132,16 +123,15 @@ void tally_up(struct tally *tally, const struct view *view, const struct view *e
 			add_worker(&place->use, entry, earlier);
 		add_to_job(tally, entry, view, earlier);
 	}
-	if (tally->jobs.size)
-		qsort(tally->jobs.data, bytes_count(&tally->jobs, struct job_tally),
-		      sizeof(struct job_tally), compare_ages);
+	if (tally->jobs.count)
+		qsort(tally->jobs.items, tally->jobs.count, sizeof(struct job_tally), compare_ages);
 }
 
 void tally_free(struct tally *tally)
 {
-	bytes_free(&tally->devices);
-	bytes_free(&tally->jobs);
-	bytes_free(&tally->users);
+	vector_free(&tally->devices);
+	vector_free(&tally->jobs);
+	vector_free(&tally->users);
 }
 
 void describe_reading(json_object *object, const struct reading *reading)
@@ -193,7 +183,7 @@ void tell_unanswered(json_object *object, const struct view *view)
 	json_object *nodes = object ? json_array(object, "unanswered") : NULL;
 	const struct order_entry *entry;
 
-	bytes_for_each(entry, &view->entries) {
+	vector_for_each(entry, &view->entries) {
 		json_object *node = entry->error && nodes ? json_item(nodes) : NULL;
 
 		if (node) {

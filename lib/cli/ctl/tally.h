@@ -40,7 +40,9 @@ struct user_tally {
 };
 
 struct tally {
-	struct bytes devices, jobs, users;
+	vector(struct device_tally) devices;
+	vector(struct job_tally) jobs;
+	vector(struct user_tally) users;
 };
 
 /* @earlier and @user, a name or a number, may be NULL. Jobs come oldest first. */

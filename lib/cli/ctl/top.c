@@ -42,7 +42,7 @@ static void print_devices(const struct tally *tally)
 	table_add(
 		&table,
 		"DEVICE\tSTATE\tWORKERS\tCPU%%\tRESIDENT\tGPU-MEMORY\tGPU%%\tHEAT\tIN/S\tOUT/S\n");
-	bytes_for_each(row, &tally->devices) {
+	vector_for_each(row, &tally->devices) {
 		table_add(&table, "%s/%s\t%s\t%u\t%.0f\t%s", row->node->name, row->device->label,
 			  node_state_word(row->node), row->use.workers, row->use.cpu_percent,
 			  size_word(row->use.memory).text);
@@ -63,7 +63,7 @@ static void print_jobs(const struct tally *tally)
 	struct table table = { 0 };
 
 	table_add(&table, "JOB\tUSER\tCOMMAND\tAGE\t" USE_TITLES "\n");
-	bytes_for_each(job, &tally->jobs) {
+	vector_for_each(job, &tally->jobs) {
 		table_add(&table, "%s\t%s\t%s\t%s\t", job_word(job->tag).text,
 			  user_word(job->uid).text,
 			  job->application ? job->application->usage.command : "?",
@@ -80,7 +80,7 @@ static void print_users(const struct tally *tally)
 	struct table table = { 0 };
 
 	table_add(&table, "USER\tJOBS\t" USE_TITLES "\n");
-	bytes_for_each(user, &tally->users) {
+	vector_for_each(user, &tally->users) {
 		table_add(&table, "%s\t%u\t", user_word(user->uid).text, user->jobs);
 		add_use(&table, &user->use);
 		table_add(&table, "\n");
@@ -131,11 +131,11 @@ static void print_json(const struct tally *tally, const struct view *view)
 	const struct user_tally *user;
 	const struct job_tally *job;
 
-	bytes_for_each(device, &tally->devices)
+	vector_for_each(device, &tally->devices)
 		describe_device(json_item(devices), device);
-	bytes_for_each(job, &tally->jobs)
+	vector_for_each(job, &tally->jobs)
 		describe_job(json_item(jobs), job, view);
-	bytes_for_each(user, &tally->users)
+	vector_for_each(user, &tally->users)
 		describe_user(json_item(users), user);
 	tell_unanswered(top, view);
 	json_print(top);

@@ -82,7 +82,7 @@ static struct view_node *add_node(struct view *view, const struct local_message 
 	text_copy(node.status.address, sizeof(status->address), status->address);
 	text_copy(node.status.why_draining, sizeof(status->why_draining), status->why_draining);
 	explain(&node.problem, 0, "%s", message->reason);
-	return memcpy(bytes_grow(&view->nodes, sizeof(node)), &node, sizeof(node));
+	return vector_push(&view->nodes, node);
 }
 
 static void add_device(struct view_node *node, const struct snucl_device_desc *desc,
@@ -96,7 +96,7 @@ static void add_device(struct view_node *node, const struct snucl_device_desc *d
 	snprintf(path, sizeof(path), "/sys/class/snucl/snucl%d/jobs", status->minor);
 	if (status->minor >= 0 && file_read(path, count, sizeof(count)))
 		device.status.jobs = strtoul(count, NULL, 10);
-	bytes_append(&node->devices, &device, sizeof(device));
+	vector_push(&node->devices, device);
 }
 
 static int receive_nodes(struct view *view, int socket, struct reason *reason)
@@ -152,24 +152,26 @@ void view_close(struct view *view)
 {
 	struct view_node *node;
 
-	bytes_for_each(node, &view->nodes)
-		bytes_free(&node->devices);
-	bytes_free(&view->nodes);
-	bytes_free(&view->entries);
+	vector_for_each(node, &view->nodes)
+		vector_free(&node->devices);
+	vector_free(&view->nodes);
+	vector_free(&view->entries);
 }
 
-static struct bytes read_entries(int file)
+static struct order_entries read_entries(int file)
 {
-	struct bytes entries = { 0 };
+	struct order_entries entries = { 0 };
 	struct order_entry entry;
 
-	while (pread(file, &entry, sizeof(entry), (off_t)entries.size) == sizeof(entry))
-		bytes_append(&entries, &entry, sizeof(entry));
+	while (pread(file, &entry, sizeof(entry), (off_t)(entries.count * sizeof(entry))) ==
+	       sizeof(entry))
+		vector_push(&entries, entry);
 	close(file);
 	return entries;
 }
 
-struct bytes view_give_order(const struct view *view, const char *target, struct order order)
+struct order_entries view_give_order(const struct view *view, const char *target,
+				     struct order order)
 {
 	struct local_packet packet = {
 		.message.op = LOCAL_ORDER,
@@ -212,27 +214,27 @@ static int compare_entries(const void *left, const void *right)
 
 void view_ask_usage(struct view *view)
 {
-	bytes_free(&view->entries);
+	vector_free(&view->entries);
 	view->asked_ns = monotonic_ns();
 	view->entries = view_give_order(view, "", (struct order){ .verb = ORDER_REPORT });
-	if (view->entries.size)
-		qsort(view->entries.data, bytes_count(&view->entries, struct order_entry),
-		      sizeof(struct order_entry), compare_entries);
+	if (view->entries.count)
+		qsort(view->entries.items, view->entries.count, sizeof(struct order_entry),
+		      compare_entries);
 }
 
 const struct order_entry *view_find_entry(const struct view *view, const struct order_entry *like)
 {
-	if (!view->entries.size)
+	if (!view->entries.count)
 		return NULL;
-	return bsearch(like, view->entries.data, bytes_count(&view->entries, struct order_entry),
-		       sizeof(*like), compare_entries);
+	return bsearch(like, view->entries.items, view->entries.count, sizeof(*like),
+		       compare_entries);
 }
 
 const struct view_node *view_self(const struct view *view)
 {
 	const struct view_node *node;
 
-	bytes_for_each(node, &view->nodes)
+	vector_for_each(node, &view->nodes)
 		if (node->status.is_self)
 			return node;
 	return NULL;
@@ -242,7 +244,7 @@ static const struct view_node *find_node(const struct view *view, const char *na
 {
 	const struct view_node *node;
 
-	bytes_for_each(node, &view->nodes)
+	vector_for_each(node, &view->nodes)
 		if (!strcasecmp(node->name, name))
 			return node;
 	return NULL;
@@ -261,7 +263,7 @@ const struct view_device *view_device_of(const struct view *view, const struct o
 {
 	const struct view_node *node = find_node(view, entry->node);
 
-	if (!node || entry->usage.index >= bytes_count(&node->devices, struct view_device))
+	if (!node || entry->usage.index >= node->devices.count)
 		return NULL;
-	return (const struct view_device *)node->devices.data + entry->usage.index;
+	return &node->devices.items[entry->usage.index];
 }

@@ -3,7 +3,7 @@
 #ifndef SNUCL_CLI_CTL_VIEW_H
 #define SNUCL_CLI_CTL_VIEW_H
 
-#include "base/bytes.h"
+#include "base/vector.h"
 #include "daemon/admin/status.h"
 
 struct view_device {
@@ -17,15 +17,16 @@ struct view_node {
 	char name[SNUCL_NODE_SIZE];
 	struct status_node status;
 	struct reason problem;
-	/* Of struct view_device, by index. */
-	struct bytes devices;
+	/* By index. */
+	vector(struct view_device) devices;
 };
 
+DEFINE_VECTOR(order_entries, struct order_entry);
+
 struct view {
-	/* Of struct view_node. */
-	struct bytes nodes;
-	/* After view_ask_usage(): of struct order_entry, with each job's together. */
-	struct bytes entries;
+	vector(struct view_node) nodes;
+	/* After view_ask_usage(): with each job's together. */
+	struct order_entries entries;
 	uint64_t asked_ns;
 };
 
@@ -38,7 +39,8 @@ void view_ask_usage(struct view *view);
 void view_close(struct view *view);
 
 /* Returns the entries of the node @target, or with "" of all. Exits if snucld refuses. */
-struct bytes view_give_order(const struct view *view, const char *target, struct order order);
+struct order_entries view_give_order(const struct view *view, const char *target,
+				     struct order order);
 
 const struct view_node *view_self(const struct view *view);
 /* Ignores case, and exits if there is none. */
