@@ -14,10 +14,10 @@
 
 /* $SNUCL_SSH is a command line, as GIT_SSH_COMMAND is. All else reaches it as arguments. */
 #define RUN_SSH "eval \"exec ${SNUCL_SSH:-ssh}\" '\"$@\"'"
-/* srun goes on when one task fails, so the failure must show in the output. */
-#define RUN_TASK "\"$0\" " HELPER_OPTION " - || echo " HELPER_MARK " \"$SLURMD_NODENAME\" failed"
+/* srun goes on when one helper fails, so the failure must show in the output. */
+#define RUN_HELPER "\"$0\" " HELPER_OPTION " - || echo " HELPER_MARK " \"$SLURMD_NODENAME\" failed"
 
-/* An outer srun leaves these behind, and they would narrow our step to one task's share. */
+/* An outer srun leaves these behind, and they would narrow our step to one process's share. */
 static const char *const step_variables[] = {
 	"SLURM_CPU_BIND",      "SLURM_CPU_BIND_LIST", "SLURM_CPU_BIND_TYPE",
 	"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK",  "SLURM_EXACT",
@@ -107,16 +107,16 @@ int launch_on_host(const struct host *host)
 
 int launch_in_slurm(unsigned int nodes)
 {
-	char node_count[32], task_count[32];
+	char node_count[32], helper_count[32];
 
 	for (size_t i = 0; i < ARRAY_SIZE(step_variables); i++)
 		unsetenv(step_variables[i]);
 	snprintf(node_count, sizeof(node_count), "--nodes=%u", nodes);
-	snprintf(task_count, sizeof(task_count), "--ntasks=%u", nodes);
+	snprintf(helper_count, sizeof(helper_count), "--ntasks=%u", nodes);
 	/* Each helper gets all that the job has on its node, even if the command is a step too. */
-	return start((const char *[]){ "srun", node_count, task_count, "--ntasks-per-node=1",
+	return start((const char *[]){ "srun", node_count, helper_count, "--ntasks-per-node=1",
 				       "--whole", "--overlap", "--job-name=snucl", "--mpi=none",
 				       "--export=ALL", "--input=all", "--kill-on-bad-exit=0",
-				       "--wait=0", "--no-kill", "--quiet", "sh", "-c", RUN_TASK,
+				       "--wait=0", "--no-kill", "--quiet", "sh", "-c", RUN_HELPER,
 				       own_path(), NULL });
 }

@@ -17,10 +17,10 @@ static int batch_size;
 /* Earliest first. */
 static struct list timers = LIST_INIT(timers);
 /* Those under way, lest one that only the pipe knows at our exit count as a leak. */
-static struct list tasks = LIST_INIT(tasks);
-/* A pipe of pointers to the tasks whose work has ended. */
-static struct watch finished_tasks;
-static int finished_tasks_input;
+static struct list errands = LIST_INIT(errands);
+/* A pipe of pointers to the errands whose work has ended. */
+static struct watch finished_errands;
+static int finished_errands_input;
 
 static void control(struct watch *watch, int op)
 {
@@ -104,36 +104,37 @@ static void run_timers(uint64_t now)
 	}
 }
 
-static void *task_main(void *task)
+static void *errand_main(void *errand)
 {
-	((struct task *)task)->work(task);
-	if (write(finished_tasks_input, &task, sizeof(task)) != sizeof(task))
+	((struct errand *)errand)->work(errand);
+	if (write(finished_errands_input, &errand, sizeof(errand)) != sizeof(errand))
 		log_fatal("cannot wake the event loop: %s", strerror(errno));
 	return NULL;
 }
 
-void task_start(struct task *task, void (*work)(struct task *), void (*done)(struct task *))
+void errand_start(struct errand *errand, void (*work)(struct errand *),
+		  void (*done)(struct errand *))
 {
 	pthread_t thread;
 
-	task->work = work;
-	task->done = done;
-	list_append(&tasks, &task->link);
+	errand->work = work;
+	errand->done = done;
+	list_append(&errands, &errand->link);
 	/* Users' workers can use up the node's threads; that may slow us but not stop us. */
-	if (pthread_create(&thread, NULL, task_main, task))
-		task_main(task);
+	if (pthread_create(&thread, NULL, errand_main, errand))
+		errand_main(errand);
 	else
 		pthread_detach(thread);
 }
 
-static void finish_task(struct watch *watch)
+static void finish_errand(struct watch *watch)
 {
-	struct task *task;
+	struct errand *errand;
 
-	if (read(watch->fd, &task, sizeof(void *)) != sizeof(void *))
+	if (read(watch->fd, &errand, sizeof(void *)) != sizeof(void *))
 		return;
-	list_remove(&task->link);
-	task->done(task);
+	list_remove(&errand->link);
+	errand->done(errand);
 }
 
 void loop_init(void)
@@ -143,8 +144,8 @@ void loop_init(void)
 	epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (epoll_fd < 0 || pipe2(ends, O_CLOEXEC))
 		log_fatal("cannot make the event loop: %s", strerror(errno));
-	finished_tasks_input = ends[1];
-	watch_start(&finished_tasks, ends[0], finish_task);
+	finished_errands_input = ends[1];
+	watch_start(&finished_errands, ends[0], finish_errand);
 }
 
 void loop_run(void)

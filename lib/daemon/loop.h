@@ -20,10 +20,10 @@ struct timer {
 };
 
 /* A call that may block. It cannot be cancelled, so it must live until @done is called. */
-struct task {
+struct errand {
 	/* Runs on a thread of its own, and touches only what nothing else does meanwhile. */
-	void (*work)(struct task *task);
-	void (*done)(struct task *task);
+	void (*work)(struct errand *errand);
+	void (*done)(struct errand *errand);
 	struct list link;
 };
 
@@ -43,6 +43,7 @@ void timer_init(struct timer *timer, void (*expired)(struct timer *timer));
 void timer_start(struct timer *timer, unsigned int delay_ms);
 void timer_stop(struct timer *timer);
 
-void task_start(struct task *task, void (*work)(struct task *), void (*done)(struct task *));
+void errand_start(struct errand *errand, void (*work)(struct errand *),
+		  void (*done)(struct errand *));
 
 #endif

@@ -14,9 +14,9 @@ static bool listening;
 static struct snucl_address addresses[CONFIG_MAX_LISTEN];
 static unsigned int address_count;
 
-static int call(unsigned long request, uintptr_t argument)
+static int call(unsigned long number, uintptr_t argument)
 {
-	int result = (int)TEMP_FAILURE_RETRY(ioctl(control, request, argument));
+	int result = (int)TEMP_FAILURE_RETRY(ioctl(control, number, argument));
 
 	return result < 0 ? -errno : result;
 }

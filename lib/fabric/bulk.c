@@ -10,7 +10,8 @@
 struct bulk_transfer {
 	/* In a bucket or the queue of puts, and then among the completed. */
 	struct list link;
-	struct snucl_transfer request;
+	/* As the caller gave it. */
+	struct snucl_transfer given;
 	__u64 claimed;
 	uint32_t error;
 };
@@ -51,7 +52,7 @@ static struct bulk_transfer *find_region(struct bulk *bulk, uint64_t id)
 	struct bulk_transfer *region;
 
 	list_for_each(region, head, link) {
-		if (region->request.id == id)
+		if (region->given.id == id)
 			return region;
 	}
 	return NULL;
@@ -73,43 +74,43 @@ bool bulk_has_room(const struct bulk *bulk, uint32_t op)
 	return op != SNUCL_PUT || bulk->put_count < SNUCL_MAX_TRANSFERS;
 }
 
-int bulk_take(struct bulk *bulk, const struct snucl_transfer *request)
+int bulk_take(struct bulk *bulk, const struct snucl_transfer *given)
 {
 	struct bulk_transfer *transfer;
 
-	if (request->reserved || request->op < SNUCL_EXPOSE || request->op > SNUCL_RETIRE)
+	if (given->reserved || given->op < SNUCL_EXPOSE || given->op > SNUCL_RETIRE)
 		return -EINVAL;
-	if (request->op == SNUCL_RETIRE) {
-		transfer = find_region(bulk, request->id);
+	if (given->op == SNUCL_RETIRE) {
+		transfer = find_region(bulk, given->id);
 		if (transfer)
 			complete(bulk, transfer, ECANCELED);
 		return 0;
 	}
-	if (request->size > SNUCL_MAX_TRANSFER_SIZE ||
-	    (request->op == SNUCL_PUT && request->offset > SNUCL_MAX_TRANSFER_SIZE - request->size))
+	if (given->size > SNUCL_MAX_TRANSFER_SIZE ||
+	    (given->op == SNUCL_PUT && given->offset > SNUCL_MAX_TRANSFER_SIZE - given->size))
 		return -EINVAL;
-	if (request->op == SNUCL_EXPOSE && find_region(bulk, request->id))
+	if (given->op == SNUCL_EXPOSE && find_region(bulk, given->id))
 		return -EEXIST;
 
 	transfer = malloc(sizeof(*transfer));
 	if (!transfer)
 		return -ENOMEM;
-	*transfer = (struct bulk_transfer){ .request = *request };
-	if (request->op == SNUCL_EXPOSE) {
+	*transfer = (struct bulk_transfer){ .given = *given };
+	if (given->op == SNUCL_EXPOSE) {
 		bulk->region_count++;
-		list_append(bucket(bulk, request->id), &transfer->link);
+		list_append(bucket(bulk, given->id), &transfer->link);
 	} else {
 		bulk->put_count++;
 		list_append(&bulk->puts, &transfer->link);
 	}
-	if (!request->size)
+	if (!given->size)
 		complete(bulk, transfer, 0);
 	return 0;
 }
 
 static char *address_of(const struct bulk_transfer *transfer, uint64_t offset)
 {
-	return (char *)(uintptr_t)transfer->request.address + offset;
+	return (char *)(uintptr_t)transfer->given.address + offset;
 }
 
 int bulk_send(struct bulk *bulk, int socket)
@@ -124,11 +125,11 @@ int bulk_send(struct bulk *bulk, int socket)
 		ssize_t sent;
 
 		if (!out->payload_left)
-			snucl_cursor_start(out, put->request.region, put->request.offset,
-					   put->request.size);
+			snucl_cursor_start(out, put->given.region, put->given.offset,
+					   put->given.size);
 		parts[0].iov_base = snucl_cursor_header(out);
 		parts[0].iov_len = snucl_cursor_header_left(out);
-		parts[1].iov_base = address_of(put, put->request.size - out->payload_left);
+		parts[1].iov_base = address_of(put, put->given.size - out->payload_left);
 		parts[1].iov_len = min_u64(out->payload_left, budget);
 		sent = sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 		if (sent < 0)
@@ -150,7 +151,7 @@ static int open_frame(struct bulk *bulk)
 
 	if (err || !region)
 		return err;
-	err = snucl_frame_claim(frame, region->request.size, &region->claimed);
+	err = snucl_frame_claim(frame, region->given.size, &region->claimed);
 	if (err)
 		return err;
 	bulk->target = region;
@@ -166,7 +167,7 @@ static void landed(struct bulk *bulk, uint32_t size)
 	if (bulk->in.payload_left)
 		return;
 	bulk->target = NULL;
-	if (region->claimed == region->request.size)
+	if (region->claimed == region->given.size)
 		complete(bulk, region, 0);
 }
 
@@ -220,11 +221,11 @@ uint32_t bulk_collect(struct bulk *bulk, struct snucl_completion *completions, u
 		if (count == room)
 			break;
 		completions[count++] = (struct snucl_completion){
-			.id = transfer->request.id,
-			.op = transfer->request.op,
+			.id = transfer->given.id,
+			.op = transfer->given.op,
 			.error = transfer->error,
 		};
-		if (transfer->request.op == SNUCL_EXPOSE)
+		if (transfer->given.op == SNUCL_EXPOSE)
 			bulk->region_count--;
 		else
 			bulk->put_count--;

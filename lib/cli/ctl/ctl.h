@@ -7,7 +7,8 @@
 
 #define EXIT_MISUSE 2
 
-struct request {
+/* The command line. */
+struct invocation {
 	/* What follows the command's name. Ends in NULL. */
 	char **words;
 	bool json;
@@ -22,16 +23,16 @@ struct request {
 	unsigned int size_mib;
 };
 
-int run_status(const struct request *request);
-int run_jobs(const struct request *request);
-int run_top(const struct request *request);
-int run_metrics(const struct request *request);
-int run_kill(const struct request *request);
-int run_drain(const struct request *request);
-int run_resume(const struct request *request);
-int run_reload(const struct request *request);
-int run_ping(const struct request *request);
-int run_doctor(const struct request *request);
+int run_status(const struct invocation *invocation);
+int run_jobs(const struct invocation *invocation);
+int run_top(const struct invocation *invocation);
+int run_metrics(const struct invocation *invocation);
+int run_kill(const struct invocation *invocation);
+int run_drain(const struct invocation *invocation);
+int run_resume(const struct invocation *invocation);
+int run_reload(const struct invocation *invocation);
+int run_ping(const struct invocation *invocation);
+int run_doctor(const struct invocation *invocation);
 
 _Noreturn void misuse(const char *what, const char *word);
 

@@ -333,15 +333,16 @@ static void check_node(struct doctor *doctor, const struct view_node *node)
 	trial_close(&trial);
 }
 
-int run_doctor(const struct request *request)
+int run_doctor(const struct invocation *invocation)
 {
-	json_object *top = request->json ? must(json_object_new_object()) : NULL;
+	json_object *top = invocation->json ? must(json_object_new_object()) : NULL;
 	struct doctor doctor = { .findings = top ? json_array(top, "findings") : NULL };
 	const struct view_node *node;
 
 	/* The file of a daemon at another socket cannot be guessed, and a private one has none. */
-	if (request->config || !getenv("SNUCL_SOCKET"))
-		check_config(&doctor, request->config ? request->config : CONFIG_DEFAULT_PATH);
+	if (invocation->config || !getenv("SNUCL_SOCKET"))
+		check_config(&doctor,
+			     invocation->config ? invocation->config : CONFIG_DEFAULT_PATH);
 	if (doctor.config)
 		check_key(&doctor);
 	check_daemon(&doctor);

@@ -56,15 +56,15 @@ static void print_json(const struct tally *tally, const struct view *view)
 	json_print(top);
 }
 
-int run_jobs(const struct request *request)
+int run_jobs(const struct invocation *invocation)
 {
 	struct tally tally;
 	struct view view;
 
 	view_open(&view);
 	view_ask_usage(&view);
-	tally_up(&tally, &view, NULL, request->user);
-	if (request->json)
+	tally_up(&tally, &view, NULL, invocation->user);
+	if (invocation->json)
 		print_json(&tally, &view);
 	else
 		print_table(&tally, &view);
@@ -116,30 +116,30 @@ static bool kill_job(const struct job_tally *job, const struct view *view)
 	return whole;
 }
 
-int run_kill(const struct request *request)
+int run_kill(const struct invocation *invocation)
 {
 	const struct job_tally *job;
 	struct tally tally;
 	struct view view;
 	bool whole = true;
 
-	if (!request->words[0] && !request->user)
+	if (!invocation->words[0] && !invocation->user)
 		misuse("a job or --user must follow", "kill");
-	for (char **word = request->words; *word; word++)
+	for (char **word = invocation->words; *word; word++)
 		if (strlen(*word) < MIN_TAG_DIGITS || strlen(*word) > JOB_TAG_DIGITS ||
 		    (*word)[strspn(*word, "0123456789abcdefABCDEF")])
 			misuse("a job is 4 to 12 hexadecimal digits, not", *word);
 	view_open(&view);
 	view_ask_usage(&view);
-	tally_up(&tally, &view, NULL, request->user);
+	tally_up(&tally, &view, NULL, invocation->user);
 
 	tell_unanswered(NULL, &view);
 	/* One mistyped job kills none. */
-	for (char **word = request->words; *word; word++)
+	for (char **word = invocation->words; *word; word++)
 		find_job(&tally, *word);
-	for (char **word = request->words; *word; word++)
+	for (char **word = invocation->words; *word; word++)
 		whole &= kill_job(find_job(&tally, *word), &view);
-	if (!request->words[0])
+	if (!invocation->words[0])
 		vector_for_each(job, &tally.jobs)
 			whole &= kill_job(job, &view);
 	tally_free(&tally);

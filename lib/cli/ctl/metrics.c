@@ -124,7 +124,7 @@ static void print_devices(const struct tally *tally)
 	}
 }
 
-int run_metrics(const struct request *request)
+int run_metrics(const struct invocation *invocation)
 {
 	const struct user_tally *user;
 	const struct view_node *node;

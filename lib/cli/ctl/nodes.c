@@ -44,26 +44,26 @@ static bool order_nodes(char **names, bool all, struct order order, unsigned int
 	return whole;
 }
 
-static int give(const struct request *request, struct order order)
+static int give(const struct invocation *invocation, struct order order)
 {
 	unsigned int workers;
 
-	return order_nodes(request->words, request->all, order, &workers) ? EXIT_SUCCESS :
-									    EXIT_FAILURE;
+	return order_nodes(invocation->words, invocation->all, order, &workers) ? EXIT_SUCCESS :
+										  EXIT_FAILURE;
 }
 
-int run_drain(const struct request *request)
+int run_drain(const struct invocation *invocation)
 {
 	struct order order = { .verb = ORDER_DRAIN }, report = { .verb = ORDER_REPORT };
 	unsigned int workers;
 
-	if (request->reason && strlen(request->reason) >= sizeof(order.text))
-		misuse("a reason has at most 127 bytes, unlike", request->reason);
-	text_copy(order.text, sizeof(order.text), request->reason ? request->reason : "");
-	if (give(request, order))
+	if (invocation->reason && strlen(invocation->reason) >= sizeof(order.text))
+		misuse("a reason has at most 127 bytes, unlike", invocation->reason);
+	text_copy(order.text, sizeof(order.text), invocation->reason ? invocation->reason : "");
+	if (give(invocation, order))
 		return EXIT_FAILURE;
-	while (request->wait) {
-		if (!order_nodes(request->words, false, report, &workers))
+	while (invocation->wait) {
+		if (!order_nodes(invocation->words, false, report, &workers))
 			return EXIT_FAILURE;
 		if (!workers)
 			break;
@@ -72,14 +72,14 @@ int run_drain(const struct request *request)
 	return EXIT_SUCCESS;
 }
 
-int run_resume(const struct request *request)
+int run_resume(const struct invocation *invocation)
 {
-	return give(request, (struct order){ .verb = ORDER_RESUME });
+	return give(invocation, (struct order){ .verb = ORDER_RESUME });
 }
 
-int run_reload(const struct request *request)
+int run_reload(const struct invocation *invocation)
 {
-	if (request->all && request->words[0])
-		misuse("--all takes no node, such as", request->words[0]);
-	return give(request, (struct order){ .verb = ORDER_RELOAD });
+	if (invocation->all && invocation->words[0])
+		misuse("--all takes no node, such as", invocation->words[0]);
+	return give(invocation, (struct order){ .verb = ORDER_RELOAD });
 }

@@ -108,11 +108,11 @@ static void print_text(const struct ping *ping, const struct view_node *node,
 	       ping->to_per_s / 1e6, ping->from_per_s / 1e6);
 }
 
-int run_ping(const struct request *request)
+int run_ping(const struct invocation *invocation)
 {
 	struct ping ping = {
-		.count = request->count ? request->count : DEFAULT_COUNT,
-		.size = (request->size_mib ? request->size_mib : DEFAULT_SIZE_MIB) * MiB,
+		.count = invocation->count ? invocation->count : DEFAULT_COUNT,
+		.size = (invocation->size_mib ? invocation->size_mib : DEFAULT_SIZE_MIB) * MiB,
 	};
 	const struct view_node *node;
 	struct reason reason;
@@ -121,7 +121,7 @@ int run_ping(const struct request *request)
 	bool failed;
 
 	view_open(&view);
-	node = view_need_node(&view, request->words[0]);
+	node = view_need_node(&view, invocation->words[0]);
 	if (!node->devices.count || node->status.draining)
 		log_fatal("%s is %s and offers no device%s%s", node->name, node_state_word(node),
 			  node->problem.text[0] ? ": " : "", node->problem.text);
@@ -130,7 +130,7 @@ int run_ping(const struct request *request)
 	trial_close(&trial);
 	if (failed)
 		log_error("%s: %s", node->name, reason.text);
-	else if (request->json)
+	else if (invocation->json)
 		print_json(&ping, node, node->devices.items);
 	else
 		print_text(&ping, node, node->devices.items);

@@ -50,9 +50,9 @@ static const struct option options[] = {
 	{ "version", no_argument, NULL, 'v' },	      { 0 },
 };
 
-static int run_keygen(const struct request *request)
+static int run_keygen(const struct invocation *invocation)
 {
-	const char *path = request->words[0];
+	const char *path = invocation->words[0];
 	struct reason reason;
 
 	if (!path)
@@ -65,7 +65,7 @@ static int run_keygen(const struct request *request)
 /* The first is the default. */
 static const struct command {
 	const char *name;
-	int (*run)(const struct request *request);
+	int (*run)(const struct invocation *invocation);
 	/* The letters of those that it takes. */
 	const char *options;
 	int min_words, max_words;
@@ -84,38 +84,38 @@ void misuse(const char *what, const char *word)
 	exit(EXIT_MISUSE);
 }
 
-static void take_option(struct request *request, int letter)
+static void take_option(struct invocation *invocation, int letter)
 {
 	switch (letter) {
 	case 'j':
-		request->json = true;
+		invocation->json = true;
 		break;
 	case 'u':
-		request->user = optarg;
+		invocation->user = optarg;
 		break;
 	case 'i':
-		if (!text_to_number(optarg, 1, 3600, &request->interval_s))
+		if (!text_to_number(optarg, 1, 3600, &invocation->interval_s))
 			misuse("--interval takes 1 to 3600, not", optarg);
 		break;
 	case 'n':
-		if (!text_to_number(optarg, 1, 1000000, &request->count))
+		if (!text_to_number(optarg, 1, 1000000, &invocation->count))
 			misuse("--count takes 1 to 1000000, not", optarg);
 		break;
 	case 's':
-		if (!text_to_number(optarg, 1, 1024, &request->size_mib))
+		if (!text_to_number(optarg, 1, 1024, &invocation->size_mib))
 			misuse("--size takes 1 to 1024, not", optarg);
 		break;
 	case 'r':
-		request->reason = optarg;
+		invocation->reason = optarg;
 		break;
 	case 'w':
-		request->wait = true;
+		invocation->wait = true;
 		break;
 	case 'a':
-		request->all = true;
+		invocation->all = true;
 		break;
 	case 'c':
-		request->config = optarg;
+		invocation->config = optarg;
 		break;
 	case 'h':
 		fputs(usage, stdout);
@@ -140,11 +140,11 @@ int main(int argc, char **argv)
 {
 	bool given[ARRAY_SIZE(options)] = { false };
 	const struct command *command = commands;
-	struct request request = { 0 };
+	struct invocation invocation = { 0 };
 	int letter, index = 0, status;
 
 	while ((letter = getopt_long(argc, argv, "h", options, &index)) != -1) {
-		take_option(&request, letter);
+		take_option(&invocation, letter);
 		given[index] = true;
 	}
 	if (optind < argc)
@@ -156,9 +156,9 @@ int main(int argc, char **argv)
 		misuse("unexpected argument", argv[argc - 1]);
 	if (argc - optind < command->min_words)
 		misuse("a node must follow", command->name);
-	request.words = argv + optind;
+	invocation.words = argv + optind;
 
-	status = command->run(&request);
+	status = command->run(&invocation);
 	if (fflush(stdout) || ferror(stdout))
 		log_fatal("cannot write the output: %s", strerror(errno));
 	return status;

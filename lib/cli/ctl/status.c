@@ -87,12 +87,12 @@ static void print_json(const struct view *view)
 	json_print(top);
 }
 
-int run_status(const struct request *request)
+int run_status(const struct invocation *invocation)
 {
 	struct view view;
 
 	view_open(&view);
-	if (request->json)
+	if (invocation->json)
 		print_json(&view);
 	else
 		print_table(&view);

@@ -141,22 +141,24 @@ static void print_json(const struct tally *tally, const struct view *view)
 	json_print(top);
 }
 
-int run_top(const struct request *request)
+int run_top(const struct invocation *invocation)
 {
-	bool live = isatty(STDOUT_FILENO) && !request->json && !request->count;
+	bool live = isatty(STDOUT_FILENO) && !invocation->json && !invocation->count;
 	struct view earlier, view;
 
 	view_open(&earlier);
 	view_ask_usage(&earlier);
-	for (unsigned int done = 0; (live || done < max_u64(request->count, 1)) && !fflush(stdout);
-	     done++) {
+	for (unsigned int done = 0;
+	     (live || done < max_u64(invocation->count, 1)) && !fflush(stdout); done++) {
 		struct tally tally;
 
-		sleep(request->interval_s ? request->interval_s : done ? DEFAULT_INTERVAL_S : 1);
+		sleep(invocation->interval_s ? invocation->interval_s :
+		      done		     ? DEFAULT_INTERVAL_S :
+					       1);
 		view_open(&view);
 		view_ask_usage(&view);
-		tally_up(&tally, &view, &earlier, request->user);
-		if (request->json)
+		tally_up(&tally, &view, &earlier, invocation->user);
+		if (invocation->json)
 			print_json(&tally, &view);
 		else
 			print_tables(&tally, &view, live);

@@ -16,7 +16,7 @@ enum dial_state {
 	DIAL_AWAITS_LINK,
 	DIAL_AWAITS_CALL,
 	DIAL_OPENING,
-	/* Answered; it lingers only for a task that is still running. */
+	/* Answered; it lingers only for an errand that is still running. */
 	DIAL_ENDED,
 };
 
@@ -35,9 +35,9 @@ struct dial {
 	struct conn *legs[WIRE_LEG_COUNT];
 	int sockets[WIRE_LEG_COUNT];
 
-	/* The task owns the fields after it while @busy. */
+	/* The errand owns the fields after it while @busy. */
 	bool busy;
-	struct task task;
+	struct errand errand;
 	int result;
 	struct reason reason;
 	struct account account;
@@ -76,16 +76,17 @@ static void fail(struct dial *dial, int error, const char *cause)
 	forget(dial);
 }
 
-static void run_task(struct dial *dial, void (*work)(struct task *), void (*done)(struct task *))
+static void run_errand(struct dial *dial, void (*work)(struct errand *),
+		       void (*done)(struct errand *))
 {
 	dial->busy = true;
-	task_start(&dial->task, work, done);
+	errand_start(&dial->errand, work, done);
 }
 
 /* Returns the dial, or NULL if it ended meanwhile. */
-static struct dial *end_task(struct task *task)
+static struct dial *end_errand(struct errand *errand)
 {
-	struct dial *dial = container_of(task, struct dial, task);
+	struct dial *dial = container_of(errand, struct dial, errand);
 
 	dial->busy = false;
 	if (dial->state != DIAL_ENDED)
@@ -138,32 +139,32 @@ static void join_locally(struct dial *dial)
 	}
 }
 
-static void find_account(struct task *task)
+static void find_account(struct errand *errand)
 {
-	struct dial *dial = container_of(task, struct dial, task);
+	struct dial *dial = container_of(errand, struct dial, errand);
 
 	dial->result = account_find(&dial->account, dial->plan.route.uid, &dial->reason);
 }
 
-static void account_found(struct task *task)
+static void account_found(struct errand *errand)
 {
-	struct dial *dial = end_task(task);
+	struct dial *dial = end_errand(errand);
 
 	if (dial)
 		join_locally(dial);
 }
 
-static void connect_rdma(struct task *task)
+static void connect_rdma(struct errand *errand)
 {
-	struct dial *dial = container_of(task, struct dial, task);
+	struct dial *dial = container_of(errand, struct dial, errand);
 
 	dial->result = module_create_channel(&dial->rdma);
 }
 
-static void rdma_connected(struct task *task)
+static void rdma_connected(struct errand *errand)
 {
-	int channel = container_of(task, struct dial, task)->result;
-	struct dial *dial = end_task(task);
+	int channel = container_of(errand, struct dial, errand)->result;
+	struct dial *dial = end_errand(errand);
 
 	if (dial && channel >= 0) {
 		succeed(dial, &(struct channel_end){ .fds = { channel }, .count = 1 });
@@ -184,7 +185,7 @@ static void start_rdma(struct dial *dial)
 	address_set_port(&address, dial->rdma_port);
 	dial->rdma = channel_rdma_setup(&dial->plan, dial->token);
 	dial->rdma.address = module_address(&address);
-	run_task(dial, connect_rdma, rdma_connected);
+	run_errand(dial, connect_rdma, rdma_connected);
 }
 
 static enum wire_leg detach_leg(struct conn *conn)
@@ -287,7 +288,7 @@ static void begin(struct dial *dial)
 		if (route->from_worker)
 			join_locally(dial);
 		else
-			run_task(dial, find_account, account_found);
+			run_errand(dial, find_account, account_found);
 	} else if (node && node->state == NODE_UP) {
 		open_legs(dial);
 	} else if (route->from_worker && visitor_ask_call_back(dial->node_name, route)) {

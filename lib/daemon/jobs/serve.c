@@ -11,16 +11,16 @@
 /* A channel whose legs are arriving. Each leg's own timeout bounds its life. */
 struct opening {
 	struct list link;
-	/* NULL once it has ended, and lingers only for its task. */
+	/* NULL once it has ended, and lingers only for its errand. */
 	const struct visitor *visitor;
 	struct route route;
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	bool rdma;
 	struct conn *legs[WIRE_LEG_COUNT];
 
-	/* The task owns the fields after it while @busy. */
+	/* The errand owns the fields after it while @busy. */
 	bool busy;
-	struct task task;
+	struct errand errand;
 	int error;
 	struct reason reason;
 	struct account account;
@@ -141,16 +141,16 @@ static void complete(struct opening *opening)
 	forget(opening);
 }
 
-static void find_account(struct task *task)
+static void find_account(struct errand *errand)
 {
-	struct opening *opening = container_of(task, struct opening, task);
+	struct opening *opening = container_of(errand, struct opening, errand);
 
 	opening->error = account_find(&opening->account, opening->route.uid, &opening->reason);
 }
 
-static void account_found(struct task *task)
+static void account_found(struct errand *errand)
 {
-	struct opening *opening = container_of(task, struct opening, task);
+	struct opening *opening = container_of(errand, struct opening, errand);
 
 	opening->busy = false;
 	if (opening->visitor)
@@ -211,7 +211,7 @@ void serve_leg(struct visitor *visitor, struct conn *conn, const struct wire_mes
 		return;
 	}
 	opening->busy = true;
-	task_start(&opening->task, find_account, account_found);
+	errand_start(&opening->errand, find_account, account_found);
 }
 
 void serve_abort(const struct visitor *visitor)

@@ -28,7 +28,7 @@ struct worker {
 	struct timer grace;
 	bool killed;
 	char folder[24];
-	struct task cleanup;
+	struct errand cleanup;
 };
 
 static struct list workers = LIST_INIT(workers);
@@ -263,14 +263,14 @@ int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 	return 0;
 }
 
-static void remove_folder(struct task *task)
+static void remove_folder(struct errand *errand)
 {
-	tree_remove(this_node->work, container_of(task, struct worker, cleanup)->folder);
+	tree_remove(this_node->work, container_of(errand, struct worker, cleanup)->folder);
 }
 
-static void folder_removed(struct task *task)
+static void folder_removed(struct errand *errand)
 {
-	free(container_of(task, struct worker, cleanup));
+	free(container_of(errand, struct worker, cleanup));
 }
 
 static void worker_exited(struct worker *worker, const siginfo_t *info)
@@ -282,7 +282,7 @@ static void worker_exited(struct worker *worker, const siginfo_t *info)
 	list_remove(&worker->link);
 	if (!count_workers(worker->route.uid, NULL))
 		quota_close(worker->route.uid);
-	task_start(&worker->cleanup, remove_folder, folder_removed);
+	errand_start(&worker->cleanup, remove_folder, folder_removed);
 }
 
 void workers_reap(void)

@@ -373,17 +373,17 @@ static void dial_link(struct node *node)
 	node->link = conn_dial(&node->address, this_node->config->timeout, &link_ops, node);
 }
 
-static void resolve_work(struct task *task)
+static void resolve_work(struct errand *errand)
 {
-	struct node *node = container_of(task, struct node, resolve);
+	struct node *node = container_of(errand, struct node, resolve);
 
 	node->resolve_error = address_resolve(&node->resolved, node->sought.host, node->sought.port,
 					      node->attempts++);
 }
 
-static void resolve_done(struct task *task)
+static void resolve_done(struct errand *errand)
 {
-	struct node *node = container_of(task, struct node, resolve);
+	struct node *node = container_of(errand, struct node, resolve);
 	struct reason reason;
 
 	node->resolving = false;
@@ -408,7 +408,7 @@ static void attempt(struct timer *timer)
 	node->resolving = !address_parse(&node->address, node->config->host, node->config->port);
 	node->sought = *node->config;
 	if (node->resolving)
-		task_start(&node->resolve, resolve_work, resolve_done);
+		errand_start(&node->resolve, resolve_work, resolve_done);
 	else
 		dial_link(node);
 }

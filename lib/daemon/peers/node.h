@@ -41,9 +41,9 @@ struct node {
 
 	struct timer retry;
 	unsigned int attempts, retry_ms;
-	/* The task owns the three fields after it while @resolving. */
+	/* The errand owns the three fields after it while @resolving. */
 	bool resolving;
-	struct task resolve;
+	struct errand resolve;
 	struct config_node sought;
 	union address resolved;
 	int resolve_error;

@@ -7,7 +7,7 @@
 #include "daemon/peers/terms.h"
 
 struct survey {
-	struct task task;
+	struct errand errand;
 	union address peer;
 	uint32_t abilities;
 	bool listens;
@@ -19,11 +19,11 @@ struct survey {
 
 static unsigned int generation;
 
-static void survey_done(struct task *task);
+static void survey_done(struct errand *errand);
 
-static void survey_work(struct task *task)
+static void survey_work(struct errand *errand)
 {
-	struct survey *survey = container_of(task, struct survey, task);
+	struct survey *survey = container_of(errand, struct survey, errand);
 
 	if (tls_kernel_available())
 		survey->abilities |= WIRE_HAS_KERNEL_TLS;
@@ -36,12 +36,12 @@ static void survey_run(struct survey *survey)
 	survey->abilities &= WIRE_WANTS_ENCRYPTION;
 	survey->listens = module_listens_rdma();
 	survey->generation = generation;
-	task_start(&survey->task, survey_work, survey_done);
+	errand_start(&survey->errand, survey_work, survey_done);
 }
 
-static void survey_done(struct task *task)
+static void survey_done(struct errand *errand)
 {
-	struct survey *survey = container_of(task, struct survey, task);
+	struct survey *survey = container_of(errand, struct survey, errand);
 
 	if (survey->conn && survey->generation != generation) {
 		survey_run(survey);
