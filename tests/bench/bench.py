@@ -1,44 +1,70 @@
 # SPDX-License-Identifier: MIT
-"""The parts of scripts/bench that run on this machine. That script checks the arguments."""
+"""The parts of scripts/bench. That script checks the arguments."""
 
 import argparse
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import applications
+import flatness
+import module
 import overhead
 import scale
+import together
 from report import Chart
-from subjects import BenchError, Stage
+from subjects import BenchError, Build, Stage
+from turns import Contest
+
+PARTS = {
+    "applications": applications.run,
+    "distance": scale.distance,
+    "nodes": scale.more_nodes,
+    "together": together.run,
+    "flatness": flatness.run,
+    "module": module.run,
+}
+
+
+def name_baselines(folders: list[Path]) -> list[Build]:
+    """By the last telling word of their paths, if that tells them apart."""
+    names = [(folder.parent if folder.name == "build" else folder).name for folder in folders]
+    return [
+        Build(name if names.count(name) == 1 else str(folder), folder)
+        for name, folder in zip(names, folders, strict=True)
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("--baseline", type=Path, action="append", default=[])
     parser.add_argument("--type", required=True)
     parser.add_argument("--rounds", type=int, required=True)
+    parser.add_argument("--only", default="")
     parser.add_argument("--pocl-remote", type=Path)
     parser.add_argument("--chart", type=Path)
     parser.add_argument("part")
     options = parser.parse_args()
+    builds = [Build("SnuCL", options.build), *name_baselines(options.baseline)]
+    contest = Contest(builds, options.rounds, options.only)
 
-    with Stage(options.build, options.type) as stage:
+    with Stage(options.build / "tests/bench", options.type) as stage:
+        # What was measured is worth having even if a later row fails.
+        stage.callback(contest.print_baselines)
         if options.part == "overhead":
             chart = Chart(f"One {options.type.upper()} device over loopback TCP; shorter is better")
-            overhead.run(stage, options.rounds, options.pocl_remote, chart)
-            if options.chart:
+            overhead.run(stage, contest, options.pocl_remote, chart)
+            if options.chart and chart.groups:
                 chart.save(options.chart)
         else:
-            {
-                "applications": applications.run,
-                "distance": scale.distance,
-                "nodes": scale.more_nodes,
-                "flatness": scale.flatness,
-            }[options.part](stage, options.rounds)
+            PARTS[options.part](stage, contest)
+    if not contest.rows:
+        raise BenchError(f"no row of {options.part} matches '{options.only}'")
 
 
 try:
     main()
-except (BenchError, OSError, subprocess.CalledProcessError) as error:
+except (BenchError, OSError, re.error, subprocess.CalledProcessError) as error:
     sys.exit(f"bench: {error}")

@@ -5,7 +5,10 @@
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
-rows=(trip=10 exchange=10 queued=100 churn=100 turns=100 among=10 write=8 read=8 move=8 beside=8 work=10)
+rows=(trip=10 exchange=10 queued=100 churn=100 turns=100 among=10 write=8 read=8 move=8 beside=8
+	reads=100 gated=100 barriers=20 descending=100 shuffled=100
+	prepare_writes=2 at_once=2 verify=2 prepare_reads=2 at_once=2 verify=2
+	prepare_writes=1 threads=1 verify=1 prepare_reads=1 threads=1 verify=1 platform=1 work=10)
 
 # Workers inherit the environment, which tells ours from any others on this machine.
 job_processes() {

@@ -96,6 +96,7 @@ static void find_devices(cl_device_type type, int all)
 	while (clGetDeviceIDs(platforms[platform], type, 1, bench.ids, NULL))
 		if (++platform == count || platform == MAX_PLATFORMS)
 			errx(1, "no platform has a device of that type");
+	bench.platform = platform;
 	bench.device_count = 1;
 	CHECK(clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_DEVICES, others, &count));
 	for (cl_uint i = 0; all && i < count && i + 1 < MAX_DEVICES; i++)

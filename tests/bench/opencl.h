@@ -19,6 +19,8 @@ struct device {
 };
 
 extern struct bench {
+	/* The platform's place in the loader's list. */
+	cl_uint platform;
 	cl_context context;
 	cl_program program;
 	cl_uint device_count;
@@ -55,5 +57,22 @@ double write_bulk(size_t amount);
 double read_bulk(size_t amount);
 double move_bulk(size_t amount);
 double launch_beside_bulk(size_t amount);
+
+/* opencl_backlog.c: the amount is a number of commands. */
+double reads_behind_kernel(size_t count);
+double reads_behind_event(size_t count);
+double barriers_behind_event(size_t count);
+double descending_writes(size_t count);
+double shuffled_writes(size_t count);
+
+/*
+ * opencl_together.c: the amount is in MiB for each device. A transfer goes the way last prepared.
+ * Preparing and checking return the number of devices.
+ */
+double prepare_all_writes(size_t amount);
+double prepare_all_reads(size_t amount);
+double transfer_from_one_thread(size_t amount);
+double transfer_from_threads(size_t amount);
+double check_all_transfers(size_t amount);
 
 #endif

@@ -110,24 +110,16 @@ double launches_among_buffers(size_t buffers)
 	return time;
 }
 
-static double processor_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 /* This process's own time, since many nodes on one machine share its cores. */
 double launches_in_turn(size_t count)
 {
-	double time = processor_time();
+	double time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 
 	for (size_t i = 0; i < count; i++)
 		step(&bench.devices[i % bench.device_count]);
 	for (cl_uint i = 0; i < bench.device_count; i++)
 		CHECK(clFinish(bench.devices[i].queue));
-	time = processor_time() - time;
+	time = read_clock(CLOCK_PROCESS_CPUTIME_ID) - time;
 	for (cl_uint i = 0; i < bench.device_count; i++)
 		check_count(&bench.devices[i]);
 	return time / (double)count;

@@ -24,6 +24,11 @@ static double peak_memory(size_t unused)
 	return (double)usage.ru_maxrss * 1024;
 }
 
+static double platform_index(size_t unused)
+{
+	return bench.platform;
+}
+
 static void check_work(const cl_uint *words, size_t item, size_t rounds)
 {
 	cl_uint word = item;
@@ -71,13 +76,31 @@ static double shared_work(size_t rounds)
 int main(int argc, char **argv)
 {
 	static const struct row rows[] = {
-		{ "trip", launch_and_finish }, { "exchange", write_launch_read },
-		{ "queued", queued_launches }, { "churn", short_lived_buffers },
-		{ "turns", launches_in_turn }, { "among", launches_among_buffers },
-		{ "write", write_bulk },       { "read", read_bulk },
-		{ "move", move_bulk },	       { "beside", launch_beside_bulk },
-		{ "work", shared_work },       { "clock", clock_at_first_result },
-		{ "memory", peak_memory },     {},
+		{ "trip", launch_and_finish },
+		{ "exchange", write_launch_read },
+		{ "queued", queued_launches },
+		{ "churn", short_lived_buffers },
+		{ "turns", launches_in_turn },
+		{ "among", launches_among_buffers },
+		{ "write", write_bulk },
+		{ "read", read_bulk },
+		{ "move", move_bulk },
+		{ "beside", launch_beside_bulk },
+		{ "work", shared_work },
+		{ "clock", clock_at_first_result },
+		{ "memory", peak_memory },
+		{ "platform", platform_index },
+		{ "reads", reads_behind_kernel },
+		{ "gated", reads_behind_event },
+		{ "barriers", barriers_behind_event },
+		{ "descending", descending_writes },
+		{ "shuffled", shuffled_writes },
+		{ "prepare_writes", prepare_all_writes },
+		{ "prepare_reads", prepare_all_reads },
+		{ "at_once", transfer_from_one_thread },
+		{ "threads", transfer_from_threads },
+		{ "verify", check_all_transfers },
+		{},
 	};
 
 	return serve_opencl_rows(rows, argc, argv);

@@ -13,12 +13,17 @@
 static double started_at;
 static uint64_t loopback_bytes;
 
-double now(void)
+double read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+double now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
 }
 
 static uint64_t count_loopback(void)

@@ -4,6 +4,7 @@
 #define SNUCL_TESTS_BENCH_SUBJECT_H
 
 #include <stddef.h>
+#include <time.h>
 
 struct row {
 	const char *name;
@@ -21,6 +22,7 @@ void serve_rows(const struct row *rows, char **words);
 void timer_start(void);
 double timer_stop(void);
 
+double read_clock(clockid_t clock);
 double now(void);
 double median_time(void (*operation)(void), size_t count);
 

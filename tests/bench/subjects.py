@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Starts the programs that are measured, and has them take turns."""
+"""Starts the programs that are measured."""
 
 import os
 import signal
@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 Command = Sequence[str | Path]
+Measure = Callable[[], float]
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 120
 
@@ -37,6 +38,20 @@ class Samples:
         return (high - low) / 2 / self.median
 
 
+@dataclass(frozen=True, eq=False)
+class Build:
+    """A build folder of SnuCL. The same folder twice makes two sides."""
+
+    name: str
+    folder: Path
+
+    def program(self, name: str) -> Path:
+        return self.folder / "bin" / name
+
+    def snuclrun(self, *options: str) -> Command:
+        return [self.program("snuclrun"), *options, "--"]
+
+
 class Subject:
     """A program that answers as subject.h describes."""
 
@@ -44,19 +59,28 @@ class Subject:
         self.process = process
         self.requests = requests
 
-    def ask(self, request: str) -> tuple[float, int]:
-        """Returns the figure, and the bytes that crossed loopback meanwhile."""
+    def send(self, request: str) -> None:
         os.write(self.requests, f"{request}\n".encode())
+
+    def answer(self, request: str) -> tuple[float, int]:
+        """Returns the figure, and the bytes that crossed loopback meanwhile."""
         for line in self.process.stdout or ():
             words = line.split()
             if words[:1] == [request]:
                 return float(words[1]), int(words[2])
         raise BenchError(f"{self.process.args!r} ended with {self.process.wait()} at {request}")
 
-    def row(self, request: str) -> Callable[[], float]:
+    def ask(self, request: str) -> tuple[float, int]:
+        self.send(request)
+        return self.answer(request)
+
+    def peak_memory(self) -> float:
+        return self.ask("memory=1")[0]
+
+    def row(self, request: str) -> Measure:
         return lambda: self.ask(request)[0]
 
-    def bulk(self, row: str, mebibytes: int, over_tcp: bool) -> Callable[[], float]:
+    def bulk(self, row: str, mebibytes: int, over_tcp: bool) -> Measure:
         def measure() -> float:
             seconds, crossed = self.ask(f"{row}={mebibytes}")
             if over_tcp and crossed < mebibytes << 20:
@@ -86,12 +110,16 @@ def is_listening(port: str) -> bool:
 class Stage(ExitStack):
     """Owns processes and a folder, and ends them all on leaving."""
 
-    def __init__(self, build: Path, device_type: str) -> None:
+    def __init__(self, programs: Path, device_type: str) -> None:
         super().__init__()
-        self.build = build
+        self.programs = programs
         self.device_type = device_type
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="snucl-bench.")))
         self.started = 0
+
+    def scene(self) -> "Stage":
+        """A stage for processes that should end before this one does."""
+        return Stage(self.programs, self.device_type)
 
     def start(
         self, command: Command, variables: Mapping[str, str] | None = None, quiet: bool = False
@@ -118,21 +146,19 @@ class Stage(ExitStack):
         return Subject(self.start([*command, "--from", path], variables), requests)
 
     def program(self, name: str) -> Path:
-        return self.build / "tests/bench" / name
+        return self.programs / name
 
-    def snuclrun(self, *options: str) -> Command:
-        return [self.build / "bin/snuclrun", *options, "--"]
-
-    def opencl_command(self, devices: str = "one") -> Command:
-        return [self.program("opencl"), self.device_type, devices]
+    def opencl_command(self, devices: str = "one", device_type: str | None = None) -> Command:
+        return [self.program("opencl"), device_type or self.device_type, devices]
 
     def opencl(
         self,
         launcher: Command = (),
         devices: str = "one",
         variables: Mapping[str, str] | None = None,
+        device_type: str | None = None,
     ) -> Subject:
-        return self.subject([*launcher, *self.opencl_command(devices)], variables)
+        return self.subject([*launcher, *self.opencl_command(devices, device_type)], variables)
 
     def relay(self, target: str, round_trip_us: int) -> str:
         """Returns a port that leads to the target over that distance."""
@@ -149,7 +175,7 @@ class Stage(ExitStack):
             port = self.relay(port, round_trip_us)
         return self.subject([self.program("wire"), LOOPBACK, port])
 
-    def cluster(self, round_trip_us: int = 0) -> dict[str, str]:
+    def cluster(self, build: Build, round_trip_us: int = 0) -> dict[str, str]:
         """Two daemons, of which the far one has the devices. Returns a program's variables."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         far = free_port()
@@ -158,7 +184,7 @@ class Stage(ExitStack):
         # Workers of a root daemon run as another user, who must reach their folders.
         for path in (self.folder, folder):
             path.chmod(0o711)
-        subprocess.run([self.build / "bin/snuclctl", "keygen", folder / "key"], check=True,
+        subprocess.run([build.program("snuclctl"), "keygen", folder / "key"], check=True,
                        stdout=subprocess.DEVNULL)  # fmt: skip
         for name, nodes, rest in (
             ("far", f"far={LOOPBACK}:{far}", ""),
@@ -168,28 +194,19 @@ class Stage(ExitStack):
                 f"[cluster]\nnodes = {nodes}\nkey = key\n[node]\nname = {name}\n"
                 f"listen = {LOOPBACK}\nsocket = {name}.sock\ncache = cache\n{rest}"
             )
-            self.start([self.build / "bin/snucld", "--config", folder / name], quiet=True)
+            self.start([build.program("snucld"), "--config", folder / name], quiet=True)
+        # The build's own file would name the original library if the folder is a copy.
+        (folder / "snucl.icd").write_text(f"{build.folder / 'lib/libsnucl.so.1'}\n")
         variables = {
             "SNUCL_SOCKET": str(folder / "near.sock"),
-            "OCL_ICD_VENDORS": str(self.build / "vendors"),
+            "OCL_ICD_VENDORS": f"{folder}/",
         }
 
         def shows_device() -> bool:
             status = subprocess.run(
-                [self.build / "bin/snuclctl"], env=variables, capture_output=True, check=False
+                [build.program("snuclctl")], env=variables, capture_output=True, check=False
             )
             return f" {self.device_type}0 ".encode() in status.stdout
 
         wait_until("the far node's device", shows_device)
         return variables
-
-
-def take_turns(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, Samples]:
-    """The first round warms up, and is not counted."""
-    results = {name: Samples([]) for name in measures}
-    for counted in range(rounds + 1):
-        for name, measure in measures.items():
-            value = measure()
-            if counted:
-                results[name].values.append(value)
-    return results
