@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/byte_set.h"
 #include "program/bundle/bundle.h"
 #include "program/compiler.h"
 
@@ -59,21 +60,16 @@ struct launch_geometry {
 	uint64_t global[3];
 	/* All 0 when the driver chooses. */
 	uint64_t local[3];
-	/* The work-groups in question; all of them when group_count[0] is 0. */
+	/* The work-groups that count; all of them when group_count[0] is 0. */
 	uint64_t first_group[3];
 	uint64_t group_count[3];
 };
 
-/* Empty when start >= end. */
-struct byte_range {
-	uint64_t start, end;
-};
-
 struct footprint {
-	struct byte_range read;
-	struct byte_range write;
-	/* Every byte of @write is certainly written. */
-	bool overwrites;
+	/* The bytes that may be read, and those that may be written. */
+	struct byte_set read, write;
+	/* Bytes that are certainly written. */
+	struct byte_set overwritten;
 };
 
 /*

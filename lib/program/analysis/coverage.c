@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
- * Proves that a range has no unwritten byte. Solving a scope leaves a box of
- * ids and loop rounds outside which the guard fails. If the guard holds all
- * over that box, and an offset is linear in it with no stride wider than what
- * the smaller strides fill, then the writes leave no gap.
+ * Solving a scope leaves a range of each id and count of rounds, outside which
+ * the guard fails. These are the axes. If the guard holds for every combination
+ * of their values, an offset that is a sum of axes takes all of its own.
+ *
+ * Where the guard cuts off a sum of axes, as "k < n" does in a grid-stride
+ * loop, that sum becomes an axis in place of its terms.
  */
-#include "program/analysis/scope.h"
+#include "program/analysis/coverage.h"
 
-#define MAX_AXES 8
-#define NOT_LINEAR INT64_MIN
-
-struct axes {
-	unsigned int count;
-	uint16_t nodes[MAX_AXES];
-};
-
-struct lattice {
-	uint64_t start, span, size;
-	int64_t strides[MAX_AXES];
-};
+/* It takes all its values, whichever the other axes take. */
+#define ROLE_AXIS 0x01
+/*
+ * A round happens only if the earlier ones did not leave the loop, so the guard
+ * must be shown for those too. They lie toward this end of the axis.
+ */
+#define ROLE_STARTS_LOW 0x02
+#define ROLE_STARTS_HIGH 0x04
 
 static bool is_axis(const struct scope_node *node)
 {
@@ -47,173 +45,74 @@ static bool ids_are_independent(const struct scope_values *values)
 	return geometry->local[0] || !geometry->group_count[0];
 }
 
-/* Recomputes every node from the axes alone, without assuming the guard. */
-static bool guard_holds_throughout(struct scope_values *values, struct axes *axes)
+bool coverage_is_complete(const struct coverage *coverage, const struct linear *sum)
 {
+	for (unsigned int i = 0; i < sum->count; i++)
+		if (!(coverage->roles[sum->atoms[i]] & ROLE_AXIS))
+			return false;
+	return true;
+}
+
+static uint8_t role_of_sum(const struct coverage *coverage, const struct linear *sum)
+{
+	uint8_t role = ROLE_AXIS;
+
+	for (unsigned int i = 0; i < sum->count; i++) {
+		uint8_t term = coverage->roles[sum->atoms[i]];
+		bool rises = sum->factors[i] > 0;
+
+		if (term & ROLE_STARTS_LOW)
+			role |= rises ? ROLE_STARTS_LOW : ROLE_STARTS_HIGH;
+		if (term & ROLE_STARTS_HIGH)
+			role |= rises ? ROLE_STARTS_HIGH : ROLE_STARTS_LOW;
+	}
+	return role;
+}
+
+static void replace_axes(struct coverage *coverage, struct scope_values *values,
+			 struct scope_sums *sums, unsigned int index, struct arc solved)
+{
+	const struct linear *sum = &sums->nodes[index];
+	struct progression left;
+	uint8_t role;
+
+	if (!linear_is_cut(sums, index, solved, &left) || !coverage_is_complete(coverage, sum))
+		return;
+	role = role_of_sum(coverage, sum);
+	if ((role & ROLE_STARTS_LOW && left.lost_lowest) ||
+	    (role & ROLE_STARTS_HIGH && left.lost_highest))
+		return;
+	for (unsigned int i = 0; i < sum->count; i++)
+		coverage->roles[sum->atoms[i]] = 0;
+	coverage->roles[index] = role;
+	linear_make_atom(sums, index, &left);
+	values->arcs[index] =
+		arc_between(left.first, left.first + (wide)left.step * left.span, solved.bits);
+}
+
+bool coverage_prove(struct coverage *coverage, struct scope_values *values, struct scope_sums *sums)
+{
+	if (!ids_are_independent(values))
+		return false;
+	/* Every node is recomputed from the axes alone, without assuming the guard. */
 	for (unsigned int i = 0; i < values->scope->node_count; i++) {
 		const struct scope_node *node = &values->scope->nodes[i];
-		struct arc arc = values->arcs[i];
+		bool counts_rounds = node->flags & NODE_EVERY_ROUND;
+		struct arc solved = values->arcs[i];
 
-		if (!is_axis(node)) {
-			values->arcs[i] = scope_node_value(values, i);
+		if (is_axis(node)) {
+			if (arc_is_full(solved) || (counts_rounds && solved.start))
+				return false;
+			coverage->roles[i] = ROLE_AXIS | (counts_rounds ? ROLE_STARTS_LOW : 0);
+			linear_derive(sums, values, i);
 			continue;
 		}
-		/* A round happens only if the earlier ones did not leave the loop. */
-		if (arc_is_full(arc) || (node->flags & NODE_EVERY_ROUND && arc.start))
-			return false;
-		if (arc.span && axes->count == MAX_AXES)
-			return false;
-		if (arc.span)
-			axes->nodes[axes->count++] = i;
+		coverage->roles[i] = 0;
+		if (node->op != OP_CONSTANT)
+			values->arcs[i] = scope_node_value(values, i);
+		linear_derive(sums, values, i);
+		if (solved.span < values->arcs[i].span)
+			replace_axes(coverage, values, sums, i, solved);
 	}
 	return arc_is(values->arcs[values->scope->guard], 1);
-}
-
-static wide scaled(int64_t stride, struct arc factor)
-{
-	return factor.span ? NOT_LINEAR : (wide)stride * sign_extend(factor.start, factor.bits);
-}
-
-/* An arc that is not full has not lapped itself, so its values follow the integers. */
-static wide node_stride(const struct scope_values *values, const struct scope_node *node,
-			const int64_t *strides)
-{
-	struct arc a = values->arcs[node->operands[0]], b = values->arcs[node->operands[1]];
-	struct bounds bounds = arc_bounds(a, node->flags & NODE_SIGNED);
-	int64_t first, second;
-
-	if (!op_operand_count(node->op))
-		return NOT_LINEAR;
-	if (node->op == OP_SELECT)
-		return a.span ? NOT_LINEAR : strides[node->operands[2 - a.start]];
-	first = strides[node->operands[0]];
-	second = op_operand_count(node->op) > 1 ? strides[node->operands[1]] : 0;
-	if (first == NOT_LINEAR || second == NOT_LINEAR)
-		return NOT_LINEAR;
-	switch (node->op) {
-	case OP_EXTEND:
-		return bounds.high - bounds.low == a.span ? first : NOT_LINEAR;
-	case OP_TRUNCATE:
-		return first;
-	case OP_ADD:
-		return (wide)first + second;
-	case OP_SUBTRACT:
-		return (wide)first - second;
-	case OP_MULTIPLY:
-	case OP_MULTIPLY_24:
-		return a.span ? scaled(first, b) : scaled(second, a);
-	case OP_SHIFT_LEFT:
-		return b.span || b.start >= a.bits ?
-			       NOT_LINEAR :
-			       scaled(first,
-				      arc_between((wide)1 << b.start, (wide)1 << b.start, a.bits));
-	default:
-		return NOT_LINEAR;
-	}
-}
-
-static void find_strides(const struct scope_values *values, unsigned int axis, int64_t *strides)
-{
-	for (unsigned int i = 0; i < values->scope->node_count; i++) {
-		const struct scope_node *node = &values->scope->nodes[i];
-		wide stride;
-
-		if (is_axis(node) || !values->arcs[i].span)
-			stride = i == axis;
-		else
-			stride = arc_is_full(values->arcs[i]) ? NOT_LINEAR :
-								node_stride(values, node, strides);
-		strides[i] = stride == (int64_t)stride ? (int64_t)stride : NOT_LINEAR;
-	}
-}
-
-/* Joins neighbours such as out[2 * i] and out[2 * i + 1] into one wider write. */
-static uint64_t joined_size(const struct lattice *first, const struct lattice *all,
-			    unsigned int count)
-{
-	uint64_t size = first->size, before;
-
-	do {
-		before = size;
-		for (const struct lattice *other = all; other < all + count; other++)
-			if (other->span == first->span && other->start >= first->start &&
-			    other->start - first->start <= size &&
-			    !memcmp(other->strides, first->strides, sizeof(first->strides)))
-				size = max_u64(size, other->start - first->start + other->size);
-	} while (size > before);
-	return size;
-}
-
-static bool is_dense(const struct scope_values *values, const struct axes *axes,
-		     const struct lattice *lattice, uint64_t size)
-{
-	bool used[MAX_AXES] = { 0 }, progress = true;
-	unsigned int used_count = 0;
-	wide filled = size;
-
-	while (progress && filled <= INT64_MAX) {
-		progress = false;
-		for (unsigned int i = 0; i < axes->count && !progress; i++) {
-			wide stride = lattice->strides[i] < 0 ? -(wide)lattice->strides[i] :
-								lattice->strides[i];
-
-			if (used[i] || lattice->strides[i] == NOT_LINEAR || stride > filled)
-				continue;
-			filled += stride * values->arcs[axes->nodes[i]].span;
-			used[i] = progress = true;
-			used_count++;
-		}
-	}
-	/* The arc is wider than the truth if an axis appears in it with both signs. */
-	return used_count == axes->count && filled == (wide)lattice->span + size;
-}
-
-static void add_range(struct write_coverage *coverage, uint64_t start, uint64_t end)
-{
-	for (unsigned int i = 0; i < coverage->count; i++) {
-		struct byte_range *range = &coverage->ranges[i];
-
-		if (start <= range->end && range->start <= end) {
-			*range = (struct byte_range){ min_u64(start, range->start),
-						      max_u64(end, range->end) };
-			return;
-		}
-	}
-	if (coverage->count < COVERAGE_MAX_RANGES)
-		coverage->ranges[coverage->count++] = (struct byte_range){ start, end };
-}
-
-void scope_add_coverage(struct scope_values *values, struct write_coverage *coverage)
-{
-	const struct scope *scope = values->scope;
-	struct lattice lattices[SCOPE_MAX_ACCESSES];
-	int64_t strides[SCOPE_MAX_NODES];
-	struct axes axes = { 0 };
-
-	if (!ids_are_independent(values) || !guard_holds_throughout(values, &axes))
-		return;
-	for (unsigned int i = 0; i < scope->access_count; i++) {
-		struct arc offset = values->arcs[scope->accesses[i].offset];
-		struct arc size = values->arcs[scope->accesses[i].size];
-
-		lattices[i] = (struct lattice){ 0 };
-		if (!size.span &&
-		    (wide)offset.start + offset.span + size.start < bits_mask(offset.bits) / 2)
-			lattices[i] = (struct lattice){ .start = offset.start,
-							.span = offset.span,
-							.size = size.start };
-	}
-	for (unsigned int axis = 0; axis < axes.count; axis++) {
-		find_strides(values, axes.nodes[axis], strides);
-		for (unsigned int i = 0; i < scope->access_count; i++)
-			lattices[i].strides[axis] = strides[scope->accesses[i].offset];
-	}
-	for (const struct lattice *lattice = lattices; lattice < lattices + scope->access_count;
-	     lattice++) {
-		uint64_t size =
-			lattice->size ? joined_size(lattice, lattices, scope->access_count) : 0;
-
-		if (size && is_dense(values, &axes, lattice, size))
-			add_range(coverage, lattice->start, lattice->start + lattice->span + size);
-	}
 }

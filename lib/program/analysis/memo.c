@@ -37,23 +37,50 @@ static void make_key(struct bytes *key, const struct launch_geometry *geometry,
 		     sizeof(*geometry) - offsetof(struct launch_geometry, offset));
 }
 
-static void add_touch(struct memo_entry *entry, struct touch touch, struct byte_range range)
+static void add_set(struct memo_entry *entry, struct touch touch, struct byte_set *set)
 {
-	touch.box = box_of_range(range.start, range.end - range.start);
-	if (range.start < range.end)
+	byte_set_compact(set);
+	for (unsigned int i = 0; i < set->count; i++) {
+		touch.box = set->boxes[i];
 		vector_push(&entry->touches, touch);
+	}
+}
+
+/* Moves the box that holds @inner, if there is one. */
+static bool move_holder(struct byte_set *from, struct byte_set *to, const struct box *inner)
+{
+	for (unsigned int i = 0; i < from->count; i++) {
+		if (box_holds(&from->boxes[i], inner)) {
+			to->boxes[to->count++] = from->boxes[i];
+			from->boxes[i] = from->boxes[--from->count];
+			return true;
+		}
+	}
+	return false;
 }
 
 static void add_touches(struct memo_entry *entry, uint32_t argument, bool assumed,
 			const struct footprint *footprint)
 {
-	struct byte_range read = footprint->read, write = footprint->write;
-	bool folded = read.start < read.end && write.start <= read.start && read.end <= write.end;
-	uint8_t mode = ACCESS_WRITE | (folded || !footprint->overwrites ? ACCESS_READ : 0);
+	struct byte_set read = {}, overwritten = {}, updated = {};
 
-	if (!folded)
-		add_touch(entry, (struct touch){ argument, ACCESS_READ, .assumed = false }, read);
-	add_touch(entry, (struct touch){ argument, mode, .assumed = assumed }, write);
+	for (unsigned int i = 0; i < footprint->write.count; i++) {
+		const struct box *box = &footprint->write.boxes[i];
+		struct byte_set *set =
+			byte_set_holds(&footprint->overwritten, box) ? &overwritten : &updated;
+
+		set->boxes[set->count++] = *box;
+	}
+	for (unsigned int i = 0; i < footprint->read.count; i++) {
+		const struct box *box = &footprint->read.boxes[i];
+
+		if (!byte_set_holds(&updated, box) && !move_holder(&overwritten, &updated, box))
+			read.boxes[read.count++] = *box;
+	}
+	add_set(entry, (struct touch){ argument, ACCESS_READ, .assumed = false }, &read);
+	add_set(entry, (struct touch){ argument, ACCESS_READ | ACCESS_WRITE, .assumed = assumed },
+		&updated);
+	add_set(entry, (struct touch){ argument, ACCESS_WRITE, .assumed = assumed }, &overwritten);
 }
 
 static struct memo_entry *find_entry(struct footprint_memo *memo)

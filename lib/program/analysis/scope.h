@@ -5,8 +5,6 @@
 
 #include "program/analysis/arc.h"
 
-#define COVERAGE_MAX_RANGES 32
-
 struct scope_values {
 	const struct scope *scope;
 	const struct launch_geometry *geometry;
@@ -14,17 +12,9 @@ struct scope_values {
 	struct arc arcs[SCOPE_MAX_NODES];
 };
 
-/* Ranges that are certainly written. */
-struct write_coverage {
-	struct byte_range ranges[COVERAGE_MAX_RANGES];
-	unsigned int count;
-};
-
 /* From the node's operands alone, whatever the guard says. */
 struct arc scope_node_value(const struct scope_values *values, unsigned int index);
 /* Fills in the arcs for the work-items that pass the guard; false if none can. */
 bool scope_solve(struct scope_values *values);
-/* For a certain scope that has just been solved; the arcs are spent afterwards. */
-void scope_add_coverage(struct scope_values *values, struct write_coverage *coverage);
 
 #endif

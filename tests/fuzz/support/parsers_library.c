@@ -9,6 +9,7 @@
 #include "protocol/description.h"
 #include "program/kernels.h"
 #include "program/analysis/format.h"
+#include "program/analysis/memo.h"
 
 #define BUFFER_SIZE 4096
 #define MAX_ARGUMENTS 4
@@ -87,16 +88,18 @@ static void evaluate(const struct kernel_analysis *kernel)
 	static const uint32_t value = 100;
 	const struct launch_argument arguments[MAX_ARGUMENTS] = { { 0 },
 								  { &value, sizeof(value) } };
+	uint64_t sizes[MAX_ARGUMENTS];
+	struct footprint_memo *memo = NULL;
+	const struct touch *touches;
+	size_t count;
 
-	for (unsigned int i = 0; i < kernel->argument_count; i++) {
-		struct footprint footprint;
-
-		analysis_footprint(kernel, i, &geometry, arguments, BUFFER_SIZE, &footprint);
-		assert(footprint.read.start >= footprint.read.end ||
-		       footprint.read.end <= BUFFER_SIZE);
-		assert(footprint.write.start >= footprint.write.end ||
-		       footprint.write.end <= BUFFER_SIZE);
-	}
+	for (unsigned int i = 0; i < MAX_ARGUMENTS; i++)
+		sizes[i] = BUFFER_SIZE;
+	touches = analysis_touches(&memo, kernel, &geometry, arguments, sizes,
+				   kernel->argument_count, &count);
+	for (size_t i = 0; i < count; i++)
+		assert(box_fits(&touches[i].box, BUFFER_SIZE));
+	footprint_memo_free(memo);
 }
 
 static bool run_analysis(const uint8_t *data, size_t size)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "program/analysis/memo.h"
 #include "support/bench.h"
 
 #define SIZE 4096
@@ -26,24 +27,41 @@ static const char preamble[] =
 static const struct launch_geometry usual_geometry = { 1, .global = { 32, 1, 1 },
 						       .local = { 8, 1, 1 } };
 
+static const int32_t n = 20, s[] = { 3, 5 }, v[] = { 7, 9 };
+static const struct launch_argument arguments[PARAMETER_COUNT] = { [2] = { &n, sizeof(n) },
+								   { s, sizeof(s) },
+								   { v, sizeof(v) } };
+
+/* The first row, then the count and pitch of rows and of slices: "8..12 x4/80 x2/800". */
+static void print_box(struct bytes *text, const char *verb, const struct box *box)
+{
+	bytes_printf(text, " %s %" PRIu64 "..%" PRIu64, verb, box->offset,
+		     box->offset + box->width);
+	if (box->rows > 1)
+		bytes_printf(text, " x%" PRIu64 "/%" PRIu64, box->rows, box->row_pitch);
+	if (box->slices > 1)
+		bytes_printf(text, " x%" PRIu64 "/%" PRIu64, box->slices, box->slice_pitch);
+}
+
 static const char *describe(const struct kernel_analysis *kernel,
 			    const struct launch_geometry *geometry)
 {
-	static const int32_t n = 20, s[] = { 3, 5 }, v[] = { 7, 9 };
-	static const struct launch_argument arguments[PARAMETER_COUNT] = { [2] = { &n, sizeof(n) },
-									   { s, sizeof(s) },
-									   { v, sizeof(v) } };
 	static struct bytes text;
 	struct footprint found;
 
 	text.size = 0;
 	analysis_footprint(kernel, 0, geometry, arguments, SIZE, &found);
-	if (found.read.start < found.read.end)
-		bytes_printf(&text, " reads %" PRIu64 "..%" PRIu64, found.read.start,
-			     found.read.end);
-	if (found.write.start < found.write.end)
-		bytes_printf(&text, " %swrites %" PRIu64 "..%" PRIu64,
-			     found.overwrites ? "over" : "", found.write.start, found.write.end);
+	byte_set_compact(&found.read);
+	byte_set_compact(&found.write);
+	byte_set_compact(&found.overwritten);
+	for (unsigned int i = 0; i < found.read.count; i++)
+		print_box(&text, "reads", &found.read.boxes[i]);
+	for (unsigned int i = 0; i < found.write.count; i++) {
+		const struct box *box = &found.write.boxes[i];
+
+		print_box(&text, byte_set_holds(&found.overwritten, box) ? "overwrites" : "writes",
+			  box);
+	}
 	return text.size ? text.data + 1 : "unused";
 }
 
@@ -93,7 +111,7 @@ static void indices_and_guards(void **state)
 		{ "if (i >= n) return; a[i + n] = a[i];", "reads 0..80 overwrites 80..160" },
 		{ "if (n > 20) a[i] = 0;", "unused" },
 		{ "if (i > 0 && i < n - 1) b[i] = a[i - 1] + a[i + 1];", "reads 0..80" },
-		{ "a[2 * i] = 0;", "writes 0..252" },
+		{ "a[2 * i] = 0;", "overwrites 0..4 x32/8" },
 		{ "a[2 * i] = 0; a[2 * i + 1] = 0;", "overwrites 0..256" },
 		{ "if (b[i]) a[i] = 0;", "writes 0..128" },
 		{ "if (b[i]) a[i] = 0; else a[i] = 1;", "overwrites 0..128" },
@@ -101,10 +119,10 @@ static void indices_and_guards(void **state)
 		{ "a[get_group_id(0) * get_local_size(0) + get_local_id(0)] = 0;",
 		  "overwrites 0..128" },
 		{ "if (!get_local_id(0)) a[get_group_id(0)] = 0;", "overwrites 0..16" },
-		{ "b[i] = a[s.first] + a[s.second];", "reads 12..24" },
+		{ "b[i] = a[s.first] + a[s.second];", "reads 12..16 x2/8" },
 		{ "b[i] = a[v.y];", "reads 36..40" },
 		{ "b[i] = a[clamp(i - 1, 2, n)];", "reads 8..84" },
-		{ "b[i] = a[mad24(i, 2, n)];", "reads 80..332" },
+		{ "b[i] = a[mad24(i, 2, n)];", "reads 80..84 x32/8" },
 		{ "b[i] = a[b[i] & 15];", "reads 0..64" },
 		{ "uint at = b[i]; if (at < n) a[at] = 0;", "writes 0..80" },
 	};
@@ -116,8 +134,13 @@ static void loops(void **state)
 {
 	static const struct example examples[] = {
 		{ "for (int k = 0; k < n; k++) a[i * n + k] = 0;", "overwrites 0..2560" },
-		{ "for (int k = n; k > 4; k -= 2) b[i] += a[k];", "reads 24..84" },
-		{ "for (int k = i; k < 100; k += get_global_size(0)) a[k] = 0;", "writes 0..400" },
+		{ "for (int k = n; k > 4; k -= 2) b[i] += a[k];", "reads 24..28 x8/8" },
+		{ "for (int k = i; k < 100; k += get_global_size(0)) a[k] = 0;",
+		  "overwrites 0..400" },
+		/* The first five work-items leave at once, so their later rounds do not happen. */
+		{ "for (int k = i; k >= 5 && k < 100; k += 32) a[k] = 0;", "writes 20..400" },
+		{ "for (int k = 99 - i; k < 95 && k >= 0; k -= 32) a[k] = 0;", "writes 0..380" },
+		{ "for (int k = 99 - i; k >= 0; k -= 32) a[k] = 0;", "overwrites 0..400" },
 		{ "for (global int *p = a + 2; p != a + n; p++) b[i] += *p;", "reads 8..80" },
 		{ "for (int k = 0; k < n; k++) for (int j = 0; j <= k; j++) b[i] += a[j];",
 		  "reads 0..80" },
@@ -129,13 +152,165 @@ static void loops(void **state)
 	check(examples);
 }
 
+static void columns_fields_and_arrays(void **state)
+{
+	static const struct example examples[] = {
+		{ "a[i * n + 3] = 0;", "overwrites 12..16 x32/80" },
+		{ "if (i < n) a[i * n + i] = 0;", "overwrites 0..4 x20/84" },
+		{ "a[(31 - i) * n] = 0;", "overwrites 0..4 x32/80" },
+		{ "if (b[i]) a[i * n] = 0;", "writes 0..4 x32/80" },
+		{ "b[i] = a[i * n] + a[i * n + 1] + a[i * n + 2];", "reads 0..12 x32/80" },
+		{ "b[i] = a[i * n] + a[i * n + 5];", "reads 0..4 x2/20 x32/80" },
+		{ "b[i] = a[i * n] + a[i * n + 7];", "reads 0..4 x32/80 reads 28..32 x32/80" },
+		{ "if (i < 4) for (int k = 0; k < 10; k++) a[k * n + i] = 0;",
+		  "overwrites 0..16 x10/80" },
+		{ "for (int k = 2; k < 6; k++) b[i] += a[i * n + k];", "reads 8..24 x32/80" },
+		{ "for (global int *p = a + i; p < a + 500; p += 100) *p = 0;",
+		  "overwrites 0..128 x5/400" },
+		{ "a[i / 4 * n + i % 4] = 0;", "writes 0..16 x8/80" },
+		{ "a[3 * i + 2] = a[3 * i];", "reads 0..4 x32/12 overwrites 8..12 x32/12" },
+		{ "a[3 * i + 2] = 0; a[3 * i] = 0; a[3 * i + 1] = 0;", "overwrites 0..384" },
+		{ "b[i] = ((global struct pair *)a)[b[i]].second;", "reads 4..8 x512/8" },
+		{ "b[i] = a[i] + a[i + 100] + a[i + 700];", "reads 0..128 reads 400..528 x2/2400" },
+		{ "a[i] = 0; a[i + 100] = 0; a[i + 200] = 0;", "overwrites 0..128 x3/400" },
+		{ "for (int k = 0; k < 10; k++) a[k * 100 + i] = 0;", "overwrites 0..128 x10/400" },
+		{ "\n#define F(k) a[k * 80 + i] = 0;\n"
+		  "F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11)",
+		  "overwrites 0..128 x12/320" },
+		/* Nine ranges, of which the closest two are joined. */
+		{ "b[i] = a[0] + vload2(0, a + 2).x + vload3(0, a + 100).x + vload4(0, a + 200).x +"
+		  " vload8(0, a + 300).x + vload16(0, a + 400).x + a[500 + i] +"
+		  " a[600 + i % 20] + a[700 + i % 24];",
+		  "reads 0..16 x2/800 reads 400..412 reads 1200..1232 reads 1600..1664"
+		  " reads 2000..2128 reads 2400..2480 reads 2800..2896" },
+		/* The buffer ends within the third row. */
+		{ "for (int k = 0; k < 4; k++) a[k * 500 + i] = 0;",
+		  "overwrites 0..128 x2/2000 overwrites 4000..4096" },
+		{ "a[(uchar)(i * n)] = 0;", "writes 0..1024" },
+		{ "a[(uint)i * 0x10000000u + 1] = 0;", "writes 0..4096" },
+		{ "a[i * 0x10000000 + 1] = 0;", "writes 0..4096" },
+	};
+
+	check(examples);
+}
+
+#define XYZ "int x = i, y = get_global_id(1), z = get_global_id(2); "
+#define GROUPED_XY                                                        \
+	"int x = get_group_id(0) * get_local_size(0) + get_local_id(0), " \
+	"y = get_group_id(1) * get_local_size(1) + get_local_id(1); "
+
+static void tiles(void **state)
+{
+	static const struct example examples[] = {
+		{ XYZ "a[y * n + x] = 0;", "overwrites 0..32 x6/80" },
+		{ XYZ "a[x * n + y] = 0;", "overwrites 0..24 x8/80" },
+		{ XYZ "if (x < 7 && y < 5) a[y * n + x] = 0;", "overwrites 0..28 x5/80" },
+		{ GROUPED_XY "a[y * n + x] = 0;", "overwrites 0..32 x6/80" },
+		{ GROUPED_XY "if (x < 7 && y < 5) a[y * n + x] = 0;", "overwrites 0..28 x5/80" },
+		{ GROUPED_XY "if (x >= 1 && y >= 1) a[y * n + x] = 0;",
+		  "overwrites 84..112 x5/80" },
+		{ GROUPED_XY "if (x < 7 && get_local_id(0) != 1) a[y * n + x] = 0;",
+		  "writes 0..28 x6/80" },
+		{ XYZ "a[(z * 10 + y) * n + x] = 0;", "overwrites 0..32 x6/80 x2/800" },
+		{ XYZ "a[(z * 6 + y) * n + x] = 0;", "overwrites 0..32 x12/80" },
+		{ XYZ "a[2 * (y * n + x)] = 0;", "overwrites 0..4 x8/8 x6/160" },
+		/* A third stride, or one that is no multiple of the last, takes in gaps. */
+		{ XYZ "a[2 * ((z * 10 + y) * n + x)] = 0;", "writes 0..4 x8/8 x16/160" },
+		{ XYZ "a[z * 201 + y * n + x] = 0;", "writes 0..432 x2/804" },
+		{ XYZ "int at = (y + 2) * n + x + 2;"
+		      "b[i] = a[at] + a[at - 1] + a[at + 1] + a[at - n] + a[at + n];",
+		  "reads 88..120 x8/80 reads 164..204 x6/80" },
+		{ XYZ "for (int v = -1; v <= 1; v++) for (int u = -1; u <= 1; u++)"
+		      " b[i] += a[(y + 2 + v) * n + x + 2 + u];",
+		  "reads 84..124 x8/80" },
+		{ XYZ "b[i] = a[clamp(y - 1, 0, 9) * n + clamp(x + 1, 0, 7)];",
+		  "reads 4..32 x5/80" },
+		{ XYZ "for (int k = x; k < 19; k += get_global_size(0)) a[y * n + k] = 0;",
+		  "overwrites 0..76 x6/80" },
+	};
+
+	check_examples(examples, ARRAY_SIZE(examples), "",
+		       &(struct launch_geometry){ 3, .global = { 8, 6, 2 }, .local = { 4, 3, 1 } });
+}
+
+static void parts_of_a_launch_keep_apart(void **state)
+{
+	static const char *const bodies[] = {
+		"for (int k = i; k < 100; k += get_global_size(0)) a[k] = 0;",
+		"for (int k = 0; k < 5; k++) a[k * 32 + i] = 0;",
+		"for (int k = get_local_id(0); k < n; k += get_local_size(0))"
+		" a[get_group_id(0) * n + k] = 0;",
+	};
+	static const char *const expected[][ARRAY_SIZE(bodies)] = {
+		{ "writes 0..64 x3/128 writes 384..400", "overwrites 0..64 x5/128",
+		  "overwrites 0..160" },
+		{ "overwrites 64..128 x3/128", "overwrites 64..128 x5/128", "overwrites 160..320" },
+	};
+
+	for (size_t part = 0; part < ARRAY_SIZE(expected); part++) {
+		struct launch_geometry geometry = usual_geometry;
+		struct example examples[ARRAY_SIZE(bodies)];
+
+		geometry.first_group[0] = 2 * part;
+		geometry.group_count[0] = 2;
+		for (size_t i = 0; i < ARRAY_SIZE(bodies); i++)
+			examples[i] = (struct example){ bodies[i], expected[part][i] };
+		check_examples(examples, ARRAY_SIZE(examples), "", &geometry);
+	}
+}
+
+/* Of both buffers, with a mark on what is assumed. */
+static void check_touches(const char *body, const char *expected)
+{
+	static const char *const verbs[] = { NULL, "reads", "overwrites", "updates" };
+	static const uint64_t sizes[PARAMETER_COUNT] = { SIZE, SIZE };
+	struct footprint_memo *memo = NULL;
+	struct analysis *analysis;
+	struct bytes text = {};
+
+	bytes_printf(&text, "%skernel void k" PARAMETERS "{ int i = get_global_id(0); %s }",
+		     preamble, body);
+	analysis = analyze(text.data, "");
+	/* The second answer comes from the memo. */
+	for (int round = 0; round < 2; round++) {
+		size_t count;
+		const struct touch *touches = analysis_touches(
+			&memo, analysis_kernel(analysis, "k", PARAMETER_COUNT), &usual_geometry,
+			arguments, sizes, PARAMETER_COUNT, &count);
+
+		text.size = 0;
+		for (size_t i = 0; i < count; i++) {
+			bytes_printf(&text, " %c%s", 'a' + touches[i].argument,
+				     touches[i].assumed ? "?" : "");
+			print_box(&text, verbs[touches[i].mode], &touches[i].box);
+		}
+		assert_string_equal(text.data + 1, expected);
+	}
+	footprint_memo_free(memo);
+	analysis_free(analysis);
+	bytes_free(&text);
+}
+
+static void touches_fold_reads_into_writes(void **state)
+{
+	check_touches("b[i] = 0;", "b overwrites 0..128");
+	check_touches("b[i] = a[i];", "a reads 0..128 b overwrites 0..128");
+	check_touches("a[i * n] += a[n];", "a updates 0..4 x32/80");
+	check_touches("if (b[0]) a[i] = 0;", "a updates 0..128 b reads 0..4");
+	check_touches("a[i] = a[i + 1];", "a reads 4..132 a overwrites 0..128");
+	check_touches("a[i] = a[i + 100]++;", "a updates 400..528 a overwrites 0..128");
+	check_touches("b[i] = (long)a;", "a? updates 0..4096 b overwrites 0..128");
+	check_touches("a[b[0]] = 0;", "a updates 0..4096 b reads 0..4");
+	check_touches("it does not compile", "a? updates 0..4096 b? updates 0..4096");
+}
+
 static void calls_casts_and_built_ins(void **state)
 {
 	static const struct example examples[] = {
 		{ "b[i] = fetch(a + 1, i);", "reads 4..132" },
 		{ "put(a + i);", "overwrites 4..132" },
 		{ "((global char *)a)[i] = 0;", "overwrites 0..32" },
-		{ "((global struct pair *)a)[i].second = 0;", "writes 4..256" },
+		{ "((global struct pair *)a)[i].second = 0;", "overwrites 4..8 x32/8" },
 		{ "((global int3 *)a)[i] = 0;", "writes 0..512" },
 		{ "(n > 20 ? a : b)[i] = 0;", "unused" },
 		{ "(b[0] ? a : b)[i] = 0;", "writes 0..128" },
@@ -251,6 +426,8 @@ static void the_device_decides_the_macros(void **state)
 	assert_string_equal(describe_with(&small, TOLD, ""), ONE);
 	assert_string_equal(describe_with(&usual_target, TOLD, ""), TWO);
 	assert_string_equal(describe_with(&small, "", "-D AT=sizeof(size_t)"), "overwrites 4..5");
+	assert_string_equal(describe_with(&small, "#define AT 5 * get_global_id(0) - 5", ""),
+			    "overwrites 0..1 x31/5");
 	assert_string_equal(describe_with(&usual_target, ONE_IF("__FAST_RELAXED_MATH__"),
 					  "-cl-fast-relaxed-math -cl-mad-enable"),
 			    ONE);
@@ -296,6 +473,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(indices_and_guards),
 		cmocka_unit_test(loops),
+		cmocka_unit_test(columns_fields_and_arrays),
+		cmocka_unit_test(tiles),
+		cmocka_unit_test(parts_of_a_launch_keep_apart),
+		cmocka_unit_test(touches_fold_reads_into_writes),
 		cmocka_unit_test(calls_casts_and_built_ins),
 		cmocka_unit_test(the_unproven_is_the_whole_buffer),
 		cmocka_unit_test(opencl_c_2),

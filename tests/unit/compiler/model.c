@@ -1,29 +1,37 @@
 // SPDX-License-Identifier: MIT
 /*
- * Random kernels and launches, run by a model: no access may fall outside its
- * footprint, and a range that is said to be overwritten has no gap.
+ * Random kernels and launches, run by a model: no access may fall outside the
+ * launch's touches, and a box that is said to be overwritten has no gap.
  *
  * Usage: model [FIRST_SEED [SEEDS]]
  */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "program/analysis/memo.h"
 #include "support/random_kernel.h"
 
 #define KERNELS_PER_SEED 250
 #define LAUNCHES_PER_KERNEL 24
+#define ARGUMENT_COUNT (BUFFER_COUNT + 1 + SCALAR_COUNT)
 
 static uint64_t first_seed = 1, seed_count = 4;
 
 static struct {
-	uint64_t launches, touched, bounded, exact, overwritten;
+	uint64_t launches;
+	/* Buffers that a launch touched, and those of them that have gaps. */
+	uint64_t touched, bounded, exact, gapped, gapped_exact;
+	/* Boxes. */
+	uint64_t with_slices, overwritten, overwritten_rows;
 } totals;
 
 struct trial {
 	uint64_t seed;
 	const struct tree *body;
 	const struct kernel_analysis *kernel;
+	struct footprint_memo *memo;
 	struct launch_geometry geometry;
 	int64_t scalars[SCALAR_COUNT];
 	/* What the analysis is told, which may lack the local size. */
@@ -39,13 +47,16 @@ static void choose_launch(struct trial *trial, uint64_t *random)
 	struct launch_geometry *geometry = &trial->geometry;
 	bool some_groups = !random_below(random, 3);
 
-	*geometry = (struct launch_geometry){ .dimensions = 1 + random_below(random, 2) };
+	*geometry = (struct launch_geometry){ .dimensions = 1 + random_below(random, 3) };
 	for (unsigned int i = 0; i < 3; i++) {
 		bool used = i < geometry->dimensions;
-		uint64_t groups = used ? 1 + random_below(random, 4) : 1;
+		unsigned int most = geometry->dimensions == 3 ? 3 : 4;
+		uint64_t groups = used ? 1 + random_below(random, most) : 1;
 
-		geometry->local[i] = used ? 1 + random_below(random, 4) : 1;
+		geometry->local[i] = used ? 1 + random_below(random, most) : 1;
 		geometry->global[i] = groups * geometry->local[i];
+		if (!random_below(random, 12))
+			geometry->global[i] -= random_below(random, geometry->local[i]);
 		if (used && !random_below(random, 4))
 			geometry->offset[i] = offsets[random_below(random, ARRAY_SIZE(offsets))];
 		if (!some_groups)
@@ -63,8 +74,8 @@ static void choose_launch(struct trial *trial, uint64_t *random)
 					    edges[random_below(random, ARRAY_SIZE(edges))];
 }
 
-static void complain(const struct trial *trial, unsigned int buffer, const char *verb,
-		     struct byte_range seen, struct byte_range predicted)
+static void complain(const struct trial *trial, unsigned int buffer, uint64_t byte,
+		     const char *fault)
 {
 	const struct launch_geometry *told = &trial->told;
 	struct bytes text = {};
@@ -79,46 +90,122 @@ static void complain(const struct trial *trial, unsigned int buffer, const char 
 			     told->offset[i], told->global[i], told->local[i], told->group_count[i],
 			     told->first_group[i]);
 	fputs(text.data, stderr);
-	fail_msg("seed %" PRIu64 ": %c %s %" PRIu64 "..%" PRIu64 ", predicted %" PRIu64
-		 "..%" PRIu64,
-		 trial->seed, 'a' + buffer, verb, seen.start, seen.end, predicted.start,
-		 predicted.end);
+	fail_msg("seed %" PRIu64 ": byte %" PRIu64 " of %c %s", trial->seed, byte, 'a' + buffer,
+		 fault);
 }
 
-static void compare(const struct trial *trial, unsigned int buffer, const char *verb,
-		    struct byte_range seen, struct byte_range predicted)
+static void paint(bool *bytes, const struct box *box)
 {
-	if (!seen.end)
+	for (uint64_t slice = 0; slice < box->slices; slice++)
+		for (uint64_t row = 0; row < box->rows; row++)
+			memset(bytes + box_row(box, row, slice), true, box->width);
+}
+
+/* The first byte that is in @a and not in @b, or MODEL_BUFFER_SIZE. */
+static uint64_t first_only_in(const bool *a, const bool *b)
+{
+	uint64_t byte = 0;
+
+	for (uint64_t x, y; byte < MODEL_BUFFER_SIZE; byte += sizeof(x)) {
+		memcpy(&x, a + byte, sizeof(x));
+		memcpy(&y, b + byte, sizeof(y));
+		if (x & ~y)
+			break;
+	}
+	while (byte < MODEL_BUFFER_SIZE && a[byte] <= b[byte])
+		byte++;
+	return byte;
+}
+
+static void require_within(const struct trial *trial, unsigned int buffer, const bool *inner,
+			   const bool *outer, const char *fault)
+{
+	uint64_t byte = first_only_in(inner, outer);
+
+	if (byte < MODEL_BUFFER_SIZE)
+		complain(trial, buffer, byte, fault);
+}
+
+static void count_precision(const bool *seen, const bool *predicted)
+{
+	const bool *first = memchr(seen, true, MODEL_BUFFER_SIZE), *last;
+	bool exact = !memcmp(seen, predicted, MODEL_BUFFER_SIZE), gapped;
+
+	if (!first)
 		return;
-	if (seen.start < predicted.start || seen.end > predicted.end)
-		complain(trial, buffer, verb, seen, predicted);
+	last = memrchr(seen, true, MODEL_BUFFER_SIZE);
+	gapped = memchr(first, false, last - first);
 	totals.touched++;
-	totals.bounded += predicted.end < MODEL_BUFFER_SIZE;
-	totals.exact += seen.start == predicted.start && seen.end == predicted.end;
+	totals.bounded += !predicted[MODEL_BUFFER_SIZE - 1];
+	totals.exact += exact;
+	totals.gapped += gapped;
+	totals.gapped_exact += gapped && exact;
 }
 
-static void check_buffer(const struct trial *trial, unsigned int buffer)
+static void check_form(const struct touch *touch)
 {
-	struct launch_argument arguments[BUFFER_COUNT + 1 + SCALAR_COUNT] = {};
+	const struct box *box = &touch->box;
+
+	assert_in_range(touch->mode, ACCESS_READ, ACCESS_READ | ACCESS_WRITE);
+	assert_true(box_fits(box, MODEL_BUFFER_SIZE));
+	assert_int_equal(box_is_range(box), box->rows == 1 && box->slices == 1);
+	assert_true(box->slices == 1 || box->slice_pitch % box->row_pitch == 0);
+	totals.with_slices += box->slices > 1;
+	totals.overwritten += touch->mode == ACCESS_WRITE;
+	totals.overwritten_rows += touch->mode == ACCESS_WRITE && box->rows > 1;
+}
+
+static void check_buffer(const struct trial *trial, unsigned int buffer,
+			 const struct touch *touches, size_t count)
+{
+	struct {
+		bool fetched[MODEL_BUFFER_SIZE], written[MODEL_BUFFER_SIZE];
+		bool overwritten[MODEL_BUFFER_SIZE];
+	} said = {};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct touch *touch = &touches[i];
+
+		if (touch->argument != buffer)
+			continue;
+		check_form(touch);
+		if (touch->mode & ACCESS_READ)
+			paint(said.fetched, &touch->box);
+		if (touch->mode & ACCESS_WRITE)
+			paint(said.written, &touch->box);
+		if (touch->mode == ACCESS_WRITE)
+			paint(said.overwritten, &touch->box);
+	}
+	require_within(trial, buffer, trial->seen.read[buffer], said.fetched,
+		       "is read, and in no box that is fetched");
+	require_within(trial, buffer, trial->seen.written[buffer], said.written,
+		       "is written, and in no box that is");
+	require_within(trial, buffer, said.overwritten, trial->seen.written[buffer],
+		       "is not written, and in a box that is overwritten");
+	count_precision(trial->seen.written[buffer], said.written);
+	if (!memchr(said.written, true, MODEL_BUFFER_SIZE))
+		count_precision(trial->seen.read[buffer], said.fetched);
+}
+
+static void check_launch(struct trial *trial)
+{
+	static const uint64_t sizes[ARGUMENT_COUNT] = { MODEL_BUFFER_SIZE, MODEL_BUFFER_SIZE };
+	struct launch_argument arguments[ARGUMENT_COUNT] = {};
 	int32_t scalars[SCALAR_COUNT];
-	struct footprint footprint;
+	const struct touch *touches;
+	size_t count;
 
 	for (int i = 0; i < SCALAR_COUNT; i++) {
 		scalars[i] = trial->scalars[i];
 		arguments[BUFFER_COUNT + 1 + i] =
 			(struct launch_argument){ &scalars[i], sizeof(scalars[i]) };
 	}
-	analysis_footprint(trial->kernel, buffer, &trial->told, arguments, MODEL_BUFFER_SIZE,
-			   &footprint);
-	compare(trial, buffer, "is read at", trial->seen.read[buffer], footprint.read);
-	compare(trial, buffer, "is written at", trial->seen.write[buffer], footprint.write);
-	if (!footprint.overwrites)
-		return;
-	for (uint64_t byte = footprint.write.start; byte < footprint.write.end; byte++)
-		if (!trial->seen.written[buffer][byte])
-			complain(trial, buffer, "has a gap at",
-				 (struct byte_range){ byte, byte + 1 }, footprint.write);
-	totals.overwritten++;
+	touches = analysis_touches(&trial->memo, trial->kernel, &trial->told, arguments, sizes,
+				   ARGUMENT_COUNT, &count);
+	for (size_t i = 1; i < count; i++)
+		assert_true(touches[i - 1].argument <= touches[i].argument);
+	for (unsigned int buffer = 0; buffer < BUFFER_COUNT; buffer++)
+		check_buffer(trial, buffer, touches, count);
 }
 
 static void try_launches(struct trial *trial, uint64_t *random)
@@ -128,9 +215,10 @@ static void try_launches(struct trial *trial, uint64_t *random)
 		if (!tree_run(trial->body, &trial->geometry, trial->scalars, &trial->seen))
 			continue;
 		totals.launches++;
-		for (unsigned int buffer = 0; buffer < BUFFER_COUNT; buffer++)
-			check_buffer(trial, buffer);
+		check_launch(trial);
 	}
+	footprint_memo_free(trial->memo);
+	trial->memo = NULL;
 }
 
 static void try_seed(uint64_t seed)
@@ -150,7 +238,7 @@ static void try_seed(uint64_t seed)
 	analysis = analyze(source.data, "");
 	for (int i = 0; i < KERNELS_PER_SEED; i++) {
 		trial.body = bodies[i];
-		trial.kernel = analysis_kernel(analysis, names[i], BUFFER_COUNT + 1 + SCALAR_COUNT);
+		trial.kernel = analysis_kernel(analysis, names[i], ARGUMENT_COUNT);
 		assert_non_null(trial.kernel);
 		try_launches(&trial, &random);
 		tree_free(bodies[i]);
@@ -163,14 +251,20 @@ static void footprints_hold_every_access(void **state)
 {
 	for (uint64_t i = 0; i < seed_count; i++)
 		try_seed(first_seed + i);
-	printf("# %" PRIu64 " launches, %" PRIu64 " ranges: %" PRIu64 " bounded, %" PRIu64
-	       " exact, %" PRIu64 " overwritten\n",
-	       totals.launches, totals.touched, totals.bounded, totals.exact, totals.overwritten);
+	printf("# %" PRIu64 " launches, %" PRIu64 " sets of bytes: %" PRIu64 " bounded, %" PRIu64
+	       " exact; %" PRIu64 " with gaps: %" PRIu64 " exact\n",
+	       totals.launches, totals.touched, totals.bounded, totals.exact, totals.gapped,
+	       totals.gapped_exact);
+	printf("# %" PRIu64 " boxes with slices; %" PRIu64 " overwritten: %" PRIu64 " with rows\n",
+	       totals.with_slices, totals.overwritten, totals.overwritten_rows);
 	/* "The whole buffer" would pass every comparison above. */
 	assert_true(totals.launches > seed_count * KERNELS_PER_SEED * LAUNCHES_PER_KERNEL / 2);
 	assert_true(totals.bounded > totals.touched * 2 / 3);
 	assert_true(totals.exact > totals.touched / 2);
+	assert_true(totals.gapped_exact > totals.gapped / 2);
+	assert_true(totals.with_slices > totals.touched / 20);
 	assert_true(totals.overwritten > totals.touched / 8);
+	assert_true(totals.overwritten_rows > totals.touched / 20);
 }
 
 int main(int argc, char **argv)

@@ -104,8 +104,9 @@ static void a_broken_compiler_means_nothing_is_known(void **state)
 	assert_null(analyze(source, ""));
 
 	analysis_footprint(NULL, 0, NULL, NULL, 100, &footprint);
-	assert_true(!footprint.read.start && footprint.read.end == 100);
-	assert_true(!footprint.write.start && footprint.write.end == 100 && !footprint.overwrites);
+	assert_true(footprint.read.count == 1 && box_size(footprint.read.boxes) == 100);
+	assert_true(footprint.write.count == 1 && box_size(footprint.write.boxes) == 100);
+	assert_int_equal(footprint.overwritten.count, 0);
 }
 
 static volatile sig_atomic_t child_signals;
@@ -148,7 +149,10 @@ static bool stays_in_its_buffer(const uint8_t *bytes, size_t size)
 		analysis_kernel(analysis, "k", 2), 0,
 		&(struct launch_geometry){ 1, .global = { 24, 1, 1 }, .local = { 12, 1, 1 } },
 		arguments, 1000, &footprint);
-	assert_true(footprint.read.end <= 1000 && footprint.write.end <= 1000);
+	for (unsigned int i = 0; i < footprint.read.count; i++)
+		assert_true(box_fits(&footprint.read.boxes[i], 1000));
+	for (unsigned int i = 0; i < footprint.write.count; i++)
+		assert_true(box_fits(&footprint.write.boxes[i], 1000));
 	analysis_free(analysis);
 	return analysis != NULL;
 }

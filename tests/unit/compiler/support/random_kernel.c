@@ -254,10 +254,184 @@ static struct tree *block(struct generator *maker, unsigned int depth)
 	return first;
 }
 
+/* A kernel that walks an array of up to three dimensions, whose coordinates are variables. */
+struct walk {
+	enum type type;
+	unsigned int axes, variables[3];
+	/* In elements; 0 stands for a multiple of the scalar v0. */
+	int64_t pitches[3];
+	/* The members of each element, and the distance between arrays in one buffer. */
+	int64_t fields, array_pitch;
+};
+
+static struct tree *literal(enum type type, int64_t value)
+{
+	return node(CONSTANT, type, value, NULL);
+}
+
+static struct tree *query(enum kind kind, enum type type, unsigned int dimension)
+{
+	return cast(type, node(kind, ULONG, dimension, NULL));
+}
+
+static struct tree *item_id(struct generator *maker, enum type type, unsigned int dimension)
+{
+	enum type within = below(maker, 2) ? type : ULONG;
+
+	if (below(maker, 3))
+		return query(GLOBAL_ID, type, dimension);
+	return cast(type, pair(ADD,
+			       pair(MULTIPLY, query(GROUP_ID, within, dimension),
+				    query(LOCAL_SIZE, within, dimension)),
+			       query(LOCAL_ID, within, dimension)));
+}
+
+static struct tree *edge(struct generator *maker, enum type type)
+{
+	return below(maker, 2) ? variable(type, below(maker, SCALAR_COUNT)) :
+				 literal(type, 1 + below(maker, 14));
+}
+
+static struct tree *element(struct generator *maker, const struct walk *walk, bool halo)
+{
+	enum type type = walk->type;
+	struct tree *index = literal(type, 0);
+
+	for (unsigned int axis = 0; axis < walk->axes; axis++) {
+		struct tree *term = variable(type, walk->variables[axis]);
+
+		if (halo && below(maker, 2))
+			term = pair(ADD + below(maker, 2), term,
+				    literal(type, 1 + below(maker, 2)));
+		if (unusual(maker))
+			term = pair(SUBTRACT, edge(maker, type), term);
+		term = pair(MULTIPLY, term,
+			    walk->pitches[axis] ?
+				    literal(type, walk->pitches[axis]) :
+				    pair(MULTIPLY, variable(type, 0), literal(type, 1 + 8 * axis)));
+		index = pair(ADD, term, index);
+	}
+	if (walk->fields > 1)
+		index = pair(ADD, pair(MULTIPLY, index, literal(type, walk->fields)),
+			     literal(type, below(maker, walk->fields)));
+	if (walk->array_pitch)
+		index = pair(ADD, index, literal(type, walk->array_pitch * below(maker, 12)));
+	if (unusual(maker))
+		index = pair(ADD, index, query(LOCAL_ID + below(maker, 2), type, below(maker, 2)));
+	return unusual(maker) ? pair(ADD, index, expression(maker, type, 1)) : index;
+}
+
+static struct tree *visits(struct generator *maker, const struct walk *walk)
+{
+	bool halo = !below(maker, 3);
+	struct tree *first = NULL;
+
+	for (int left = 1 + below(maker, below(maker, 4) ? 4 : 40); left; left--) {
+		enum kind kind = LOAD + below(maker, unusual(maker) ? 6 : 2);
+		unsigned int buffer = below(maker, BUFFER_COUNT);
+		struct tree *visit = !below(maker, 4) && unusual(maker) ?
+					     statement(maker, 0) :
+					     node(kind, INT, buffer, element(maker, walk, halo));
+
+		visit->next = first;
+		first = visit;
+	}
+	return first;
+}
+
+static struct tree *guarded(struct generator *maker, unsigned int counter, struct tree *body)
+{
+	enum type type = variable_types[counter];
+	struct tree *tree = node(IF, INT, 0, NULL);
+
+	tree->parts[0] = pair(below(maker, 4) ? LESS : LESS + below(maker, EQUAL - LESS + 1),
+			      variable(type, counter), edge(maker, type));
+	if (!below(maker, 3))
+		tree->parts[0] = pair(BOTH, tree->parts[0],
+				      unusual(maker) ? condition(maker, 1) :
+						       pair(GREATER, variable(type, counter),
+							    literal(type, below(maker, 3))));
+	tree->parts[1] = body;
+	return tree;
+}
+
+/* A loop over a row, or one that the work-items of the launch or of a group share. */
+static struct tree *sweep(struct generator *maker, unsigned int counter, unsigned int dimension,
+			  struct tree *body)
+{
+	enum type type = variable_types[counter];
+	struct tree *tree = node(FOR, INT, counter, NULL), *start, *step, *end = edge(maker, type);
+	unsigned int choice = below(maker, 4);
+	bool falls = type != UINT && type != ULONG && !below(maker, 5);
+
+	if (choice == 0) {
+		start = literal(type, below(maker, 3));
+		step = literal(type, 1 + !below(maker, 3));
+	} else if (choice == 1) {
+		start = query(LOCAL_ID, type, dimension);
+		step = query(LOCAL_SIZE, type, dimension);
+	} else {
+		start = item_id(maker, type, dimension);
+		step = unusual(maker) ? literal(type, 1 + below(maker, 9)) :
+					query(GLOBAL_SIZE, type, dimension);
+	}
+	tree->parts[0] = falls ? pair(SUBTRACT, end, start) : start;
+	tree->parts[1] =
+		falls ? pair(AT_LEAST, variable(type, counter), literal(type, 0)) :
+			pair(unusual(maker) ? UNEQUAL : LESS, variable(type, counter), end);
+	if (!below(maker, 6))
+		tree->parts[1] =
+			pair(BOTH, tree->parts[1],
+			     pair(falls ? LESS : GREATER, variable(type, counter),
+				  falls ? edge(maker, type) : literal(type, below(maker, 3))));
+	tree->parts[2] = pair(falls ? SUBTRACT : ADD, variable(type, counter), step);
+	tree->parts[3] = body;
+	if (unusual(maker)) {
+		tree->parts[3] =
+			guarded(maker, counter, node(BREAK + below(maker, 3), INT, 0, NULL));
+		tree->parts[3]->next = body;
+	}
+	return tree;
+}
+
+static struct tree *array_walk(struct generator *maker)
+{
+	struct walk walk = { .type = wide_type(maker), .axes = 1 + below(maker, 3) };
+	unsigned int first_variable = below(maker, 3), first_dimension = below(maker, 2);
+	struct tree *tree;
+
+	walk.fields = below(maker, 3) ? 1 : 2 + below(maker, 4);
+	walk.array_pitch = below(maker, 4) ? 0 : 20 + below(maker, 300);
+	for (unsigned int axis = 0, pitch = below(maker, 4) ? 1 : 7; axis < walk.axes; axis++) {
+		walk.variables[axis] = SCALAR_COUNT + first_variable + axis;
+		walk.pitches[axis] = below(maker, 8) ? pitch + unusual(maker) : 0;
+		pitch *= 6 + below(maker, 14);
+	}
+	tree = visits(maker, &walk);
+	for (unsigned int axis = 0; axis < walk.axes; axis++) {
+		unsigned int counter = walk.variables[axis];
+		unsigned int dimension = unusual(maker) ? 0 : (first_dimension + axis) % walk.axes;
+		struct tree *body = below(maker, 3) ? tree : guarded(maker, counter, tree);
+
+		if (below(maker, 3)) {
+			tree = node(ASSIGN, INT, counter,
+				    item_id(maker, variable_types[counter], dimension));
+			tree->next = body;
+		} else {
+			tree = sweep(maker, counter, dimension, body);
+		}
+	}
+	return tree;
+}
+
 struct tree *tree_generate(uint64_t *random)
 {
 	struct generator maker = { .random = random, .tameness = 2 + random_below(random, 10) };
 
+	if (below(&maker, 2)) {
+		maker.tameness *= 3;
+		return array_walk(&maker);
+	}
 	return block(&maker, 1 + below(&maker, ARRAY_SIZE(maker.counters)));
 }
 

@@ -105,8 +105,7 @@ void tree_free(struct tree *tree);
 
 /* random_run.c */
 struct observation {
-	struct byte_range read[BUFFER_COUNT], write[BUFFER_COUNT];
-	bool written[BUFFER_COUNT][MODEL_BUFFER_SIZE];
+	bool read[BUFFER_COUNT][MODEL_BUFFER_SIZE], written[BUFFER_COUNT][MODEL_BUFFER_SIZE];
 };
 
 /*

@@ -42,8 +42,10 @@ static number query(const struct item *item, enum kind kind, unsigned int dimens
 	uint64_t global = item->geometry->global[dimension];
 	uint64_t local = item->geometry->local[dimension];
 	uint64_t offset = item->geometry->offset[dimension], index = item->index[dimension];
-	const uint64_t answers[] = { offset + index, index % local,  index / local, global,
-				     local,	     global / local, offset };
+	uint64_t own_size = min_u64(local, global - index / local * local);
+	const uint64_t answers[] = { offset + index, index % local, index / local,
+				     global,	     own_size,	    (global + local - 1) / local,
+				     offset };
 
 	return answers[kind - GLOBAL_ID];
 }
@@ -134,12 +136,6 @@ static number evaluate(struct item *item, const struct tree *tree)
 	return convert(unconverted(item, tree), tree->type);
 }
 
-static void widen(struct byte_range *range, uint64_t byte)
-{
-	range->start = range->end ? min_u64(range->start, byte) : byte;
-	range->end = max_u64(range->end, byte + 1);
-}
-
 static void touch(struct item *item, const struct tree *tree, uint64_t size, bool reads,
 		  bool writes)
 {
@@ -150,10 +146,7 @@ static void touch(struct item *item, const struct tree *tree, uint64_t size, boo
 	for (uint64_t byte = start; byte != start + size; byte++) {
 		if (byte >= MODEL_BUFFER_SIZE)
 			continue;
-		if (reads)
-			widen(&seen->read[pointer.buffer], byte);
-		if (writes)
-			widen(&seen->write[pointer.buffer], byte);
+		seen->read[pointer.buffer][byte] |= reads;
 		seen->written[pointer.buffer][byte] |= writes;
 	}
 }
@@ -245,11 +238,14 @@ static bool is_chosen(const struct item *item)
 bool tree_run(const struct tree *body, const struct launch_geometry *geometry,
 	      const int64_t scalars[SCALAR_COUNT], struct observation *observation)
 {
+	const uint64_t *global = geometry->global;
+
 	memset(observation, 0, sizeof(*observation));
-	for (uint64_t i = 0; i < geometry->global[0] * geometry->global[1]; i++) {
+	for (uint64_t i = 0; i < global[0] * global[1] * global[2]; i++) {
 		struct item item = { geometry,
 				     observation,
-				     { i % geometry->global[0], i / geometry->global[0] },
+				     { i % global[0], i / global[0] % global[1],
+				       i / global[0] / global[1] },
 				     .pointers[1].buffer = 1 };
 
 		for (int k = 0; k < VARIABLE_COUNT; k++)
