@@ -8,7 +8,7 @@
 #include "targets/compile.h"
 #include "program/binary.h"
 #include "analysis/program.h"
-#include "requests.h"
+#include "inquiries.h"
 #include "tool.h"
 
 #define EXIT_USAGE 2
@@ -182,12 +182,12 @@ int main(int argc, char **argv)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	if (setjmp(heap.abandon))
-		fatal(heap.error == -EINVAL ? "the request is damaged or of another version" :
+		fatal(heap.error == -EINVAL ? "the inquiry is damaged or of another version" :
 					      "the program needs too much memory");
 	modules_start();
-	if (argc == 2 && !strcmp(argv[1], COMPILER_REQUEST_OPTION))
-		write_output("-", request_answer(read_all(STDIN_FILENO, COMPILER_MAX_BYTES,
-							  "the request")));
+	if (argc == 2 && !strcmp(argv[1], COMPILER_INQUIRY_OPTION))
+		write_output("-", inquiry_answer(read_all(STDIN_FILENO, COMPILER_MAX_BYTES,
+							  "the inquiry")));
 	else if (argc >= 3 && !strcmp(argv[1], "--explain"))
 		explain(argv[2], (const char *const *)argv + 3);
 	else if (argc == 2 && !strcmp(argv[1], "--version"))

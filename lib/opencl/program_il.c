@@ -12,7 +12,7 @@
 #define TRANSLATION_LIMIT_MS 600000
 
 struct translation {
-	struct bytes request;
+	struct bytes inquiry;
 	struct compiler_run *run;
 	struct compiler_answer answer;
 };
@@ -76,24 +76,24 @@ static const char *target_for(const struct job *job, const struct program_device
 }
 
 /* The index of the entry's translation, which devices with one target share. */
-static size_t request_translation(struct bytes *translations, const char *target,
+static size_t ask_for_translation(struct bytes *translations, const char *target,
 				  const struct job *job, const struct program_device *entry)
 {
 	struct translation *known;
-	struct bytes request = {};
+	struct bytes inquiry = {};
 
-	put_field(&request, TRANSLATION_MAGIC, strlen(TRANSLATION_MAGIC));
-	put_string(&request, target);
-	put_string(&request, job->options ? job->options : "");
-	bytes_append(&request, entry->modules.data, entry->modules.size);
+	put_field(&inquiry, TRANSLATION_MAGIC, strlen(TRANSLATION_MAGIC));
+	put_string(&inquiry, target);
+	put_string(&inquiry, job->options ? job->options : "");
+	bytes_append(&inquiry, entry->modules.data, entry->modules.size);
 	bytes_for_each(known, translations) {
-		if (known->request.size == request.size &&
-		    !memcmp(known->request.data, request.data, request.size)) {
-			bytes_free(&request);
+		if (known->inquiry.size == inquiry.size &&
+		    !memcmp(known->inquiry.data, inquiry.data, inquiry.size)) {
+			bytes_free(&inquiry);
 			return known - (struct translation *)translations->data;
 		}
 	}
-	bytes_push(translations, struct translation, (struct translation){ .request = request });
+	bytes_push(translations, struct translation, (struct translation){ .inquiry = inquiry });
 	return bytes_count(translations, struct translation) - 1;
 }
 
@@ -105,7 +105,7 @@ static void run_translations(struct bytes *translations)
 	bytes_for_each(each, translations) {
 		struct bytes copy = {};
 
-		bytes_append(&copy, each->request.data, each->request.size);
+		bytes_append(&copy, each->inquiry.data, each->inquiry.size);
 		each->run = compiler_start(copy, TRANSLATION_LIMIT_MS);
 	}
 	bytes_for_each(each, translations)
@@ -161,7 +161,7 @@ void job_start_modules(struct job *job)
 	for (size_t i = 0; i < count; i++) {
 		choices[i].target = target_for(job, entries[i]);
 		if (choices[i].target)
-			choices[i].translation = request_translation(
+			choices[i].translation = ask_for_translation(
 				&translations, choices[i].target, job, entries[i]);
 	}
 	run_translations(&translations);
@@ -174,7 +174,7 @@ void job_start_modules(struct job *job)
 		bytes_free(&entries[i]->modules);
 	}
 	bytes_for_each(each, &translations) {
-		bytes_free(&each->request);
+		bytes_free(&each->inquiry);
 		compiler_answer_free(&each->answer);
 	}
 	bytes_free(&translations);

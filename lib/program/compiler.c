@@ -18,7 +18,7 @@
 #define FROM_LIBRARY "/../bin/snuclc"
 
 struct compiler_run {
-	struct bytes request;
+	struct bytes inquiry;
 	char *compiler, *cache_folder;
 	unsigned int limit_ms;
 	/* The process that has the thread, if any: a forked child has only the run. */
@@ -78,7 +78,7 @@ static void make_key(const struct compiler_run *run, uint8_t key[SHA256_SIZE])
 		sha256_add(&hash, &status.st_size, sizeof(status.st_size));
 		sha256_add(&hash, &status.st_mtim, sizeof(status.st_mtim));
 	}
-	sha256_add(&hash, run->request.data, run->request.size);
+	sha256_add(&hash, run->inquiry.data, run->inquiry.size);
 	sha256_finish(&hash, key);
 }
 
@@ -90,18 +90,18 @@ static void *obtain_answer(void *argument)
 	make_key(run, key);
 	if (cache_get(run->cache_folder, key, &run->answer.output))
 		return NULL;
-	run->answer = compiler_execute(run->compiler, &run->request, run->limit_ms);
+	run->answer = compiler_execute(run->compiler, &run->inquiry, run->limit_ms);
 	if (run->answer.output.size)
 		cache_put(run->cache_folder, key, &run->answer.output);
 	return NULL;
 }
 
-struct compiler_run *compiler_start(struct bytes request, unsigned int limit_ms)
+struct compiler_run *compiler_start(struct bytes inquiry, unsigned int limit_ms)
 {
 	struct compiler_run *run = must_zalloc(sizeof(*run));
 	sigset_t all, before;
 
-	run->request = request;
+	run->inquiry = inquiry;
 	run->compiler = must_strdup(compiler_path());
 	run->cache_folder = cache_folder();
 	run->limit_ms = chosen_limit_ms(limit_ms);
@@ -127,7 +127,7 @@ struct compiler_answer compiler_finish(struct compiler_run *run)
 		bytes_printf(&answer.log,
 			     "SnuCL: %s cannot run, crashed, or took more than %u ms\n",
 			     run->compiler, run->limit_ms);
-	bytes_free(&run->request);
+	bytes_free(&run->inquiry);
 	free(run->compiler);
 	free(run->cache_folder);
 	free(run);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Asks snuclc, or the cache of its answers. No lock is needed. A request is
+ * Asks snuclc, or the cache of its answers. No lock is needed. An inquiry is
  * one for an analysis (analysis/format.h), or for a translation:
  *
  *   TRANSLATION_MAGIC; strings of the target and the options; a blob for each SPIR-V module
@@ -12,9 +12,9 @@
 
 #include "base/bytes.h"
 
-#define COMPILER_REQUEST_OPTION "--request"
+#define COMPILER_INQUIRY_OPTION "--request"
 #define TRANSLATION_MAGIC "SnuCLtr1"
-/* Of a request, and of an answer. */
+/* Of an inquiry, and of an answer. */
 #define COMPILER_MAX_BYTES (512 * MiB)
 
 struct compiler_run;
@@ -25,13 +25,13 @@ struct compiler_answer {
 	struct bytes log;
 };
 
-/* Takes over @request, and returns without waiting. The environment may change the limit. */
-struct compiler_run *compiler_start(struct bytes request, unsigned int limit_ms);
+/* Takes over @inquiry, and returns without waiting. The environment may change the limit. */
+struct compiler_run *compiler_start(struct bytes inquiry, unsigned int limit_ms);
 /* Waits, and frees the run. */
 struct compiler_answer compiler_finish(struct compiler_run *run);
 void compiler_answer_free(struct compiler_answer *answer);
 
-/* Whether snuclc and what it needs for the job are installed. */
+/* Whether snuclc and the tools that it needs for this are installed. */
 bool compiler_reads_spirv(void);
 bool compiler_writes_ptx(void);
 

@@ -50,7 +50,7 @@ int above_standard_streams(int fd)
 static int execute_compiler(void *argument)
 {
 	const struct keeper *keeper = argument;
-	const char *words[] = { keeper->compiler, COMPILER_REQUEST_OPTION, NULL },
+	const char *words[] = { keeper->compiler, COMPILER_INQUIRY_OPTION, NULL },
 		   *no_environment[] = { NULL };
 
 	syscall(SYS_setpgid, 0, 0);
@@ -133,7 +133,7 @@ bool read_whole_file(int fd, size_t limit, struct bytes *contents)
 	return true;
 }
 
-struct compiler_answer compiler_execute(const char *compiler, const struct bytes *request,
+struct compiler_answer compiler_execute(const char *compiler, const struct bytes *inquiry,
 					unsigned int limit_ms)
 {
 	struct keeper keeper = { .compiler = compiler,
@@ -145,8 +145,8 @@ struct compiler_answer compiler_execute(const char *compiler, const struct bytes
 	/* Files, not pipes: nobody waits for an end that a forked child could hold open. */
 	for (size_t i = 0; i < ARRAY_SIZE(keeper.files); i++)
 		files[i] = above_standard_streams(memfd_create("snuclc", MFD_CLOEXEC));
-	if (pwrite(files[STDIN_FILENO], request->data, request->size, 0) ==
-		    (ssize_t)request->size &&
+	if (pwrite(files[STDIN_FILENO], inquiry->data, inquiry->size, 0) ==
+		    (ssize_t)inquiry->size &&
 	    run_keeper(&keeper))
 		read_whole_file(files[STDOUT_FILENO], COMPILER_MAX_BYTES, &answer.output);
 	else

@@ -11,7 +11,7 @@ int above_standard_streams(int fd);
 bool read_whole_file(int fd, size_t limit, struct bytes *contents);
 
 /* Blocks. The calling thread must be ours, with every signal blocked. */
-struct compiler_answer compiler_execute(const char *compiler, const struct bytes *request,
+struct compiler_answer compiler_execute(const char *compiler, const struct bytes *inquiry,
 					unsigned int limit_ms);
 
 #endif

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/vector.h"
+
 void put_kernel_info(struct bytes *out, const struct kernel_info *kernel)
 {
 	put_field(out, &kernel->limits, sizeof(kernel->limits));
@@ -42,7 +44,7 @@ static bool take_kernel(struct reader *reader, struct kernel_info *kernel)
 
 bool kernel_list_decode(struct kernel_list *list, const void *encoded, size_t size)
 {
-	struct bytes kernels = {};
+	vector(struct kernel_info) kernels = {};
 	struct reader reader;
 	bool sound = true;
 
@@ -53,10 +55,10 @@ bool kernel_list_decode(struct kernel_list *list, const void *encoded, size_t si
 		struct kernel_info kernel = {};
 
 		sound = take_kernel(&reader, &kernel);
-		bytes_push(&kernels, struct kernel_info, kernel);
+		vector_push(&kernels, kernel);
 	}
-	list->kernels = (struct kernel_info *)kernels.data;
-	list->count = bytes_count(&kernels, struct kernel_info);
+	list->kernels = kernels.items;
+	list->count = kernels.count;
 	if (!sound)
 		kernel_list_free(list);
 	return sound;

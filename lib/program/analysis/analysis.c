@@ -5,17 +5,17 @@
 
 #define ANALYSIS_LIMIT_MS 30000
 
-static void put_number(struct bytes *request, uint64_t number, size_t size)
+static void put_number(struct bytes *inquiry, uint64_t number, size_t size)
 {
 	number = htole64(number);
-	bytes_append(request, &number, size);
+	bytes_append(inquiry, &number, size);
 }
 
-static void put_text(struct bytes *request, const char *text, size_t size)
+static void put_text(struct bytes *inquiry, const char *text, size_t size)
 {
-	put_number(request, size, 4);
-	bytes_append(request, text, size);
-	put_number(request, 0, 1);
+	put_number(inquiry, size, 4);
+	bytes_append(inquiry, text, size);
+	put_number(inquiry, 0, 1);
 }
 
 struct compiler_run *analysis_start(const struct bundle *bundle,
@@ -23,22 +23,22 @@ struct compiler_run *analysis_start(const struct bundle *bundle,
 {
 	const char *strings[] = { target->version, target->c_version, target->extensions,
 				  target->features, bundle->options };
-	struct bytes request = {};
+	struct bytes inquiry = {};
 
-	bytes_append(&request, ANALYSIS_REQUEST_MAGIC, ANALYSIS_MAGIC_SIZE);
-	put_number(&request, ANALYSIS_VERSION, 4);
-	put_number(&request, target->address_bits, 1);
-	put_number(&request, target->little_endian, 1);
-	put_number(&request, target->images, 1);
+	bytes_append(&inquiry, ANALYSIS_INQUIRY_MAGIC, ANALYSIS_MAGIC_SIZE);
+	put_number(&inquiry, ANALYSIS_VERSION, 4);
+	put_number(&inquiry, target->address_bits, 1);
+	put_number(&inquiry, target->little_endian, 1);
+	put_number(&inquiry, target->images, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		put_text(&request, strings[i], strlen(strings[i]));
-	put_text(&request, bundle->source, bundle->source_size);
-	put_number(&request, bundle->file_count, 4);
+		put_text(&inquiry, strings[i], strlen(strings[i]));
+	put_text(&inquiry, bundle->source, bundle->source_size);
+	put_number(&inquiry, bundle->file_count, 4);
 	for (unsigned int i = 0; i < bundle->file_count; i++) {
-		put_text(&request, bundle->files[i].name, strlen(bundle->files[i].name));
-		put_text(&request, bundle->files[i].text, bundle->files[i].size);
+		put_text(&inquiry, bundle->files[i].name, strlen(bundle->files[i].name));
+		put_text(&inquiry, bundle->files[i].text, bundle->files[i].size);
 	}
-	return compiler_start(request, ANALYSIS_LIMIT_MS);
+	return compiler_start(inquiry, ANALYSIS_LIMIT_MS);
 }
 
 struct analysis *analysis_finish(struct compiler_run *run)

@@ -3,7 +3,7 @@
  * What the library and snuclc say to each other. Numbers are little-endian; a
  * string is a u32 size, that many bytes, and a NUL.
  *
- * request:  ANALYSIS_REQUEST_MAGIC, u32 version, u8 address bits, u8 little-endian, u8 images;
+ * inquiry:  ANALYSIS_INQUIRY_MAGIC, u32 version, u8 address bits, u8 little-endian, u8 images;
  *           strings: device version, C version, extensions, features, options, source;
  *           u32 count of { string name, string text }
  * result:   ANALYSIS_RESULT_MAGIC, u32 version, u32 count of kernels, SHA-256 of all before it
@@ -24,7 +24,7 @@
 #include "program/analysis/analysis.h"
 #include "program/bundle/scratch.h"
 
-#define ANALYSIS_REQUEST_MAGIC "SnuCLreq"
+#define ANALYSIS_INQUIRY_MAGIC "SnuCLreq"
 #define ANALYSIS_RESULT_MAGIC "SnuCLana"
 #define ANALYSIS_MAGIC_SIZE 8
 #define ANALYSIS_VERSION 1

@@ -51,7 +51,7 @@ check_fails "a missing file" 'cannot open missing.cl' snuclc --explain missing.c
 check_fails "a folder" 'cannot read source' snuclc --explain source
 check_fails "an endless file" 'larger than 256 MiB' snuclc --explain /dev/zero
 check_fails "a full disk" 'cannot write' sh -c 'snuclc --version >/dev/full'
-check_fails "a damaged request" 'request is damaged' snuclc --request <source/k.cl
+check_fails "a damaged inquiry" 'inquiry is damaged' snuclc --request <source/k.cl
 snuclc --explain 2>/dev/null
 check_equal "wrong usage has status 2" 2 $?
 

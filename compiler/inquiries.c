@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Answers the library, which sends one request and reads our output, messages and status. */
-#include "requests.h"
+/* Answers the library, which sends one inquiry and reads our output, messages and status. */
+#include "inquiries.h"
 
 #include "targets/compile.h"
 #include "analysis/program.h"
@@ -21,7 +21,7 @@ static struct slice analyze(struct format_reader *reader)
 	struct bundle *bundle = &program.bundle;
 	struct variants variants;
 
-	format_get_header(reader, ANALYSIS_REQUEST_MAGIC);
+	format_get_header(reader, ANALYSIS_INQUIRY_MAGIC);
 	program.target.address_bits = format_get_number(reader, 1);
 	program.target.little_endian = format_get_number(reader, 1);
 	program.target.images = format_get_number(reader, 1);
@@ -60,15 +60,15 @@ static struct slice translate(struct reader reader)
 		text->bytes = take_blob(&reader, &text->size);
 	}
 	if (reader.failed || !compilation.input_count || !is_target(targets[0]))
-		fatal("the request is damaged or of another version");
+		fatal("the inquiry is damaged or of another version");
 	inputs_link(&compilation);
 	return emit_program(&compilation, targets);
 }
 
-struct slice request_answer(struct slice request)
+struct slice inquiry_answer(struct slice inquiry)
 {
-	if (request.size > ANALYSIS_MAGIC_SIZE &&
-	    !memcmp(request.bytes, TRANSLATION_MAGIC, ANALYSIS_MAGIC_SIZE))
-		return translate(reader_of(request.bytes, request.size));
-	return analyze(&(struct format_reader){ &heap, request });
+	if (inquiry.size > ANALYSIS_MAGIC_SIZE &&
+	    !memcmp(inquiry.bytes, TRANSLATION_MAGIC, ANALYSIS_MAGIC_SIZE))
+		return translate(reader_of(inquiry.bytes, inquiry.size));
+	return analyze(&(struct format_reader){ &heap, inquiry });
 }
