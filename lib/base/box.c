@@ -22,6 +22,75 @@ bool box_fits(const struct box *box, uint64_t limit)
 	       box->offset <= limit - span;
 }
 
+struct box box_tight(const struct box *box)
+{
+	struct box tight = *box;
+
+	if (box_is_range(box))
+		return box_span(box);
+	if (tight.rows == 1 || tight.row_pitch == tight.width) {
+		tight.width *= tight.rows;
+		tight.rows = tight.slices;
+		tight.row_pitch = tight.slice_pitch;
+		tight.slices = 1;
+	} else if (tight.slice_pitch == tight.rows * tight.row_pitch) {
+		tight.rows *= tight.slices;
+		tight.slices = 1;
+	}
+	if (tight.slices == 1)
+		tight.slice_pitch = tight.rows * tight.row_pitch;
+	return tight;
+}
+
+static bool append_columns(struct box *box, const struct box *next)
+{
+	if (next->offset != box->offset + box->width || next->rows != box->rows ||
+	    next->slices != box->slices)
+		return false;
+	if (box->rows > 1 &&
+	    (next->row_pitch != box->row_pitch || next->slice_pitch != box->slice_pitch))
+		return false;
+	box->width += next->width;
+	return true;
+}
+
+static bool append_rows(struct box *box, const struct box *next)
+{
+	uint64_t pitch = box->rows > 1 ? box->row_pitch : next->offset - box->offset;
+
+	if (box->slices > 1 || next->offset != box->offset + box->rows * pitch ||
+	    (next->rows > 1 && next->row_pitch != pitch))
+		return false;
+	box->rows += next->rows;
+	box->row_pitch = pitch;
+	return true;
+}
+
+/* Drivers take only a slice pitch that is a multiple of the row pitch. */
+static bool append_slice(struct box *box, const struct box *next)
+{
+	uint64_t pitch = box->slices > 1 ? box->slice_pitch : next->offset - box->offset;
+
+	if (box->rows == 1 || next->rows != box->rows || next->row_pitch != box->row_pitch ||
+	    next->offset != box->offset + box->slices * pitch || pitch % box->row_pitch)
+		return false;
+	box->slices++;
+	box->slice_pitch = pitch;
+	return true;
+}
+
+bool box_append(struct box *box, const struct box *next)
+{
+	bool may_stack =
+		next->width == box->width && next->slices == 1 && next->offset >= box_end(box);
+
+	if (!append_columns(box, next) &&
+	    !(may_stack && (append_rows(box, next) || append_slice(box, next))))
+		return false;
+	*box = box_tight(box);
+	return true;
+}
+
 static uint64_t nth_row(const struct box *box, uint64_t n)
 {
 	return box_row(box, n % box->rows, n / box->rows);

@@ -41,6 +41,16 @@ static inline bool box_is_range(const struct box *box)
 	return box_end(box) - box->offset == box_size(box);
 }
 
+static inline struct box box_span(const struct box *box)
+{
+	return box_of_range(box->offset, box_end(box) - box->offset);
+}
+
+/* The same bytes in as few dimensions as its pitches allow. */
+struct box box_tight(const struct box *box);
+/* Of two tight boxes that share no byte: adds @next to @box, if it is the next bytes, rows or slice of that. */
+bool box_append(struct box *box, const struct box *next);
+
 /* Whether it is not empty, its rows do not overlap, and it ends by @limit. */
 bool box_fits(const struct box *box, uint64_t limit);
 

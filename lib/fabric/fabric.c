@@ -82,7 +82,7 @@ void fabric_destroy(struct fabric *fabric)
 }
 
 /* Closing is not enough: snucld or a child may still hold the same open files. */
-static void detach(struct fabric_channel *channel)
+void fabric_detach(struct fabric_channel *channel)
 {
 	struct fabric *fabric = channel->fabric;
 
@@ -117,7 +117,7 @@ int fabric_attach(struct fabric *fabric, struct fabric_channel *channel, uint32_
 				       channel->writers & 1U << slot);
 
 		if (err) {
-			detach(channel);
+			fabric_detach(channel);
 			return err;
 		}
 	}
@@ -190,7 +190,7 @@ int channel_from_packet(struct local_packet *packet, struct fabric_channel **cha
 void fabric_close(struct fabric_channel *channel)
 {
 	if (channel->fabric)
-		detach(channel);
+		fabric_detach(channel);
 	for (unsigned int slot = 0; slot < channel->fd_count; slot++)
 		close_fd(&channel->fds[slot]);
 	fabric_unmap_region(channel->shared, FABRIC_SHARED_SIZE);

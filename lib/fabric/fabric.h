@@ -58,11 +58,14 @@ int fabric_connect(const struct fabric_device *device, const uint8_t job[SNUCL_J
 
 /* From now on fabric_wait() reports the channel by @key. */
 int fabric_attach(struct fabric *fabric, struct fabric_channel *channel, uint32_t key);
+/* So that it can be attached to another. */
+void fabric_detach(struct fabric_channel *channel);
 void fabric_close(struct fabric_channel *channel);
 
 /*
  * Never blocks. Stream bytes are received only if there is room for them, so
- * a call that only sends costs one system call.
+ * a call that only sends costs one system call. It may run beside calls on
+ * the fabric's other channels.
  */
 int fabric_exchange(struct fabric_channel *channel, struct snucl_exchange *exchange);
 
