@@ -109,7 +109,7 @@ void put_field(struct bytes *bytes, const void *data, size_t size)
 
 void put_u64(struct bytes *bytes, uint64_t value)
 {
-	bytes_push(bytes, uint64_t, value);
+	*(uint64_t *)bytes_grow(bytes, sizeof(value)) = value;
 }
 
 void put_blob(struct bytes *bytes, const void *data, size_t size)

@@ -32,13 +32,6 @@ void bytes_free(struct bytes *bytes);
 /* Keeps a NUL behind the text, which the size does not count. */
 void bytes_printf(struct bytes *bytes, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The array as a vector of @type. */
-#define bytes_count(bytes, type) ((bytes)->size / sizeof(type))
-#define bytes_push(bytes, type, ...) (*(type *)bytes_grow(bytes, sizeof(type)) = (__VA_ARGS__))
-#define bytes_for_each(item, bytes)                \
-	for ((item) = (typeof(item))(bytes)->data; \
-	     (item) && (const char *)(item) < (bytes)->data + (bytes)->size; (item)++)
-
 /* Fields are padded to eight bytes, so that a reader can use them in place. */
 void put_field(struct bytes *bytes, const void *data, size_t size);
 void put_u64(struct bytes *bytes, uint64_t value);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/table.h"
+
 static __thread const char *current_call;
 static __thread struct list deferred;
 static struct table published;
@@ -28,18 +30,19 @@ void api_leave(const char **name)
 	current_call = NULL;
 	runtime_unlock();
 	while (!list_empty(&callbacks)) {
-		struct callback *callback = list_pop(&callbacks, struct callback, node);
+		struct errand *callback = list_pop(&callbacks, struct errand, node);
 
+		assert_unlocked();
 		callback->run(callback);
 	}
 }
 
-void api_defer(struct callback *callback)
+void api_defer(struct errand *callback)
 {
 	if (current_call)
 		list_append(&deferred, &callback->node);
 	else
-		callback_post(callback);
+		errand_post(ERRAND_CALLBACK, callback);
 }
 
 void log_refusal(cl_int error, const char *format, ...)
@@ -161,12 +164,12 @@ cl_int refuse_query(cl_uint name)
 }
 
 struct destructor {
-	struct callback callback;
+	struct errand callback;
 	void (*function)(void *handle, void *data);
 	void *handle, *data;
 };
 
-static void run_destructor(struct callback *callback)
+static void run_destructor(struct errand *callback)
 {
 	struct destructor *destructor = container_of(callback, struct destructor, callback);
 

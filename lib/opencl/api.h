@@ -5,8 +5,8 @@
 
 #include <CL/cl_icd.h>
 
+#include "runtime/errand.h"
 #include "runtime/object.h"
-#include "runtime/runtime.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -86,7 +86,7 @@ const char *api_enter(const char *name);
 void api_leave(const char **name);
 
 /* Runs a destructor callback as the present call returns, or else on the callback thread. */
-void api_defer(struct callback *callback);
+void api_defer(struct errand *callback);
 
 void log_refusal(cl_int error, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -1,21 +1,27 @@
 // SPDX-License-Identifier: MIT
-/* Creating buffers and sub-buffers. No worker hears of one before it is used. */
+/* Creating buffers and sub-buffers. No device hears of one before it is used. */
 #include "opencl/mem.h"
 
 cl_int buffer_range(cl_mem buffer, size_t offset, size_t size, struct box *box)
 {
 	*box = box_of_range(offset, size);
-	if (!box_fits(box, buffer->definition.size))
+	if (!box_fits(box, buffer->memory.layout.size))
 		return refuse(CL_INVALID_VALUE, "%zu bytes at %zu are none, or not within %lu",
-			      size, offset, buffer->definition.size);
-	box->offset += buffer->box.offset;
+			      size, offset, buffer->memory.layout.size);
+	box->offset += buffer->memory.box.offset;
 	return CL_SUCCESS;
 }
 
-cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
-		     cl_mem *buffer)
+cl_int buffer_place(cl_mem buffer, size_t offset, size_t size, struct place *place)
 {
-	struct msg_memory definition = { .type = CL_MEM_OBJECT_BUFFER, .size = size };
+	*place = (struct place){ &buffer->memory, .origin = { offset } };
+	return buffer_range(buffer, offset, size, &place->box);
+}
+
+static cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+			    cl_mem *buffer)
+{
+	struct memory_layout layout = { .type = CL_MEM_OBJECT_BUFFER, .size = size };
 	struct box box = box_of_range(0, size);
 	cl_int error = handle_check(context, CONTEXT);
 
@@ -25,8 +31,8 @@ cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *
 		error = mem_check_size(context, size, CL_INVALID_BUFFER_SIZE);
 	if (error)
 		return error;
-	*buffer = mem_create(context, flags, &definition, &box, NULL);
-	error = mem_seed(*buffer, host_ptr, &box);
+	*buffer = mem_create(context, flags, &layout, &box, NULL);
+	error = mem_fill(*buffer, host_ptr, &box);
 	if (error)
 		drop(*buffer);
 	return error;
@@ -86,7 +92,7 @@ static cl_int check_sub_buffer(cl_mem buffer, cl_mem_flags *flags, cl_buffer_cre
 cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type,
 			 const void *region, cl_int *errcode_ret)
 {
-	struct msg_memory definition = { .type = CL_MEM_OBJECT_BUFFER };
+	struct memory_layout layout = { .type = CL_MEM_OBJECT_BUFFER };
 	struct box box;
 	cl_int error;
 	API_CALL();
@@ -94,8 +100,8 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_typ
 	error = check_sub_buffer(buffer, &flags, type, region, &box);
 	if (error)
 		return created(NULL, error, errcode_ret);
-	definition.origin = box.offset;
-	definition.size = box.width;
-	return created(mem_create(buffer->context, flags, &definition, &box, buffer), CL_SUCCESS,
+	layout.origin = box.offset;
+	layout.size = box.width;
+	return created(mem_create(buffer->context, flags, &layout, &box, buffer), CL_SUCCESS,
 		       errcode_ret);
 }

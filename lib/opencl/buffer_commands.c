@@ -4,7 +4,7 @@
 
 #include "opencl/mem.h"
 
-static cl_int check_host_move(const struct enqueue *call, enum task_op op, cl_mem buffer,
+static cl_int check_host_move(const struct enqueue *call, enum operation_type type, cl_mem buffer,
 			      const void *ptr)
 {
 	cl_int error = enqueue_check(call);
@@ -13,23 +13,30 @@ static cl_int check_host_move(const struct enqueue *call, enum task_op op, cl_me
 		error = mem_check_use(call->queue, buffer, false);
 	if (!error && !ptr)
 		error = refuse(CL_INVALID_VALUE, "the host pointer is NULL");
-	return error ? error : mem_check_host_access(buffer, op == TASK_SEND, op == TASK_RECEIVE);
+	return error ? error :
+		       mem_check_host_access(buffer, type == OPERATION_READ,
+					     type == OPERATION_WRITE);
 }
 
-static cl_int move_range(const struct enqueue *call, enum task_op op, cl_mem buffer, size_t offset,
-			 size_t size, const void *ptr)
+/* OpenCL 2.1 dropped the error for a size of 0. */
+static cl_int enqueue_nothing(const struct enqueue *call, cl_mem buffer)
+{
+	return enqueue(call, operation_marker("marker", &(struct memory *){ &buffer->memory }, 1));
+}
+
+static cl_int move_range(const struct enqueue *call, enum operation_type type, cl_mem buffer,
+			 size_t offset, size_t size, const void *ptr)
 {
 	struct host_side host = { .base = (char *)ptr, .box = box_of_range(0, size) };
-	cl_int error = check_host_move(call, op, buffer, ptr);
+	cl_int error = check_host_move(call, type, buffer, ptr);
 	struct box box;
 
 	if (error)
 		return error;
-	/* OpenCL 2.1 dropped the error for this. */
-	if (!size && offset <= buffer->definition.size)
-		return enqueue_end(call, enqueue_begin(call, TASK_MARKER));
+	if (!size && offset <= buffer->memory.layout.size)
+		return enqueue_nothing(call, buffer);
 	error = buffer_range(buffer, offset, size, &box);
-	return error ? error : enqueue_move(call, op, buffer, &box, &host);
+	return error ?: enqueue(call, operation_move(type, &buffer->memory, &box, &host));
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -40,7 +47,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
 				      blocking };
 	API_CALL();
 
-	return move_range(&call, TASK_SEND, buffer, offset, size, ptr);
+	return move_range(&call, OPERATION_READ, buffer, offset, size, ptr);
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -52,7 +59,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
 	};
 	API_CALL();
 
-	return move_range(&call, TASK_RECEIVE, buffer, offset, size, ptr);
+	return move_range(&call, OPERATION_WRITE, buffer, offset, size, ptr);
 }
 
 /* One side of a rectangular command, as the application gave it. */
@@ -93,33 +100,33 @@ static cl_int rectangle_box(const struct rectangle *rectangle, const size_t *reg
 }
 
 static cl_int buffer_rectangle(cl_mem buffer, const struct rectangle *rectangle,
-			       const size_t *region, struct copy_end *end)
+			       const size_t *region, struct place *end)
 {
-	cl_int error = rectangle_box(rectangle, region, buffer->definition.size, &end->box);
+	cl_int error = rectangle_box(rectangle, region, buffer->memory.layout.size, &end->box);
 
 	if (error)
 		return error;
-	end->mem = buffer;
-	end->box.offset += buffer->box.offset;
-	end->place = (struct task_place){ .row_pitch = end->box.row_pitch,
-					  .slice_pitch = end->box.slice_pitch };
-	memcpy(end->place.origin, rectangle->origin, sizeof(end->place.origin));
+	end->memory = &buffer->memory;
+	end->box.offset += buffer->memory.box.offset;
+	end->row_pitch = end->box.row_pitch;
+	end->slice_pitch = end->box.slice_pitch;
+	memcpy(end->origin, rectangle->origin, sizeof(end->origin));
 	return CL_SUCCESS;
 }
 
-static cl_int move_rectangle(const struct enqueue *call, enum task_op op, cl_mem buffer,
+static cl_int move_rectangle(const struct enqueue *call, enum operation_type type, cl_mem buffer,
 			     const struct rectangle *in_buffer, const struct rectangle *in_host,
 			     const size_t *region, const void *ptr)
 {
 	struct host_side host = { .base = (char *)ptr };
-	cl_int error = check_host_move(call, op, buffer, ptr);
-	struct copy_end end;
+	cl_int error = check_host_move(call, type, buffer, ptr);
+	struct place end;
 
 	if (!error)
 		error = buffer_rectangle(buffer, in_buffer, region, &end);
 	if (!error)
 		error = rectangle_box(in_host, region, PTRDIFF_MAX, &host.box);
-	return error ? error : enqueue_move(call, op, buffer, &end.box, &host);
+	return error ?: enqueue(call, operation_move(type, &buffer->memory, &end.box, &host));
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -133,9 +140,10 @@ cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool bl
 	};
 	API_CALL();
 
-	return move_rectangle(
-		&call, TASK_SEND, buffer, &(struct rectangle){ origin, row_pitch, slice_pitch },
-		&(struct rectangle){ host_origin, host_row_pitch, host_slice_pitch }, region, ptr);
+	return move_rectangle(&call, OPERATION_READ, buffer,
+			      &(struct rectangle){ origin, row_pitch, slice_pitch },
+			      &(struct rectangle){ host_origin, host_row_pitch, host_slice_pitch },
+			      region, ptr);
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -149,9 +157,10 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
 	};
 	API_CALL();
 
-	return move_rectangle(
-		&call, TASK_RECEIVE, buffer, &(struct rectangle){ origin, row_pitch, slice_pitch },
-		&(struct rectangle){ host_origin, host_row_pitch, host_slice_pitch }, region, ptr);
+	return move_rectangle(&call, OPERATION_WRITE, buffer,
+			      &(struct rectangle){ origin, row_pitch, slice_pitch },
+			      &(struct rectangle){ host_origin, host_row_pitch, host_slice_pitch },
+			      region, ptr);
 }
 
 static cl_int check_copy(const struct enqueue *call, cl_mem source, cl_mem target)
@@ -163,16 +172,17 @@ static cl_int check_copy(const struct enqueue *call, cl_mem source, cl_mem targe
 	return error ? error : mem_check_use(call->queue, target, false);
 }
 
-cl_int enqueue_copy_range(const struct enqueue *call, cl_mem source, size_t source_offset,
-			  cl_mem target, size_t target_offset, size_t size)
+cl_int enqueue_copy(const struct enqueue *call, const struct place *from, const struct place *to,
+		    const size_t region[3])
 {
-	struct copy_end from = { source, .place.origin = { source_offset } };
-	struct copy_end to = { target, .place.origin = { target_offset } };
-	cl_int error = buffer_range(source, source_offset, size, &from.box);
+	struct copy copy = { *from,
+			     *to,
+			     { region[0], region[1], region[2] },
+			     call->type == CL_COMMAND_COPY_BUFFER ? PASS_FIRST_TIME : PASS_NEVER };
 
-	if (!error)
-		error = buffer_range(target, target_offset, size, &to.box);
-	return error ? error : enqueue_copy(call, &from, &to, (size_t[]){ size, 1, 1 });
+	if (from->memory->root == to->memory->root && boxes_overlap(&from->box, &to->box))
+		return refuse(CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+	return enqueue(call, operation_copy("copy", &copy));
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
@@ -181,13 +191,16 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
 {
 	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_COPY_BUFFER,
 				      false };
+	struct place from, to;
 	cl_int error;
 	API_CALL();
 
 	error = check_copy(&call, source, target);
-	if (error)
-		return error;
-	return enqueue_copy_range(&call, source, source_offset, target, target_offset, size);
+	if (!error)
+		error = buffer_place(source, source_offset, size, &from);
+	if (!error)
+		error = buffer_place(target, target_offset, size, &to);
+	return error ?: enqueue_copy(&call, &from, &to, (size_t[]){ size, 1, 1 });
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
@@ -202,7 +215,7 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem tar
 	};
 	struct rectangle in_source = { source_origin, source_row_pitch, source_slice_pitch };
 	struct rectangle in_target = { target_origin, target_row_pitch, target_slice_pitch };
-	struct copy_end from, to;
+	struct place from, to;
 	cl_int error;
 	API_CALL();
 
@@ -225,7 +238,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
 {
 	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_FILL_BUFFER,
 				      false };
-	struct copy_end to = { buffer, .place.origin = { offset } };
+	struct fill fill = { .region = { size, 1, 1 }, .pattern_size = pattern_size };
 	cl_int error;
 	API_CALL();
 
@@ -239,10 +252,9 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
 		return refuse(
 			CL_INVALID_VALUE,
 			"the pattern's size must be a power of two up to 128 that divides the offset and the size");
-	if (!size && offset <= buffer->definition.size)
-		return enqueue_end(&call, enqueue_begin(&call, TASK_MARKER));
-	error = buffer_range(buffer, offset, size, &to.box);
-	if (error)
-		return error;
-	return enqueue_fill(&call, &to, (size_t[]){ size, 1, 1 }, pattern, pattern_size);
+	if (!size && offset <= buffer->memory.layout.size)
+		return enqueue_nothing(&call, buffer);
+	memcpy(fill.pattern, pattern, pattern_size);
+	return buffer_place(buffer, offset, size, &fill.to) ?:
+							      enqueue(&call, operation_fill(&fill));
 }

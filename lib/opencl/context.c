@@ -3,13 +3,11 @@
 
 #include <stdlib.h>
 
-#include "runtime/build.h"
-
-struct remote *context_remote(cl_context context, cl_device_id device)
+struct device *context_device(cl_context context, cl_device_id device)
 {
 	for (cl_uint i = 0; i < context->device_count; i++)
 		if (context->devices[i] == device)
-			return context->remotes[i];
+			return context->running[i];
 	return NULL;
 }
 
@@ -22,13 +20,13 @@ bool context_has_images(cl_context context)
 }
 
 struct notification {
-	struct callback callback;
+	struct errand callback;
 	void(CL_CALLBACK *notify)(const char *text, const void *detail, size_t size, void *data);
 	void *data;
 	char *text;
 };
 
-static void run_notification(struct callback *callback)
+static void run_notification(struct errand *callback)
 {
 	struct notification *notification = container_of(callback, struct notification, callback);
 
@@ -48,24 +46,21 @@ void context_notify(cl_context context, const char *text)
 					       context->notify,
 					       context->notify_data,
 					       must_strdup(text) };
-	callback_post(&notification->callback);
+	errand_post(ERRAND_CALLBACK, &notification->callback);
 }
 
 static void destroy_context(struct object *object)
 {
 	cl_context context = handle_of(object, _cl_context);
-	struct build **build;
 
-	bytes_for_each(build, &context->sum_builds)
-		object_put(&(*build)->object);
-	bytes_free(&context->sum_builds);
+	adders_free(&context->adders);
 	for (cl_uint i = 0; i < context->device_count; i++) {
-		remote_put(context->remotes[i]);
+		device_put(context->running[i]);
 		drop(context->devices[i]);
 	}
 	destructors_run(&context->destructors, context);
 	free(context->devices);
-	free(context->remotes);
+	free(context->running);
 	bytes_free(&context->properties);
 	handle_free(context);
 }
@@ -95,17 +90,17 @@ static cl_int keep_properties(cl_context context, const cl_context_properties *p
 static cl_int add_device(cl_context context, cl_device_id device)
 {
 	char reason[SNUCL_REASON_SIZE];
-	struct remote *remote;
+	struct device *running;
 
-	if (context_remote(context, device))
+	if (context_device(context, device))
 		return CL_SUCCESS;
-	remote = device_connect(device, reason);
-	if (!remote) {
+	running = device_connect(device, reason);
+	if (!running) {
 		log_line("cannot use a device of %s: %s", device->described->desc.node, reason);
 		return CL_DEVICE_NOT_AVAILABLE;
 	}
 	context->devices[context->device_count] = hold(device);
-	context->remotes[context->device_count++] = remote;
+	context->running[context->device_count++] = running;
 	return CL_SUCCESS;
 }
 
@@ -123,7 +118,7 @@ create_context(const cl_context_properties *properties, cl_uint count, const cl_
 			       errcode_ret);
 	context = handle_create(sizeof(*context), CONTEXT, destroy_context);
 	context->devices = must_zalloc(count * sizeof(cl_device_id));
-	context->remotes = must_zalloc(count * sizeof(struct remote *));
+	context->running = must_zalloc(count * sizeof(struct device *));
 	context->notify = notify;
 	context->notify_data = data;
 	list_init(&context->destructors);
@@ -153,7 +148,7 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 							     void *),
 				   void *data, cl_int *errcode_ret)
 {
-	struct bytes found = {};
+	struct device_list found = {};
 	cl_context context;
 	cl_int error;
 	API_CALL();
@@ -161,9 +156,8 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 	error = platform_find_devices(type, &found);
 	if (error)
 		return created(NULL, error, errcode_ret);
-	context = create_context(properties, bytes_count(&found, cl_device_id),
-				 (cl_device_id *)found.data, notify, data, errcode_ret);
-	bytes_free(&found);
+	context = create_context(properties, found.count, found.items, notify, data, errcode_ret);
+	vector_free(&found);
 	return context;
 }
 

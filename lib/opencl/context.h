@@ -3,23 +3,23 @@
 #define SNUCL_OPENCL_CONTEXT_H
 
 #include "opencl/device.h"
+#include "runtime/graph/sum.h"
 
 struct _cl_context {
 	struct handle handle;
 	cl_uint device_count;
 	cl_device_id *devices;
-	/* Each device's worker. A context keeps them even once they are lost. */
-	struct remote **remotes;
+	/* Each of them as it runs for this context, which keeps them even once they are lost. */
+	struct device **running;
 	struct bytes properties;
 	struct list destructors;
-	/* The struct build * that collectives add with, once one has needed them. */
-	struct bytes sum_builds;
+	struct adders adders;
 	void(CL_CALLBACK *notify)(const char *text, const void *detail, size_t size, void *data);
 	void *notify_data;
 };
 
 /* NULL if the device is not one of the context's. */
-struct remote *context_remote(cl_context context, cl_device_id device);
+struct device *context_device(cl_context context, cl_device_id device);
 bool context_has_images(cl_context context);
 /* Tells the context's callback of an error that no call could return at once. */
 void context_notify(cl_context context, const char *text);
@@ -27,7 +27,7 @@ void context_notify(cl_context context, const char *text);
 struct _cl_sampler {
 	struct handle handle;
 	cl_context context;
-	struct msg_sampler definition;
+	struct sampler sampler;
 	struct bytes properties;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Devices, sub-devices and their workers. */
+/* Devices and sub-devices. */
 #include "opencl/device.h"
 
 #include <string.h>
@@ -8,14 +8,14 @@ static void destroy_device(struct object *object)
 {
 	cl_device_id device = handle_of(object, _cl_device_id);
 
-	if (device->remote)
-		remote_put(device->remote);
+	if (device->running)
+		device_put(device->running);
 	drop(device->parent);
 	bytes_free(&device->partition);
 	handle_free(device);
 }
 
-cl_device_id device_create(const struct fabric_device *described)
+cl_device_id device_describe(const struct fabric_device *described)
 {
 	cl_device_id device = handle_create(sizeof(*device), DEVICE, destroy_device);
 	struct device_limits *limits = &device->limits;
@@ -46,28 +46,34 @@ cl_device_id device_create(const struct fabric_device *described)
 	return device;
 }
 
-struct remote *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE])
+static bool is_running(cl_device_id device)
 {
-	struct remote *remote;
+	return device->running && !device_is_lost(device->running);
+}
 
-	/* A worker that died while idle has not been missed yet. */
-	if (device->remote)
+struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE])
+{
+	const struct hardware hardware = { device->described, device->first_unit,
+					   device->parent ? device->units : 0 };
+	struct device *started;
+
+	/* One that died while idle has not been missed yet. */
+	if (device->running)
 		runtime_poll();
-	if (device->remote && !device->remote->lost)
-		return remote_get(device->remote);
-	remote = remote_connect(device->described, device->first_unit,
-				device->parent ? device->units : 0, reason);
-	if (!remote)
+	if (is_running(device))
+		return device_get(device->running);
+	started = device_start(&hardware, 1, reason);
+	if (!started)
 		return NULL;
 	/* Another thread may have been faster. */
-	if (device->remote && !device->remote->lost) {
-		remote_put(remote);
+	if (is_running(device)) {
+		device_put(started);
 	} else {
-		if (device->remote)
-			remote_put(device->remote);
-		device->remote = remote;
+		if (device->running)
+			device_put(device->running);
+		device->running = started;
 	}
-	return remote_get(device->remote);
+	return device_get(device->running);
 }
 
 bool device_can_partition(cl_device_id device)
@@ -75,9 +81,11 @@ bool device_can_partition(cl_device_id device)
 	return (device->limits.type & CL_DEVICE_TYPE_CPU) && device->units > 1;
 }
 
+DEFINE_VECTOR(count_list, cl_uint);
+
 /* Adds each sub-device's number of units to @counts; @length is that of the property list. */
 static cl_int parse_partition(cl_device_id device, const cl_device_partition_property *properties,
-			      struct bytes *counts, size_t *length)
+			      struct count_list *counts, size_t *length)
 {
 	cl_uint left = device->units;
 
@@ -91,7 +99,7 @@ static cl_int parse_partition(cl_device_id device, const cl_device_partition_pro
 			return refuse(CL_DEVICE_PARTITION_FAILED, "the device has %u compute units",
 				      left);
 		for (; left >= properties[1]; left -= properties[1])
-			bytes_push(counts, cl_uint, properties[1]);
+			vector_push(counts, properties[1]);
 		*length = 3;
 		return CL_SUCCESS;
 	}
@@ -105,15 +113,15 @@ static cl_int parse_partition(cl_device_id device, const cl_device_partition_pro
 				      "the counts exceed the device's %u compute units",
 				      device->units);
 		left -= count;
-		bytes_push(counts, cl_uint, count);
+		vector_push(counts, count);
 	}
-	return counts->size ? CL_SUCCESS : refuse(CL_INVALID_VALUE, "the list of counts is empty");
+	return counts->count ? CL_SUCCESS : refuse(CL_INVALID_VALUE, "the list of counts is empty");
 }
 
 cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_property *properties,
 			  cl_uint num_devices, cl_device_id *devices, cl_uint *num_devices_ret)
 {
-	struct bytes counts = {};
+	struct count_list counts = {};
 	size_t length, total;
 	cl_uint *count, unit;
 	cl_int error;
@@ -123,15 +131,15 @@ cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_propert
 	if (error)
 		return error;
 	error = parse_partition(device, properties, &counts, &length);
-	total = bytes_count(&counts, cl_uint);
+	total = counts.count;
 	if (!error && devices && num_devices < total)
 		error = refuse(CL_INVALID_VALUE, "there is no room for %zu sub-devices", total);
 	if (!error && num_devices_ret)
 		*num_devices_ret = total;
 	if (!error && devices) {
 		unit = device->first_unit;
-		bytes_for_each(count, &counts) {
-			cl_device_id part = device_create(device->described);
+		vector_for_each(count, &counts) {
+			cl_device_id part = device_describe(device->described);
 
 			part->parent = hold(device);
 			part->first_unit = unit;
@@ -141,7 +149,7 @@ cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_propert
 			*devices++ = part;
 		}
 	}
-	bytes_free(&counts);
+	vector_free(&counts);
 	return error;
 }
 

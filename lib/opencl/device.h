@@ -4,6 +4,7 @@
 #define SNUCL_OPENCL_DEVICE_H
 
 #include "opencl/api.h"
+#include "runtime/remote/connect.h"
 
 struct _cl_platform_id {
 	struct handle handle;
@@ -26,8 +27,8 @@ struct _cl_device_id {
 	struct handle handle;
 	const struct fabric_device *described;
 	struct device_limits limits;
-	/* Its worker, kept for later contexts. */
-	struct remote *remote;
+	/* The runtime's side of it, which is started for the first context and kept for later ones. */
+	struct device *running;
 
 	/* A sub-device is a run of the root device's compute units. */
 	cl_device_id parent;
@@ -35,20 +36,22 @@ struct _cl_device_id {
 	struct bytes partition;
 };
 
+DEFINE_VECTOR(device_list, cl_device_id);
+
 /* platform.c: the devices that $SNUCL_DEVICES chooses, in its order. */
 cl_uint platform_devices(const cl_device_id **devices);
 /* Adds those of @type to @found. */
-cl_int platform_find_devices(cl_device_type type, struct bytes *found);
+cl_int platform_find_devices(cl_device_type type, struct device_list *found);
 bool platform_is_valid(cl_platform_id platform);
 
-/* selection.c: adds to @chosen the cl_device_id that @selection names. */
+/* selection.c: adds to @chosen the devices that @selection names. */
 void select_devices(const char *selection, const cl_device_id *devices, size_t count,
-		    struct bytes *chosen);
+		    struct device_list *chosen);
 
 /* device.c */
-cl_device_id device_create(const struct fabric_device *described);
-/* A held, live worker for the device, or NULL. Drops the lock to start one. */
-struct remote *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE]);
+cl_device_id device_describe(const struct fabric_device *described);
+/* The running device, held and not lost, or NULL. Drops the lock to start it. */
+struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE]);
 bool device_can_partition(cl_device_id device);
 
 /* device_info.c: the driver's own answers; zero or empty if it gave none. */

@@ -67,16 +67,16 @@ bool driver_has_extension(cl_device_id device, const char *name)
 static cl_int answer_features(const struct query *query, const cl_name_version *features,
 			      size_t count)
 {
-	struct bytes kept = {};
+	vector(cl_name_version) kept = {};
 	cl_int error;
 
 	for (size_t i = 0; i < count; i++)
 		if (strncmp(features[i].name, "__opencl_c_pipes", sizeof(features[i].name)) != 0 &&
 		    strncmp(features[i].name, "__opencl_c_device_enqueue",
 			    sizeof(features[i].name)) != 0)
-			bytes_push(&kept, cl_name_version, features[i]);
-	error = answer(query, kept.data, kept.size);
-	bytes_free(&kept);
+			vector_push(&kept, features[i]);
+	error = answer(query, kept.items, kept.count * sizeof(*kept.items));
+	vector_free(&kept);
 	return error;
 }
 
@@ -137,11 +137,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 		return answer_string(&query, device->described->desc.node);
 	case CL_DEVICE_BYTES_SENT_SNUCL:
 		runtime_poll();
-		return answer_as(&query, cl_ulong, device->remote ? device->remote->bytes_sent : 0);
+		return answer_as(&query, cl_ulong,
+				 device->running ? device_bytes_sent(device->running) : 0);
 	case CL_DEVICE_BYTES_RECEIVED_SNUCL:
 		runtime_poll();
 		return answer_as(&query, cl_ulong,
-				 device->remote ? device->remote->bytes_received : 0);
+				 device->running ? device_bytes_received(device->running) : 0);
 	default:
 		return answer_as_driver(&query, device, name);
 	}

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The frame of every command, and the commands that are nothing more. */
-#include <CL/cl_ext_collective.h>
-
-#include "opencl/mem.h"
+#include "opencl/queue.h"
+#include "runtime/graph/loan.h"
 
 cl_int enqueue_check(const struct enqueue *call)
 {
@@ -17,64 +16,65 @@ cl_int enqueue_check(const struct enqueue *call)
 		if (call->wait_list[i]->context != call->queue->context)
 			return refuse(CL_INVALID_CONTEXT, "event %u is of another context", i);
 	}
-	if (call->queue->queue.remote->lost)
-		return refuse(STATUS_LOST, "%s was lost", call->queue->queue.remote->name);
+	if (device_is_lost(call->queue->queue.device))
+		return refuse(STATUS_LOST, "%s was lost", device_name(call->queue->queue.device));
 	return CL_SUCCESS;
 }
 
-static const char *name_of(cl_command_type type, enum task_op op)
+struct command *enqueue_begin(const struct enqueue *call, const struct operation *operation)
 {
-	static const char *const collectives[] = { "all-to-all", "broadcast",	   "scatter",
-						   "gather",	 "all-gather",	   "reduce",
-						   "all-reduce", "reduce-scatter", "scan" };
+	struct command *command = command_create(&call->queue->queue, operation);
 
-	if (type - CL_COMMAND_ALLTOALL_BUFFER < ARRAY_SIZE(collectives))
-		return collectives[type - CL_COMMAND_ALLTOALL_BUFFER];
-	if (type == CL_COMMAND_MAP_BUFFER || type == CL_COMMAND_MAP_IMAGE)
-		return "map";
-	if (type == CL_COMMAND_UNMAP_MEM_OBJECT)
-		return "unmap";
-	if (type == CL_COMMAND_MIGRATE_MEM_OBJECTS)
-		return "migrate";
-	return (const char *[TASK_COUNT]){
-		[TASK_MARKER] = "marker", [TASK_SEND] = "read", [TASK_RECEIVE] = "write",
-		[TASK_COPY] = "copy",	  [TASK_FILL] = "fill", [TASK_LAUNCH] = "kernel",
-	}[op];
-}
-
-struct command *enqueue_begin(const struct enqueue *call, enum task_op op)
-{
-	struct command *command =
-		&event_create(call->queue->context, call->queue, call->type)->command;
-
-	command->op = op;
-	command->name = name_of(call->type, op);
 	command->watched = call->event || call->blocking;
 	command->timed = call->event && (call->queue->properties & CL_QUEUE_PROFILING_ENABLE);
+	if (call->event)
+		event_create(call->queue, call->type, command);
 	return command;
+}
+
+struct command_list enqueue_wait_list(const struct enqueue *call)
+{
+	struct command_list wait_list = {};
+
+	for (cl_uint i = 0; i < call->wait_count; i++)
+		vector_push(&wait_list, call->wait_list[i]->command);
+	return wait_list;
+}
+
+cl_int enqueue_conclude(const struct enqueue *call, struct command *command)
+{
+	cl_event event = call->event ? handle_of(command->owner, _cl_event) : NULL;
+	cl_int error = CL_SUCCESS;
+
+	if (call->blocking) {
+		/* Another thread may release it meanwhile. */
+		hold(call->queue);
+		error = command_wait(command) ?: loans_collect();
+		if (error)
+			log_refusal(error, "the command failed on %s, or what it needs was lost",
+				    device_name(call->queue->queue.device));
+		drop(call->queue);
+	}
+	command_put(command);
+	if (event && error)
+		handle_release(event, EVENT);
+	else if (event)
+		*call->event = event;
+	return error;
 }
 
 cl_int enqueue_end(const struct enqueue *call, struct command *command)
 {
-	cl_event event = container_of(command, struct _cl_event, command);
-	struct bytes wait_list = {};
-	cl_int error = CL_SUCCESS;
+	struct command_list wait_list = enqueue_wait_list(call);
 
-	for (cl_uint i = 0; i < call->wait_count; i++)
-		bytes_push(&wait_list, struct command *, &call->wait_list[i]->command);
-	sharing_lend(event);
-	command_submit(command, (struct command **)wait_list.data, call->wait_count);
-	bytes_free(&wait_list);
-	if (call->blocking)
-		error = command_wait(command) ?: sharing_collect();
-	if (error)
-		log_refusal(error, "the command failed on %s, or what it needs was lost",
-			    command->queue->remote->name);
-	if (call->event && !error)
-		*call->event = event;
-	else
-		handle_release(event, EVENT);
-	return error;
+	command_submit(command, wait_list.items, wait_list.count);
+	vector_free(&wait_list);
+	return enqueue_conclude(call, command);
+}
+
+cl_int enqueue(const struct enqueue *call, const struct operation *operation)
+{
+	return enqueue_end(call, enqueue_begin(call, operation));
 }
 
 static cl_int enqueue_marker(const struct enqueue *call)
@@ -84,7 +84,7 @@ static cl_int enqueue_marker(const struct enqueue *call)
 
 	if (error)
 		return error;
-	command = enqueue_begin(call, TASK_MARKER);
+	command = enqueue_begin(call, operation_marker("marker", NULL, 0));
 	command->awaits_queue = !call->wait_count;
 	command->blocks_queue = call->type == CL_COMMAND_BARRIER;
 	return enqueue_end(call, command);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "opencl/mem.h"
+#include "opencl/queue.h"
+#include "runtime/graph/loan.h"
 
 struct event_callback {
-	struct callback callback;
+	struct errand callback;
 	void(CL_CALLBACK *notify)(cl_event event, cl_int status, void *data);
 	void *data;
 	/* Held once the callback is posted. */
@@ -20,16 +20,23 @@ static void destroy_event(struct object *object)
 	/* Only a user event that was never set has any left. */
 	while (!list_empty(&event->callbacks))
 		free(list_pop(&event->callbacks, struct event_callback, callback.node));
+	command_put(event->command);
 	if (event->queue)
 		drop(event->queue);
 	drop(event->context);
 	handle_free(event);
 }
 
-static void run_event_callback(struct callback *callback)
+static void run_event_callback(struct errand *callback)
 {
 	struct event_callback *call = container_of(callback, struct event_callback, callback);
 
+	if (call->status < 0) {
+		runtime_lock();
+		command_forgive(call->event->command);
+		runtime_unlock();
+	}
+	assert_unlocked();
 	call->notify(call->event, call->status, call->data);
 	runtime_lock();
 	drop(call->event);
@@ -39,7 +46,7 @@ static void run_event_callback(struct callback *callback)
 
 static void post_due_callbacks(cl_event event)
 {
-	cl_int status = event->command.status;
+	cl_int status = event->command->status;
 	struct event_callback *call;
 
 	for (cl_int due = CL_SUBMITTED; due >= CL_COMPLETE && due >= status; due--) {
@@ -49,51 +56,46 @@ static void post_due_callbacks(cl_event event)
 			list_remove(&call->callback.node);
 			call->event = hold(event);
 			call->status = status < 0 ? status : due;
-			callback_post(&call->callback);
+			errand_post(ERRAND_CALLBACK, &call->callback);
 		}
 	}
 }
 
 static void status_changed(struct command *command)
 {
-	cl_event event = container_of(command, struct _cl_event, command);
-	char text[256];
-
-	post_due_callbacks(event);
-	/* The first failure of a chain speaks for the rest. */
-	if (command->status >= 0 || !event->queue ||
-	    command->status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-		return;
-	snprintf(text, sizeof(text), "command %#x on %s failed with error %d", event->type,
-		 command->queue->remote->name, command->status);
-	if (log_enabled())
-		log_line("%s", text);
-	context_notify(event->context, text);
+	post_due_callbacks(handle_of(command->owner, _cl_event));
 }
 
-cl_event event_create(cl_context context, cl_command_queue queue, cl_command_type type)
+/* Takes over the reference to @command. */
+static cl_event create(cl_context context, cl_command_type type, struct command *command)
 {
 	cl_event event = handle_create(sizeof(*event), EVENT, destroy_event);
 
 	event->context = hold(context);
-	event->queue = queue ? hold(queue) : NULL;
 	event->type = type;
 	list_init(&event->callbacks);
-	command_init(&event->command, &event->handle.object, queue ? &queue->queue : NULL,
-		     status_changed);
+	event->command = command;
+	command->owner = &event->handle.object;
+	command->changed = status_changed;
+	return event;
+}
+
+cl_event event_create(cl_command_queue queue, cl_command_type type, struct command *command)
+{
+	cl_event event = create(queue->context, type, command_get(command));
+
+	event->queue = hold(queue);
 	return event;
 }
 
 cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 {
-	cl_event event;
 	API_CALL();
 
 	if (!handle_is(context, CONTEXT))
 		return created(NULL, refuse_handle(CONTEXT), errcode_ret);
-	event = event_create(context, NULL, CL_COMMAND_USER);
-	user_event_start(&event->command);
-	return created(event, CL_SUCCESS, errcode_ret);
+	return created(create(context, CL_COMMAND_USER, user_event_create()), CL_SUCCESS,
+		       errcode_ret);
 }
 
 cl_int clSetUserEventStatus(cl_event event, cl_int status)
@@ -104,9 +106,9 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status)
 		return refuse(CL_INVALID_EVENT, "not a live user event");
 	if (status > CL_COMPLETE)
 		return refuse(CL_INVALID_VALUE, "the status must be CL_COMPLETE or negative");
-	if (event->command.status <= CL_COMPLETE)
+	if (event->command->status <= CL_COMPLETE)
 		return refuse(CL_INVALID_OPERATION, "the event has been set already");
-	user_event_set(&event->command, status);
+	user_event_set(event->command, status);
 	return CL_SUCCESS;
 }
 
@@ -121,10 +123,6 @@ cl_int clReleaseEvent(cl_event event)
 {
 	API_CALL();
 
-	/* Commands that wait for an unset user event must never see it freed. */
-	if (handle_is(event, EVENT) && !event->queue && event->handle.references == 1 &&
-	    !list_empty(&event->command.waiters))
-		hold(event);
 	return handle_release(event, EVENT);
 }
 
@@ -146,12 +144,12 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events)
 		hold(events[i]);
 	/* The last is mostly the latest, which makes it one wait. */
 	for (cl_uint i = count; i--;)
-		if (command_wait(&events[i]->command))
+		if (command_wait(events[i]->command))
 			error = refuse(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-				       "event %u failed with %d", i, events[i]->command.status);
+				       "event %u failed with %d", i, events[i]->command->status);
 	for (cl_uint i = 0; i < count; i++)
 		drop(events[i]);
-	return error ?: sharing_collect();
+	return error ?: loans_collect();
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value,
@@ -172,9 +170,11 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *val
 	case CL_EVENT_REFERENCE_COUNT:
 		return answer_as(&query, cl_uint, event->handle.references);
 	case CL_EVENT_COMMAND_EXECUTION_STATUS:
-		if (event->command.status > CL_COMPLETE && event->queue)
+		if (event->command->status > CL_COMPLETE && event->queue)
 			runtime_poll();
-		return answer_as(&query, cl_int, event->command.status);
+		if (value && size >= sizeof(cl_int))
+			command_forgive(event->command);
+		return answer_as(&query, cl_int, event->command->status);
 	default:
 		return refuse_query(name);
 	}
@@ -207,19 +207,19 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
 
 	if (!handle_is(event, EVENT))
 		return refuse_handle(EVENT);
-	if (!event->command.timed || event->command.status != CL_COMPLETE)
+	if (!event->command->timed || event->command->status != CL_COMPLETE)
 		return refuse(CL_PROFILING_INFO_NOT_AVAILABLE,
 			      "the command is not complete, or its queue does not profile");
 	switch (name) {
 	case CL_PROFILING_COMMAND_QUEUED:
-		return answer_as(&query, cl_ulong, event->command.queued_at);
+		return answer_as(&query, cl_ulong, event->command->queued_at);
 	case CL_PROFILING_COMMAND_SUBMIT:
-		return answer_as(&query, cl_ulong, event->command.placed_at);
+		return answer_as(&query, cl_ulong, event->command->placed_at);
 	case CL_PROFILING_COMMAND_START:
-		return answer_as(&query, cl_ulong, event->command.started_at);
+		return answer_as(&query, cl_ulong, event->command->started_at);
 	case CL_PROFILING_COMMAND_END:
 	case CL_PROFILING_COMMAND_COMPLETE:
-		return answer_as(&query, cl_ulong, event->command.ended_at);
+		return answer_as(&query, cl_ulong, event->command->ended_at);
 	default:
 		return refuse_query(name);
 	}

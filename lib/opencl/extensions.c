@@ -89,7 +89,7 @@ static void add(struct bytes *list, cl_device_id device, const char *name, bool 
 
 	if (with_version) {
 		snprintf(entry.name, sizeof(entry.name), "%s", name);
-		bytes_push(list, cl_name_version, entry);
+		bytes_append(list, &entry, sizeof(entry));
 	} else {
 		bytes_printf(list, list->size ? " %s" : "%s", name);
 	}

@@ -24,7 +24,7 @@ static bool has_slice_pitch(cl_mem_object_type type)
 struct box image_region_in(cl_mem image, const struct box *layout, const size_t *origin,
 			   const size_t *region)
 {
-	size_t pixel = image->definition.pixel_size;
+	size_t pixel = image->memory.layout.pixel_size;
 	struct box box = *layout;
 
 	box.offset = box_row(layout, origin[1], origin[2]) + origin[0] * pixel;
@@ -36,7 +36,8 @@ struct box image_region_in(cl_mem image, const struct box *layout, const size_t 
 
 cl_int image_region(cl_mem image, const size_t *origin, const size_t *region, struct box *box)
 {
-	const size_t size[3] = { image->definition.width, image->box.rows, image->box.slices };
+	const size_t size[3] = { image->memory.layout.width, image->memory.box.rows,
+				 image->memory.box.slices };
 
 	if (!origin || !region)
 		return refuse(CL_INVALID_VALUE, "the origin or the region is NULL");
@@ -45,7 +46,7 @@ cl_int image_region(cl_mem image, const size_t *origin, const size_t *region, st
 			return refuse(CL_INVALID_VALUE,
 				      "dimension %d: %zu at %zu is empty, or not within %zu", i,
 				      region[i], origin[i], size[i]);
-	*box = image_region_in(image, &image->box, origin, region);
+	*box = image_region_in(image, &image->memory.box, origin, region);
 	return CL_SUCCESS;
 }
 
@@ -67,7 +68,7 @@ cl_int image_host_layout(cl_mem_object_type type, const struct box *shape, size_
 	return CL_SUCCESS;
 }
 
-static bool fits_device(cl_device_id device, const struct msg_memory *image)
+static bool fits_device(cl_device_id device, const struct memory_layout *image)
 {
 	bool volume = image->type == CL_MEM_OBJECT_IMAGE3D;
 	cl_device_info width = volume ? CL_DEVICE_IMAGE3D_MAX_WIDTH : CL_DEVICE_IMAGE2D_MAX_WIDTH;
@@ -82,7 +83,7 @@ static bool fits_device(cl_device_id device, const struct msg_memory *image)
 	       image->array_size <= driver_number(device, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
 }
 
-static cl_int device_verdict(cl_device_id device, const struct msg_memory *image)
+static cl_int device_verdict(cl_device_id device, const struct memory_layout *image)
 {
 	cl_image_format format = { image->channel_order, image->channel_type };
 
@@ -95,14 +96,14 @@ static cl_int device_verdict(cl_device_id device, const struct msg_memory *image
 	return CL_SUCCESS;
 }
 
-cl_int image_check_device(cl_device_id device, const struct msg_memory *image)
+cl_int image_check_device(cl_device_id device, const struct memory_layout *image)
 {
 	cl_int error = device_verdict(device, image);
 
 	return error ? refuse(error, "the device has no images of that size and format") : error;
 }
 
-static cl_int check_any_device(cl_context context, const struct msg_memory *image)
+static cl_int check_any_device(cl_context context, const struct memory_layout *image)
 {
 	for (cl_uint i = 1; i < context->device_count; i++)
 		if (!device_verdict(context->devices[i], image))
@@ -111,7 +112,7 @@ static cl_int check_any_device(cl_context context, const struct msg_memory *imag
 }
 
 static cl_int define_image(const cl_image_format *format, const cl_image_desc *desc,
-			   struct msg_memory *image)
+			   struct memory_layout *image)
 {
 	cl_mem_object_type type = desc ? desc->image_type : 0;
 
@@ -121,7 +122,7 @@ static cl_int define_image(const cl_image_format *format, const cl_image_desc *d
 	    desc->num_mip_levels || desc->num_samples)
 		return refuse(CL_INVALID_IMAGE_DESCRIPTOR,
 			      "unknown image type, mip levels or samples");
-	*image = (struct msg_memory){
+	*image = (struct memory_layout){
 		.type = type,
 		.channel_order = format->image_channel_order,
 		.channel_type = format->image_channel_data_type,
@@ -137,7 +138,7 @@ static cl_int define_image(const cl_image_format *format, const cl_image_desc *d
 	return CL_SUCCESS;
 }
 
-static struct box shape_of(const struct msg_memory *image)
+static struct box shape_of(const struct memory_layout *image)
 {
 	struct box shape = { .width = image->width * image->pixel_size, .rows = 1, .slices = 1 };
 
@@ -182,7 +183,7 @@ static cl_int lay_out(cl_context context, const cl_image_desc *desc, const void 
 				  desc->image_slice_pitch, CL_INVALID_IMAGE_DESCRIPTOR, layout);
 	if (error)
 		return error;
-	if (desc->buffer && !box_fits(layout, desc->buffer->definition.size))
+	if (desc->buffer && !box_fits(layout, desc->buffer->memory.layout.size))
 		return refuse(CL_INVALID_IMAGE_DESCRIPTOR, "the image is larger than its buffer");
 	return mem_check_size(context, box_size(shape), CL_INVALID_IMAGE_SIZE);
 }
@@ -190,7 +191,7 @@ static cl_int lay_out(cl_context context, const cl_image_desc *desc, const void 
 static cl_int create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
 			   const cl_image_desc *desc, void *host_ptr, cl_mem *result)
 {
-	struct msg_memory image;
+	struct memory_layout image;
 	struct box shape, layout;
 	cl_int error = handle_check(context, CONTEXT);
 
@@ -202,7 +203,7 @@ static cl_int create_image(cl_context context, cl_mem_flags flags, const cl_imag
 		error = mem_check_flags(&flags, host_ptr, desc->buffer);
 	if (error)
 		return error;
-	image.flags = flags & KERNEL_ACCESS_FLAGS ? flags & KERNEL_ACCESS_FLAGS : CL_MEM_READ_WRITE;
+	image.flags = mem_kernel_access(flags);
 	shape = shape_of(&image);
 	error = check_any_device(context, &image);
 	if (!error)
@@ -218,7 +219,7 @@ static cl_int create_image(cl_context context, cl_mem_flags flags, const cl_imag
 	*result = mem_create(context, flags, &image, &shape, desc->buffer);
 	(*result)->row_pitch = layout.row_pitch;
 	(*result)->slice_pitch = layout.slice_pitch;
-	error = mem_seed(*result, desc->buffer ? NULL : host_ptr, &layout);
+	error = mem_fill(*result, desc->buffer ? NULL : host_ptr, &layout);
 	if (error)
 		drop(*result);
 	return error;
@@ -289,12 +290,12 @@ cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_fo
 cl_int clGetImageInfo(cl_mem image, cl_image_info name, size_t size, void *value, size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	const struct msg_memory *definition;
+	const struct memory_layout *definition;
 	API_CALL();
 
 	if (!handle_is(image, MEM) || !mem_is_image(image))
 		return refuse(CL_INVALID_MEM_OBJECT, "not a live image");
-	definition = &image->definition;
+	definition = &image->memory.layout;
 	switch (name) {
 	case CL_IMAGE_FORMAT:
 		return answer_as(&query, cl_image_format, definition->channel_order,

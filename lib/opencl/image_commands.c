@@ -5,36 +5,38 @@
 #include "opencl/mem.h"
 
 static cl_int image_end(const struct enqueue *call, cl_mem image, const size_t *origin,
-			const size_t *region, struct copy_end *end)
+			const size_t *region, struct place *end)
 {
 	cl_int error = enqueue_check(call);
 
-	*end = (struct copy_end){ .mem = image };
 	if (!error)
 		error = mem_check_use(call->queue, image, true);
+	if (error)
+		return error;
+	*end = (struct place){ .memory = &image->memory };
+	error = image_region(image, origin, region, &end->box);
 	if (!error)
-		error = image_region(image, origin, region, &end->box);
-	if (!error)
-		memcpy(end->place.origin, origin, sizeof(end->place.origin));
+		memcpy(end->origin, origin, sizeof(end->origin));
 	return error;
 }
 
-static cl_int move_pixels(const struct enqueue *call, enum task_op op, cl_mem image,
+static cl_int move_pixels(const struct enqueue *call, enum operation_type type, cl_mem image,
 			  const size_t *origin, const size_t *region, size_t row_pitch,
 			  size_t slice_pitch, const void *ptr)
 {
 	struct host_side host = { .base = (char *)ptr };
-	struct copy_end end;
+	struct place end;
 	cl_int error = image_end(call, image, origin, region, &end);
 
 	if (!error && !ptr)
 		error = refuse(CL_INVALID_VALUE, "the host pointer is NULL");
 	if (!error)
-		error = mem_check_host_access(image, op == TASK_SEND, op == TASK_RECEIVE);
+		error = mem_check_host_access(image, type == OPERATION_READ,
+					      type == OPERATION_WRITE);
 	if (!error)
-		error = image_host_layout(image->definition.type, &end.box, row_pitch, slice_pitch,
-					  CL_INVALID_VALUE, &host.box);
-	return error ? error : enqueue_move(call, op, image, &end.box, &host);
+		error = image_host_layout(image->memory.layout.type, &end.box, row_pitch,
+					  slice_pitch, CL_INVALID_VALUE, &host.box);
+	return error ?: enqueue(call, operation_move(type, &image->memory, &end.box, &host));
 }
 
 cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -46,7 +48,8 @@ cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking
 				      blocking };
 	API_CALL();
 
-	return move_pixels(&call, TASK_SEND, image, origin, region, row_pitch, slice_pitch, ptr);
+	return move_pixels(&call, OPERATION_READ, image, origin, region, row_pitch, slice_pitch,
+			   ptr);
 }
 
 cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -58,7 +61,8 @@ cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blockin
 				      blocking };
 	API_CALL();
 
-	return move_pixels(&call, TASK_RECEIVE, image, origin, region, row_pitch, slice_pitch, ptr);
+	return move_pixels(&call, OPERATION_WRITE, image, origin, region, row_pitch, slice_pitch,
+			   ptr);
 }
 
 cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour,
@@ -67,19 +71,20 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
 {
 	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_FILL_IMAGE,
 				      false };
-	cl_uint4 padded = {};
-	struct copy_end to;
+	struct fill fill = { .pattern_size = sizeof(cl_uint4) };
 	cl_int error;
 	API_CALL();
 
-	error = image_end(&call, image, origin, region, &to);
+	error = image_end(&call, image, origin, region, &fill.to);
 	if (error)
 		return error;
 	if (!colour)
 		return refuse(CL_INVALID_VALUE, "the colour is NULL");
-	memcpy(&padded, colour,
-	       image->definition.channel_order == CL_DEPTH ? sizeof(cl_float) : sizeof(padded));
-	return enqueue_fill(&call, &to, region, &padded, sizeof(padded));
+	memcpy(fill.region, region, sizeof(fill.region));
+	memcpy(fill.pattern, colour,
+	       image->memory.layout.channel_order == CL_DEPTH ? sizeof(cl_float) :
+								sizeof(cl_uint4));
+	return enqueue(&call, operation_fill(&fill));
 }
 
 cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
@@ -89,7 +94,7 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
 {
 	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_COPY_IMAGE,
 				      false };
-	struct copy_end from, to;
+	struct place from, to;
 	cl_int error;
 	API_CALL();
 
@@ -98,8 +103,8 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
 		error = image_end(&call, target, target_origin, region, &to);
 	if (error)
 		return error;
-	if (source->definition.channel_order != target->definition.channel_order ||
-	    source->definition.channel_type != target->definition.channel_type)
+	if (source->memory.layout.channel_order != target->memory.layout.channel_order ||
+	    source->memory.layout.channel_type != target->memory.layout.channel_type)
 		return refuse(CL_IMAGE_FORMAT_MISMATCH, "the images' formats differ");
 	return enqueue_copy(&call, &from, &to, region);
 }
@@ -107,7 +112,7 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
 static cl_int copy_with_buffer(const struct enqueue *call, cl_mem image, const size_t *origin,
 			       const size_t *region, cl_mem buffer, size_t offset)
 {
-	struct copy_end pixels, bytes = { buffer, .place.origin = { offset } };
+	struct place pixels, bytes;
 	cl_int error = image_end(call, image, origin, region, &pixels);
 
 	if (!error)
@@ -115,7 +120,7 @@ static cl_int copy_with_buffer(const struct enqueue *call, cl_mem image, const s
 	if (!error && image->parent == buffer)
 		error = refuse(CL_INVALID_MEM_OBJECT, "the image is made of that very buffer");
 	if (!error)
-		error = buffer_range(buffer, offset, box_size(&pixels.box), &bytes.box);
+		error = buffer_place(buffer, offset, box_size(&pixels.box), &bytes);
 	if (error)
 		return error;
 	if (call->type == CL_COMMAND_COPY_IMAGE_TO_BUFFER)

@@ -104,7 +104,7 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
 				  cl_uint num_entries, cl_image_format *formats,
 				  cl_uint *num_formats)
 {
-	struct bytes all = {};
+	vector(cl_image_format) all = {};
 	API_CALL();
 
 	if (!handle_is(context, CONTEXT))
@@ -121,15 +121,13 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
 
 		/* We cannot move the pixels of a vendor's own format. */
 		for (size_t i = 0; i < count; i++)
-			if (format_pixel_size(&own[i]) &&
-			    !contains((cl_image_format *)all.data,
-				      bytes_count(&all, cl_image_format), &own[i]))
-				bytes_push(&all, cl_image_format, own[i]);
+			if (format_pixel_size(&own[i]) && !contains(all.items, all.count, &own[i]))
+				vector_push(&all, own[i]);
 	}
-	if (formats && all.size)
-		memcpy(formats, all.data, min_u64(all.size, num_entries * sizeof(*formats)));
+	if (formats && all.count)
+		memcpy(formats, all.items, min_u64(all.count, num_entries) * sizeof(*formats));
 	if (num_formats)
-		*num_formats = bytes_count(&all, cl_image_format);
-	bytes_free(&all);
+		*num_formats = all.count;
+	vector_free(&all);
 	return CL_SUCCESS;
 }

@@ -7,11 +7,10 @@
 #include "opencl/program.h"
 #include "program/analysis/memo.h"
 
-struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device)
+struct kernel *kernel_device(cl_kernel kernel, cl_device_id device)
 {
 	const struct program_device *entry = program_device(kernel->program, device);
-	struct kernel_device *found =
-		entry ? &kernel->devices[entry - kernel->program->devices] : NULL;
+	struct kernel *found = entry ? &kernel->devices[entry - kernel->program->devices] : NULL;
 
 	return found && found->info ? found : NULL;
 }
@@ -54,9 +53,9 @@ static bool same_signature(const struct kernel_info *a, const struct kernel_info
 /* A program cannot be rebuilt while it has kernels, so they can point into its builds. */
 static cl_int create_kernel(cl_program program, const char *name, cl_kernel *result)
 {
-	cl_kernel kernel = handle_create(sizeof(*kernel) + program->device_count *
-								   sizeof(struct kernel_device),
-					 KERNEL, destroy_kernel);
+	cl_kernel kernel =
+		handle_create(sizeof(*kernel) + program->device_count * sizeof(struct kernel),
+			      KERNEL, destroy_kernel);
 	bool consistent = true;
 
 	kernel->program = hold(program);
@@ -71,11 +70,11 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
 		if (build)
 			consistent &= same_signature(info, kernel->info);
 		if (info)
-			kernel->devices[i] = (struct kernel_device){
-				build, info,
-				analysis_kernel(build->analysis, name, info->limits.argument_count),
-				NULL
-			};
+			kernel->devices[i] =
+				(struct kernel){ build, info,
+						 analysis_kernel(build->analysis, name,
+								 info->limits.argument_count),
+						 NULL };
 	}
 	if (!consistent || !kernel->info) {
 		cl_int error = kernel->info ? CL_INVALID_KERNEL_DEFINITION : CL_INVALID_KERNEL_NAME;
@@ -84,7 +83,7 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
 		return refuse(error, "kernel %s is missing, or differs between devices", name);
 	}
 	kernel->arguments =
-		must_zalloc(kernel->info->limits.argument_count * sizeof(struct argument));
+		must_zalloc(kernel->info->limits.argument_count * sizeof(struct kernel_argument));
 	*result = kernel;
 	return CL_SUCCESS;
 }
@@ -155,7 +154,7 @@ cl_kernel clCloneKernel(cl_kernel source, cl_int *errcode_ret)
 	if (!error)
 		error = create_kernel(source->program, source->info->name, &clone);
 	for (size_t i = 0; !error && i < source->info->limits.argument_count; i++) {
-		const struct argument *argument = &source->arguments[i];
+		const struct kernel_argument *argument = &source->arguments[i];
 
 		clone->arguments[i].set = argument->set;
 		clone->arguments[i].number = argument->number;
@@ -179,7 +178,7 @@ cl_int clReleaseKernel(cl_kernel kernel)
 	return handle_release(kernel, KERNEL);
 }
 
-static cl_int set_value(struct argument *argument, const struct argument_traits *traits,
+static cl_int set_value(struct kernel_argument *argument, const struct argument_traits *traits,
 			size_t size, const void *value)
 {
 	if (!value)
@@ -191,7 +190,7 @@ static cl_int set_value(struct argument *argument, const struct argument_traits 
 	return CL_SUCCESS;
 }
 
-static cl_int set_local(struct argument *argument, size_t size, const void *value)
+static cl_int set_local(struct kernel_argument *argument, size_t size, const void *value)
 {
 	if (value)
 		return refuse(CL_INVALID_ARG_VALUE, "local memory takes no value");
@@ -211,7 +210,7 @@ static cl_int check_image_argument(const struct argument_traits *traits, cl_mem 
 	return CL_SUCCESS;
 }
 
-static cl_int set_object(cl_context context, struct argument *argument,
+static cl_int set_object(cl_context context, struct kernel_argument *argument,
 			 const struct argument_traits *traits, size_t size, const void *value)
 {
 	void *object = NULL;
@@ -245,7 +244,7 @@ static cl_int set_object(cl_context context, struct argument *argument,
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
 	const struct argument_traits *traits;
-	struct argument *argument;
+	struct kernel_argument *argument;
 	cl_int error;
 	API_CALL();
 

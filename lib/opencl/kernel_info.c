@@ -63,8 +63,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
 }
 
 /* A program of one device lets the caller leave the device out. */
-static cl_int find_device(cl_kernel kernel, cl_device_id *device,
-			  const struct kernel_device **built)
+static cl_int find_device(cl_kernel kernel, cl_device_id *device, const struct kernel **built)
 {
 	if (!handle_is(kernel, KERNEL))
 		return refuse_handle(KERNEL);
@@ -80,7 +79,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 				size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	const struct kernel_device *built = NULL;
+	const struct kernel *built = NULL;
 	const struct kernel_limits *limits;
 	cl_int error;
 	API_CALL();
@@ -109,8 +108,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 			       size_t input_size, const void *input, size_t size, void *value,
 			       size_t *size_ret)
 {
-	struct msg_sub_group_info question = { .name = name, .room = value ? size : SIZE_MAX };
-	const struct kernel_device *built = NULL;
+	const struct kernel *built = NULL;
 	struct bytes reply = {};
 	cl_int error;
 	API_CALL();
@@ -122,9 +120,8 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 		return refuse(CL_INVALID_OPERATION, "the device has no sub-groups");
 	if (input && input_size > MAX_SUB_GROUP_INPUT)
 		return refuse(CL_INVALID_VALUE, "the input is more than three sizes");
-	question.kernel = built->info - built->build->kernels.kernels;
-	error = build_get_sub_group_info(built->build, &question, input, input ? input_size : 0,
-					 &reply);
+	error = build_get_sub_group_info(built, name, input, input ? input_size : 0,
+					 value ? size : SIZE_MAX, &reply);
 	if (error)
 		log_refusal(error, "the driver refused the query");
 	else

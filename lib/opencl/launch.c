@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Checks a launch as its driver would, and works out which bytes it touches. */
+/* Checks a launch as its driver would. */
 #include "opencl/mem.h"
 #include "opencl/program.h"
-#include "program/analysis/memo.h"
 
-struct launch {
+struct launch_call {
 	const struct enqueue *call;
 	cl_kernel kernel;
-	struct kernel_device *built;
+	struct kernel *built;
 	struct launch_geometry geometry;
 };
 
-static cl_int check_group(const struct launch *launch, const size_t *local)
+static cl_int check_group(const struct launch_call *launch, const size_t *local)
 {
 	const struct device_limits *device = &launch->call->queue->device->limits;
 	const uint64_t *required = launch->built->info->limits.required_size;
@@ -40,7 +39,7 @@ static cl_int check_group(const struct launch *launch, const size_t *local)
 	return CL_SUCCESS;
 }
 
-static cl_int check_geometry(struct launch *launch, cl_uint dimensions, const size_t *offset,
+static cl_int check_geometry(struct launch_call *launch, cl_uint dimensions, const size_t *offset,
 			     const size_t *global, const size_t *local)
 {
 	size_t largest =
@@ -69,140 +68,91 @@ static cl_int check_geometry(struct launch *launch, cl_uint dimensions, const si
 	return local ? check_group(launch, local) : CL_SUCCESS;
 }
 
-static cl_int check_arguments(const struct launch *launch)
+static cl_int resolve_argument(const struct launch_call *launch, size_t index,
+			       struct argument *argument)
 {
+	const struct kernel_argument *given = &launch->kernel->arguments[index];
 	const struct kernel_info *info = launch->built->info;
-	cl_command_queue queue = launch->call->queue;
+	void *handle;
+
+	*argument = (struct argument){ .kind = info->arguments[index].traits.kind };
+	if (!given->set)
+		return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s is not set", index,
+			      info->name);
+	if (argument->kind == ARGUMENT_VALUE) {
+		argument->value = given->value.data;
+		argument->size = given->value.size;
+		return CL_SUCCESS;
+	}
+	if (argument->kind == ARGUMENT_LOCAL || !given->number) {
+		argument->size = given->number;
+		return CL_SUCCESS;
+	}
+	handle = handle_find(given->number);
+	if (!handle)
+		return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s has been released", index,
+			      info->name);
+	if (argument->kind == ARGUMENT_SAMPLER) {
+		argument->sampler = &((cl_sampler)handle)->sampler;
+		return CL_SUCCESS;
+	}
+	argument->memory = &((cl_mem)handle)->memory;
+	return mem_check_use(launch->call->queue, handle, argument->kind == ARGUMENT_IMAGE);
+}
+
+/*
+ * Only the driver knows whether it runs a group above the kernel's own limit, or
+ * uneven groups of this program.
+ */
+static bool is_in_doubt(const struct launch *launch)
+{
+	const uint64_t *local = launch->geometry.local;
+
+	return local[0] * local[1] * local[2] > launch->info->limits.work_group_size ||
+	       geometry_is_uneven(&launch->geometry);
+}
+
+static cl_int submit(const struct launch_call *launch, const struct argument *arguments)
+{
+	const struct operation *operation =
+		operation_launch(launch->built, &launch->geometry, arguments);
 	cl_int error = CL_SUCCESS;
 
-	for (size_t i = 0; !error && i < info->limits.argument_count; i++) {
-		const struct argument *argument = &launch->kernel->arguments[i];
-		enum argument_kind kind = info->arguments[i].traits.kind;
-		void *object;
-
-		if (!argument->set)
-			return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s is not set", i,
-				      info->name);
-		if (kind == ARGUMENT_VALUE || kind == ARGUMENT_LOCAL || !argument->number)
-			continue;
-		object = handle_find(argument->number);
-		if (!object)
-			return refuse(CL_INVALID_KERNEL_ARGS,
-				      "argument %zu of %s has been released", i, info->name);
-		if (kind != ARGUMENT_SAMPLER)
-			error = mem_check_use(queue, object, kind == ARGUMENT_IMAGE);
-	}
-	if (!error &&
-	    kernel_local_memory(launch->kernel, info) > queue->device->limits.local_memory)
-		return refuse(CL_OUT_OF_RESOURCES,
-			      "%s needs more than the device's %lu bytes of local memory",
-			      info->name, queue->device->limits.local_memory);
+	if (operation->type == OPERATION_LAUNCH && is_in_doubt(&operation->launch))
+		error = build_try_launch(&operation->launch);
+	if (!error)
+		return enqueue(launch->call, operation);
+	log_refusal(error, "the driver does not run %s with that local size", operation->name);
+	operation_put(operation);
 	return error;
 }
 
-static void access_buffer(struct command *command, const struct launch *launch, size_t index,
-			  const struct touch *touches, size_t touch_count, cl_mem buffer)
+static cl_int check_arguments_and_submit(const struct launch_call *launch)
 {
-	const struct argument_traits *traits = &launch->built->info->arguments[index].traits;
-	bool writes = traits->address != CL_KERNEL_ARG_ADDRESS_CONSTANT;
-	size_t accesses = command->accesses.size;
-
-	for (size_t i = 0; i < touch_count; i++) {
-		struct box box = touches[i].box;
-
-		box.offset += buffer->box.offset;
-		if (touches[i].argument == index)
-			command_access(command, &buffer->root->memory,
-				       writes ? touches[i].mode : ACCESS_READ, &box);
-	}
-	if (command->accesses.size == accesses)
-		command_access(command, &buffer->root->memory, 0, &buffer->box);
-}
-
-static const struct touch *predict(const struct launch *launch, size_t *touch_count)
-{
+	/* Guarded by the lock, and kept to spare each launch an allocation. */
+	static vector(struct argument) arguments;
+	cl_ulong local_memory = launch->call->queue->device->limits.local_memory;
 	const struct kernel_info *info = launch->built->info;
-	/* Guarded by the lock, and kept to spare each launch two allocations. */
-	static struct bytes values, sizes;
 
-	values.size = sizes.size = 0;
+	arguments.count = 0;
 	for (size_t i = 0; i < info->limits.argument_count; i++) {
-		const struct argument *argument = &launch->kernel->arguments[i];
-		cl_mem buffer = NULL;
+		cl_int error =
+			resolve_argument(launch, i, vector_push(&arguments, (struct argument){}));
 
-		if (info->arguments[i].traits.kind == ARGUMENT_BUFFER && argument->number)
-			buffer = handle_find(argument->number);
-		put_u64(&sizes, buffer ? buffer->definition.size : 0);
-		bytes_push(&values, struct launch_argument,
-			   (struct launch_argument){ argument->value.data, argument->value.size });
+		if (error)
+			return error;
 	}
-	return analysis_touches(&launch->built->memo, launch->built->analysis, &launch->geometry,
-				(struct launch_argument *)values.data, (uint64_t *)sizes.data,
-				info->limits.argument_count, touch_count);
-}
-
-static void put_arguments(struct command *command, const struct launch *launch)
-{
-	const struct kernel_info *info = launch->built->info;
-	const struct argument *arguments = launch->kernel->arguments;
-	size_t touch_count;
-	const struct touch *touches = predict(launch, &touch_count);
-
-	for (size_t i = 0; i < info->limits.argument_count; i++) {
-		const struct argument_traits *traits = &info->arguments[i].traits;
-		cl_mem mem;
-
-		if (traits->kind == ARGUMENT_VALUE) {
-			put_value_argument(&command->body, arguments[i].value.data,
-					   arguments[i].value.size);
-			continue;
-		}
-		put_argument(&command->body, traits->kind, arguments[i].number);
-		if (traits->kind == ARGUMENT_LOCAL || !arguments[i].number)
-			continue;
-		mem = handle_find(arguments[i].number);
-		command_use(command, &mem->handle.object);
-		if (traits->kind == ARGUMENT_BUFFER)
-			access_buffer(command, launch, i, touches, touch_count, mem);
-		else if (traits->kind == ARGUMENT_IMAGE)
-			command_access(command, &mem->root->memory,
-				       traits->access == CL_KERNEL_ARG_ACCESS_READ_ONLY ?
-					       ACCESS_READ :
-					       ACCESS_READ | ACCESS_WRITE,
-				       &mem->box);
-	}
-}
-
-static cl_int submit(const struct launch *launch)
-{
-	const struct launch_geometry *geometry = &launch->geometry;
-	struct build *build = launch->built->build;
-	struct task_launch body = {
-		.program = build->object.id,
-		.kernel = launch->built->info - build->kernels.kernels,
-		.dimensions = geometry->dimensions,
-	};
-	struct command *command;
-
-	for (int i = 0; i < 3; i++)
-		if (!geometry->global[i])
-			return enqueue_end(launch->call, enqueue_begin(launch->call, TASK_MARKER));
-	command = enqueue_begin(launch->call, TASK_LAUNCH);
-	command->name = launch->built->info->name;
-	command_use(command, &build->object);
-	put_field(&command->body, &body, sizeof(body));
-	for (cl_uint i = 0; i < body.dimensions; i++)
-		bytes_push(&command->body, struct task_axis,
-			   (struct task_axis){ geometry->offset[i], geometry->global[i],
-					       geometry->local[i] });
-	put_arguments(command, launch);
-	return enqueue_end(launch->call, command);
+	if (kernel_local_memory(launch->kernel, info) > local_memory)
+		return refuse(CL_OUT_OF_RESOURCES,
+			      "%s needs more than the device's %lu bytes of local memory",
+			      info->name, local_memory);
+	return submit(launch, arguments.items);
 }
 
 static cl_int enqueue_launch(const struct enqueue *call, cl_kernel kernel, cl_uint dimensions,
 			     const size_t *offset, const size_t *global, const size_t *local)
 {
-	struct launch launch = { .call = call, .kernel = kernel };
+	struct launch_call launch = { .call = call, .kernel = kernel };
 	cl_int error = enqueue_check(call);
 
 	if (!error)
@@ -216,9 +166,7 @@ static cl_int enqueue_launch(const struct enqueue *call, cl_kernel kernel, cl_ui
 		return refuse(CL_INVALID_PROGRAM_EXECUTABLE,
 			      "the kernel is not built for the device");
 	error = check_geometry(&launch, dimensions, offset, global, local);
-	if (!error)
-		error = check_arguments(&launch);
-	return error ? error : submit(&launch);
+	return error ?: check_arguments_and_submit(&launch);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -1,73 +1,93 @@
 // SPDX-License-Identifier: MIT
-/* A map is a read into the memory's mirror on this node, and an unmap a write from it. */
-#include <stdlib.h>
-#include <sys/mman.h>
-
+/* A map makes the host's copy of some bytes current, and an unmap makes it the newest. */
 #include "opencl/mem.h"
 
 struct mapping {
 	struct box box;
-	struct host_side host;
-	bool writes;
-	struct list node;
+	unsigned int mode;
+	/* Held. */
+	struct command *map;
+	/* A ring of those with the same pointer. */
+	struct list ring;
 };
 
-cl_uint mem_map_count(cl_mem mem)
+static void add_mapping(cl_mem mem, const void *pointer, const struct mapping *new)
 {
-	cl_uint count = 0;
+	struct mapping *oldest = table_get(&mem->mappings, (uintptr_t)pointer);
+	struct mapping *mapping = must_copy(new, sizeof(*new));
 
-	for (struct list *node = mem->mappings.next; node != &mem->mappings; node = node->next)
-		count++;
-	return count;
+	list_init(&mapping->ring);
+	if (oldest)
+		list_append(&oldest->ring, &mapping->ring);
+	else
+		table_add(&mem->mappings, (uintptr_t)pointer, mapping);
+	mem->map_count++;
+}
+
+/* The oldest with that pointer, or NULL. */
+static struct mapping *take_mapping(cl_mem mem, const void *pointer)
+{
+	struct mapping *mapping = table_remove(&mem->mappings, (uintptr_t)pointer);
+
+	if (!mapping)
+		return NULL;
+	if (!list_empty(&mapping->ring))
+		table_add(&mem->mappings, (uintptr_t)pointer,
+			  list_first(&mapping->ring, struct mapping, ring));
+	list_remove(&mapping->ring);
+	mem->map_count--;
+	return mapping;
+}
+
+static void free_mapping(struct mapping *mapping)
+{
+	command_put(mapping->map);
+	free(mapping);
 }
 
 void mem_forget_mappings(cl_mem mem)
 {
-	while (!list_empty(&mem->mappings))
-		free(list_pop(&mem->mappings, struct mapping, node));
-}
+	struct mapping *oldest;
 
-static cl_int make_mirror(cl_mem root)
-{
-	void *mirror;
-
-	if (root->mirror)
-		return CL_SUCCESS;
-	/* Only the pages that get mapped will ever take memory. */
-	mirror = mmap(NULL, root->definition.size, PROT_READ | PROT_WRITE,
-		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (mirror == MAP_FAILED)
-		return refuse(CL_MAP_FAILURE, "no address space for the mapping: %m");
-	root->mirror = mirror;
-	return CL_SUCCESS;
+	table_for_each(oldest, &mem->mappings) {
+		while (!list_empty(&oldest->ring))
+			free_mapping(list_pop(&oldest->ring, struct mapping, ring));
+		free_mapping(oldest);
+	}
+	table_free(&mem->mappings);
 }
 
 static cl_int map(const struct enqueue *call, cl_mem mem, cl_map_flags flags, const struct box *box,
 		  const struct box *host_box, void **pointer)
 {
 	bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
-	struct mapping mapping = { .box = *box, .writes = flags != CL_MAP_READ };
+	struct mapping mapping = { *box, .mode = (discards ? 0 : ACCESS_READ) |
+						 (flags == CL_MAP_READ ? 0 : ACCESS_WRITE) };
+	struct memory *root = mem->memory.root;
 	cl_int error;
 
 	if (!discards && (flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)))
 		return refuse(CL_INVALID_VALUE, "the map flags %#lx are unknown or exclusive",
 			      flags);
 	error = mem_check_host_access(mem, flags & CL_MAP_READ, flags & ~(cl_map_flags)CL_MAP_READ);
-	if (!error)
-		error = make_mirror(mem->root);
 	if (error)
 		return error;
-	mapping.host = (struct host_side){ mem->root->mirror, *host_box, .is_map = true };
-	if (discards)
-		error = enqueue_end(call, enqueue_begin(call, TASK_MARKER));
-	else
-		error = enqueue_move(call, TASK_SEND, mem, box, &mapping.host);
-	if (error)
-		return error;
-	list_append(&mem->mappings,
-		    &((struct mapping *)must_copy(&mapping, sizeof(mapping)))->node);
-	*pointer = mapping.host.base + host_box->offset;
-	return CL_SUCCESS;
+	if (!host_copy_pin(root, box))
+		return refuse(CL_MAP_FAILURE, "no memory or address space for the mapping");
+	*pointer = root->host.bytes + host_box->offset;
+	mapping.map = enqueue_begin(
+		call, operation_mapping(OPERATION_MAP, &mem->memory, box, mapping.mode));
+	/* Another thread may release it meanwhile. */
+	hold(mem);
+	error = enqueue_end(call, command_get(mapping.map));
+	if (error) {
+		host_copy_unpin(root, box);
+		command_put(mapping.map);
+	} else {
+		add_mapping(mem, *pointer, &mapping);
+	}
+	drop(mem);
+	return error;
 }
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -94,9 +114,9 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
 /* What the application is told to step by between slices or layers; 0 if there are none. */
 static size_t layer_pitch(cl_mem image)
 {
-	if (image->definition.type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+	if (image->memory.layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
 		return image->host_box.row_pitch;
-	return image->definition.depth || image->definition.array_size ?
+	return image->memory.layout.depth || image->memory.layout.array_size ?
 		       image->host_box.slice_pitch :
 		       0;
 }
@@ -131,16 +151,6 @@ void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, 
 	return created(pointer, error, errcode_ret);
 }
 
-static struct mapping *find_mapping(cl_mem mem, const void *pointer)
-{
-	struct mapping *mapping;
-
-	list_for_each(mapping, &mem->mappings, node)
-		if (mapping->host.base + mapping->host.box.offset == pointer)
-			return mapping;
-	return NULL;
-}
-
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem mem, void *pointer,
 			       cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
@@ -148,6 +158,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem mem, void *pointer
 		queue, wait_count, wait_list, event, CL_COMMAND_UNMAP_MEM_OBJECT, false
 	};
 	struct mapping *mapping;
+	struct command *unmap;
 	cl_int error;
 	API_CALL();
 
@@ -156,15 +167,14 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem mem, void *pointer
 		error = mem_check_use(queue, mem, handle_is(mem, MEM) && mem_is_image(mem));
 	if (error)
 		return error;
-	mapping = find_mapping(mem, pointer);
+	mapping = take_mapping(mem, pointer);
 	if (!mapping)
 		return refuse(CL_INVALID_VALUE, "%p is not a mapping of that memory object",
 			      pointer);
-	list_remove(&mapping->node);
-	if (mapping->writes)
-		error = enqueue_move(&call, TASK_RECEIVE, mem, &mapping->box, &mapping->host);
-	else
-		error = enqueue_end(&call, enqueue_begin(&call, TASK_MARKER));
-	free(mapping);
+	unmap = enqueue_begin(&call, operation_mapping(OPERATION_UNMAP, &mem->memory, &mapping->box,
+						       mapping->mode));
+	unmap->map = mapping->map;
+	error = enqueue_end(&call, unmap);
+	free_mapping(mapping);
 	return error;
 }

@@ -2,11 +2,6 @@
 /* What buffers and images share. */
 #include "opencl/mem.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-
-#include "runtime/seed.h"
-
 static bool several(cl_mem_flags flags)
 {
 	return flags & (flags - 1);
@@ -67,65 +62,46 @@ static void destroy_mem(struct object *object)
 
 	mem_forget_mappings(mem);
 	destructors_run(&mem->destructors, mem);
-	if (mem->parent)
-		drop(mem->parent);
-	else
-		memory_destroy(&mem->memory);
-	if (mem->mirror && !(mem->flags & CL_MEM_USE_HOST_PTR))
-		munmap(mem->mirror, mem->definition.size);
+	memory_destroy(&mem->memory);
 	drop(mem->context);
 	handle_free(mem);
 }
 
-cl_mem mem_create(cl_context context, cl_mem_flags flags, const struct msg_memory *definition,
+cl_mem mem_create(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
 		  const struct box *box, cl_mem parent)
 {
 	cl_mem mem = handle_create(sizeof(*mem), MEM, destroy_mem);
-	struct object *object = &mem->handle.object;
 
 	mem->context = hold(context);
 	mem->flags = flags;
-	mem->definition = *definition;
-	mem->definition.id = object->id;
-	mem->box = *box;
+	mem->parent = parent;
 	list_init(&mem->destructors);
-	list_init(&mem->mappings);
-	if (parent) {
-		mem->parent = hold(parent);
-		mem->root = parent->root;
-		mem->box.offset += parent->box.offset;
-		object->parent = &parent->handle.object;
-		mem->definition.parent = object->parent->id;
-	} else {
-		mem->root = mem;
-		memory_init(&mem->memory, object, box);
-	}
-	mem->host_box = mem->box;
-	object_set_definition(object, MSG_MEMORY, &mem->definition, sizeof(mem->definition));
+	memory_init(&mem->memory, &mem->handle.object, runtime_planner(), layout, box,
+		    parent ? &parent->memory : NULL);
+	mem->memory.layout.flags = mem_kernel_access(flags);
+	mem->host_box = mem->memory.box;
 	handle_publish(mem);
 	return mem;
 }
 
-cl_int mem_seed(cl_mem mem, void *host_ptr, const struct box *host_box)
+cl_int mem_fill(cl_mem mem, void *host_ptr, const struct box *host_box)
 {
-	void *copy;
-
-	if (!host_ptr)
-		return CL_SUCCESS;
-	if (mem->flags & CL_MEM_USE_HOST_PTR) {
-		mem->mirror = host_ptr;
+	if (mem->flags & CL_MEM_USE_HOST_PTR && host_ptr) {
 		mem->host_box = *host_box;
-		if (box_is_range(host_box)) {
-			memory_set_seed(&mem->memory, host_ptr, false);
-			return CL_SUCCESS;
-		}
-	}
-	copy = seed_allocate(box_size(host_box));
-	if (!copy)
+		host_copy_borrow(&mem->memory, host_ptr, host_box);
+	} else if (host_ptr && !host_copy_fill(&mem->memory, host_ptr, host_box)) {
 		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for a copy of the host data");
-	box_pack(host_box, host_ptr, copy);
-	memory_set_seed(&mem->memory, copy, true);
+	}
 	return CL_SUCCESS;
+}
+
+struct memory **memories_of(const cl_mem *mems, size_t count)
+{
+	struct memory **memories = must_zalloc(count * sizeof(*memories));
+
+	for (size_t i = 0; i < count; i++)
+		memories[i] = &mems[i]->memory;
+	return memories;
 }
 
 cl_int mem_check_use(cl_command_queue queue, cl_mem mem, bool image)
@@ -136,13 +112,13 @@ cl_int mem_check_use(cl_command_queue queue, cl_mem mem, bool image)
 		return refuse(CL_INVALID_MEM_OBJECT, "not a live %s", image ? "image" : "buffer");
 	if (mem->context != queue->context)
 		return refuse(CL_INVALID_CONTEXT, "the memory object is of another context");
-	if (mem->definition.origin % limits->base_alignment)
+	if (mem->memory.layout.origin % limits->base_alignment)
 		return refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET,
 			      "this device needs sub-buffers at multiples of %zu bytes",
 			      limits->base_alignment);
 	/* With one device, creation has checked all this. */
 	if (image && mem->context->device_count > 1)
-		return image_check_device(queue->device, &mem->definition);
+		return image_check_device(queue->device, &mem->memory.layout);
 	return CL_SUCCESS;
 }
 
@@ -165,6 +141,8 @@ cl_int clReleaseMemObject(cl_mem mem)
 {
 	API_CALL();
 
+	if (handle_is(mem, MEM) && mem->handle.references == 1)
+		mem->memory.abandoned = true;
 	return handle_release(mem, MEM);
 }
 
@@ -190,20 +168,20 @@ cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t size, void *value
 		return refuse_handle(MEM);
 	switch (name) {
 	case CL_MEM_TYPE:
-		return answer_as(&query, cl_mem_object_type, mem->definition.type);
+		return answer_as(&query, cl_mem_object_type, mem->memory.layout.type);
 	case CL_MEM_FLAGS:
 		return answer_as(&query, cl_mem_flags, mem->flags);
 	case CL_MEM_SIZE:
 		return answer_as(&query, size_t,
-				 mem_is_image(mem) ? mem->slice_pitch * mem->box.slices :
-						     mem->definition.size);
+				 mem_is_image(mem) ? mem->slice_pitch * mem->memory.box.slices :
+						     mem->memory.layout.size);
 	case CL_MEM_HOST_PTR:
 		return answer_as(&query, void *,
 				 mem->flags &CL_MEM_USE_HOST_PTR ?
-					 mem->root->mirror + mem->host_box.offset :
+					 mem->memory.root->host.bytes + mem->host_box.offset :
 					 NULL);
 	case CL_MEM_MAP_COUNT:
-		return answer_as(&query, cl_uint, mem_map_count(mem));
+		return answer_as(&query, cl_uint, mem->map_count);
 	case CL_MEM_REFERENCE_COUNT:
 		return answer_as(&query, cl_uint, mem->handle.references);
 	case CL_MEM_CONTEXT:
@@ -211,7 +189,7 @@ cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t size, void *value
 	case CL_MEM_ASSOCIATED_MEMOBJECT:
 		return answer_as(&query, cl_mem, mem->parent);
 	case CL_MEM_OFFSET:
-		return answer_as(&query, size_t, mem->definition.origin);
+		return answer_as(&query, size_t, mem->memory.layout.origin);
 	case CL_MEM_USES_SVM_POINTER:
 		return answer_as(&query, cl_bool, CL_FALSE);
 	case CL_MEM_PROPERTIES:

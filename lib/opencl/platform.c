@@ -8,7 +8,7 @@
 
 struct _cl_platform_id the_platform = { .handle = { .dispatch = &dispatch, .kind = PLATFORM } };
 
-static struct bytes chosen_devices;
+static struct device_list chosen_devices;
 static char why_no_devices[SNUCL_REASON_SIZE];
 
 static void list_devices(void)
@@ -16,7 +16,7 @@ static void list_devices(void)
 	const char *selection = getenv("SNUCL_DEVICES");
 	/* Devices point into this for the life of the process. */
 	static struct fabric_device *described;
-	static struct bytes usable;
+	static struct device_list usable;
 	int count = fabric_list_devices(&described, why_no_devices);
 
 	for (int i = 0; i < count; i++) {
@@ -24,15 +24,14 @@ static void list_devices(void)
 			description_version(described[i].info, described[i].desc.info_size);
 
 		if (version == PROTOCOL_VERSION)
-			bytes_push(&usable, cl_device_id, device_create(&described[i]));
+			vector_push(&usable, device_describe(&described[i]));
 		else
 			log_line(
 				"%s speaks protocol %lu and this library %d; install one release on all nodes",
 				described[i].desc.node, version, PROTOCOL_VERSION);
 	}
-	if (selection && *selection && usable.size)
-		select_devices(selection, (cl_device_id *)usable.data,
-			       bytes_count(&usable, cl_device_id), &chosen_devices);
+	if (selection && *selection && usable.count)
+		select_devices(selection, usable.items, usable.count, &chosen_devices);
 	else
 		chosen_devices = usable;
 }
@@ -44,11 +43,11 @@ cl_uint platform_devices(const cl_device_id **devices)
 	if (!listed)
 		list_devices();
 	listed = true;
-	*devices = (const cl_device_id *)chosen_devices.data;
-	return bytes_count(&chosen_devices, cl_device_id);
+	*devices = chosen_devices.items;
+	return chosen_devices.count;
 }
 
-cl_int platform_find_devices(cl_device_type type, struct bytes *found)
+cl_int platform_find_devices(cl_device_type type, struct device_list *found)
 {
 	const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
 				     CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
@@ -60,8 +59,8 @@ cl_int platform_find_devices(cl_device_type type, struct bytes *found)
 		return refuse(CL_INVALID_DEVICE_TYPE, "%#lx names no device type", type);
 	for (cl_uint i = 0; i < count; i++)
 		if ((devices[i]->limits.type & type) || (!i && (type & CL_DEVICE_TYPE_DEFAULT)))
-			bytes_push(found, cl_device_id, devices[i]);
-	if (!found->size)
+			vector_push(found, devices[i]);
+	if (!found->count)
 		return refuse(CL_DEVICE_NOT_FOUND, "%s",
 			      count || !*why_no_devices ? "no device is of that type" :
 							  why_no_devices);
@@ -147,7 +146,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_entries,
 		      cl_device_id *devices, cl_uint *num_devices)
 {
-	struct bytes found = {};
+	struct device_list found = {};
 	cl_int error;
 	API_CALL();
 
@@ -157,11 +156,11 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_
 		return refuse(CL_INVALID_VALUE, "there is no room for the devices");
 	error = platform_find_devices(type, &found);
 	if (devices && !error)
-		memcpy(devices, found.data,
-		       min_u64(found.size, num_entries * sizeof(cl_device_id)));
+		memcpy(devices, found.items,
+		       min_u64(found.count, num_entries) * sizeof(cl_device_id));
 	if (num_devices)
-		*num_devices = bytes_count(&found, cl_device_id);
-	bytes_free(&found);
+		*num_devices = found.count;
+	vector_free(&found);
 	return error;
 }
 

@@ -42,7 +42,7 @@ cl_program program_create(cl_context context, cl_uint device_count, const cl_dev
 	program->device_count = device_count;
 	for (cl_uint i = 0; i < device_count; i++) {
 		program->devices[i].device = devices[i];
-		program->devices[i].remote = context_remote(context, devices[i]);
+		program->devices[i].running = context_device(context, devices[i]);
 		program->devices[i].status = CL_BUILD_NONE;
 	}
 	return program;
@@ -125,8 +125,9 @@ static cl_int start_loading(struct program_device *entry, const unsigned char *b
 					  binary_unpack(&entry->given, bytes, size, targets.names);
 	if (fault)
 		return refuse(CL_INVALID_BINARY, "the binary %s", fault);
-	entry->build = build_start(
-		entry->remote, &(struct build_input){ BUILD_LOAD, .binary = &entry->given.driver });
+	entry->build =
+		build_start(entry->running,
+			    &(struct build_input){ BUILD_LOAD, .binary = &entry->given.driver });
 	return CL_SUCCESS;
 }
 
@@ -145,7 +146,8 @@ static cl_int load_binaries(cl_program program, const size_t *lengths,
 		if (entry->build)
 			statuses[i] = build_wait(entry->build);
 		if (entry->build && statuses[i])
-			log_refusal(statuses[i], "%s refused the binary", entry->remote->name);
+			log_refusal(statuses[i], "%s refused the binary",
+				    device_name(entry->running));
 		if (binary_status)
 			binary_status[i] = statuses[i];
 		if (!error)
@@ -167,7 +169,7 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
 	if (!error && (!count || !devices || !lengths || !binaries))
 		error = refuse(CL_INVALID_VALUE, "devices, lengths or binaries are missing");
 	for (cl_uint i = 0; !error && i < count; i++)
-		if (!context_remote(context, devices[i]))
+		if (!context_device(context, devices[i]))
 			error = refuse(CL_INVALID_DEVICE, "device %u is not one of the context's",
 				       i);
 	if (error)
@@ -202,7 +204,7 @@ static cl_int save_binary(struct program_device *entry)
 	cl_int error;
 	size_t size;
 
-	if (!build || !build->remote || entry->saved.size)
+	if (!build || !build->device || entry->saved.size)
 		return CL_SUCCESS;
 	if (entry->status == CL_BUILD_NONE) {
 		binary_pack(&entry->given, &entry->saved);
@@ -218,7 +220,7 @@ static cl_int save_binary(struct program_device *entry)
 	if (!error && binary.driver.size && entry->build == build && !entry->saved.size)
 		binary_pack(&binary, &entry->saved);
 	binary_free(&binary);
-	return error ? refuse(error, "%s gave no binary", entry->remote->name) : error;
+	return error ? refuse(error, "%s gave no binary", device_name(entry->running)) : error;
 }
 
 static cl_int answer_binaries(const struct query *query, cl_program program, bool sizes_only)
@@ -245,13 +247,13 @@ static cl_int answer_binaries(const struct query *query, cl_program program, boo
 
 static cl_int answer_devices(const struct query *query, cl_program program)
 {
-	struct bytes devices = {};
+	struct device_list devices = {};
 	cl_int error;
 
 	for (cl_uint i = 0; i < program->device_count; i++)
-		bytes_push(&devices, cl_device_id, program->devices[i].device);
-	error = answer(query, devices.data, devices.size);
-	bytes_free(&devices);
+		vector_push(&devices, program->devices[i].device);
+	error = answer(query, devices.items, devices.count * sizeof(cl_device_id));
+	vector_free(&devices);
 	return error;
 }
 

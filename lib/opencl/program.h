@@ -5,14 +5,14 @@
 
 #include "program/binary.h"
 #include "opencl/context.h"
-#include "runtime/build.h"
+#include "runtime/remote/build.h"
 
 /* With its headers, a program must fit into one message. */
 #define MAX_PROGRAM_SIZE (512 * MiB)
 
 struct program_device {
 	cl_device_id device;
-	struct remote *remote;
+	struct device *running;
 	/* What clCreateProgramWithBinary() was given, or what snuclc or a like device made. */
 	struct binary given;
 	/* During a step: its build, or blobs of the SPIR-V that it has yet to translate. */
@@ -21,7 +21,7 @@ struct program_device {
 
 	cl_build_status status;
 	char *options, *log;
-	/* The worker asked for argument information where the driver would have kept none. */
+	/* We asked for argument information where the driver would have kept none. */
 	bool hides_arguments;
 	/* The last step that succeeded, and its binary once that is asked for. */
 	struct build *build;
@@ -51,15 +51,23 @@ const struct kernel_list *program_kernels(cl_program program);
 /* Takes over the build, which may be NULL. */
 void program_set_build(struct program_device *entry, struct build *build);
 
+DEFINE_VECTOR(entry_list, struct program_device *);
+
 /* program_analysis.c: snuclc's runs for a build, one for each kind of device. */
 
+struct analysis_run {
+	cl_device_id device;
+	struct compiler_run *running;
+	struct analysis *result;
+};
+
 struct analyses {
-	struct bytes runs;
+	vector(struct analysis_run) runs;
 };
 
 /* Both are called without the lock. */
 void analyses_start(struct analyses *analyses, const struct bundle *bundle,
-		    const struct bytes *entries);
+		    const struct entry_list *entries);
 void analyses_wait(struct analyses *analyses);
 /* A copy for the caller, or NULL. */
 struct analysis *analyses_result(const struct analyses *analyses, cl_device_id device);
@@ -67,43 +75,35 @@ void analyses_free(struct analyses *analyses);
 
 /* program_build.c: one call that builds, compiles or links. */
 
-struct job {
+struct build_call {
 	cl_program program;
 	enum build_step step;
 	const char *options;
-	/* The struct program_device * to build for. */
-	struct bytes entries;
+	/* Those to build for. */
+	struct entry_list entries;
 	bool started;
 	struct analyses analyses;
 };
 
 /* Each entry is begun by one of these two. The second takes over the build. */
-void job_start_entry(struct job *job, struct program_device *entry,
-		     const struct build_input *input);
-void job_begin_entry(struct job *job, struct program_device *entry, struct build *build);
-cl_int job_failure(const struct job *job);
+void call_start_entry(struct build_call *call, struct program_device *entry,
+		      const struct build_input *input);
+void call_begin_entry(struct build_call *call, struct program_device *entry, struct build *build);
+cl_int call_failure(const struct build_call *call);
 
-/* program_share.c and program_il.c: these begin every entry, and drop the lock. */
-void job_start_bundle(struct job *job, const struct bundle *bundle);
-void job_start_il(struct job *job);
-/* False if the inputs are the driver's to link. Otherwise job_start_modules() must follow. */
-bool job_link_modules(struct job *job, struct program_device *entry, struct build *const *inputs,
-		      size_t count);
-void job_start_modules(struct job *job);
+/* program_reuse.c and program_il.c: these begin every entry, and drop the lock. */
+void call_start_bundle(struct build_call *call, const struct bundle *bundle);
+void call_start_il(struct build_call *call);
+/* False if the inputs are the driver's to link. Otherwise call_start_modules() must follow. */
+bool call_link_modules(struct build_call *call, struct program_device *entry,
+		       struct build *const *inputs, size_t count);
+void call_start_modules(struct build_call *call);
 
-struct argument {
+struct kernel_argument {
 	bool set;
 	/* A value's bytes; else the id of an object, or the size of local memory. */
 	struct bytes value;
 	uint64_t number;
-};
-
-/* The kernel as built for one of its program's devices; all NULL if it was not. */
-struct kernel_device {
-	struct build *build;
-	const struct kernel_info *info;
-	const struct kernel_analysis *analysis;
-	struct footprint_memo *memo;
 };
 
 struct _cl_kernel {
@@ -111,12 +111,13 @@ struct _cl_kernel {
 	cl_program program;
 	/* As the first device has it. The kinds of arguments are the same on all. */
 	const struct kernel_info *info;
-	struct argument *arguments;
-	struct kernel_device devices[];
+	struct kernel_argument *arguments;
+	/* As built for each of its program's devices; all NULL where it was not. */
+	struct kernel devices[];
 };
 
 /* NULL if the kernel was not built for the device. */
-struct kernel_device *kernel_device(cl_kernel kernel, cl_device_id device);
+struct kernel *kernel_device(cl_kernel kernel, cl_device_id device);
 /* With the arguments as they are set now. */
 cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info);
 

@@ -3,12 +3,6 @@
 
 #include "opencl/program.h"
 
-struct run {
-	cl_device_id device;
-	struct compiler_run *running;
-	struct analysis *result;
-};
-
 static bool compile_alike(cl_device_id a, cl_device_id b)
 {
 	static const cl_device_info deciding[] = {
@@ -28,11 +22,11 @@ static bool compile_alike(cl_device_id a, cl_device_id b)
 	return true;
 }
 
-static struct run *find_run(const struct analyses *analyses, cl_device_id device)
+static struct analysis_run *find_run(const struct analyses *analyses, cl_device_id device)
 {
-	struct run *run;
+	struct analysis_run *run;
 
-	bytes_for_each(run, &analyses->runs)
+	vector_for_each(run, &analyses->runs)
 		if (compile_alike(run->device, device))
 			return run;
 	return NULL;
@@ -62,30 +56,30 @@ static struct compiler_run *start(const struct bundle *bundle, cl_device_id devi
 }
 
 void analyses_start(struct analyses *analyses, const struct bundle *bundle,
-		    const struct bytes *entries)
+		    const struct entry_list *entries)
 {
 	struct program_device **entry;
 
-	bytes_for_each(entry, entries) {
+	vector_for_each(entry, entries) {
 		cl_device_id device = (*entry)->device;
 
 		if (!find_run(analyses, device))
-			bytes_push(&analyses->runs, struct run,
-				   (struct run){ device, start(bundle, device), NULL });
+			vector_push(&analyses->runs,
+				    (struct analysis_run){ device, start(bundle, device), NULL });
 	}
 }
 
 void analyses_wait(struct analyses *analyses)
 {
-	struct run *run;
+	struct analysis_run *run;
 
-	bytes_for_each(run, &analyses->runs)
+	vector_for_each(run, &analyses->runs)
 		run->result = analysis_finish(run->running);
 }
 
 struct analysis *analyses_result(const struct analyses *analyses, cl_device_id device)
 {
-	const struct run *run = find_run(analyses, device);
+	const struct analysis_run *run = find_run(analyses, device);
 	const void *bytes;
 	size_t size;
 
@@ -97,9 +91,9 @@ struct analysis *analyses_result(const struct analyses *analyses, cl_device_id d
 
 void analyses_free(struct analyses *analyses)
 {
-	struct run *run;
+	struct analysis_run *run;
 
-	bytes_for_each(run, &analyses->runs)
+	vector_for_each(run, &analyses->runs)
 		analysis_free(run->result);
-	bytes_free(&analyses->runs);
+	vector_free(&analyses->runs);
 }

@@ -10,6 +10,9 @@
 #include "opencl/program.h"
 #include "opencl/targets.h"
 
+DEFINE_VECTOR(header_list, struct bundle_file);
+DEFINE_VECTOR(build_list, struct build *);
+
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
 
 static cl_int check_call(cl_uint device_count, const cl_device_id *devices, build_callback notify,
@@ -22,9 +25,9 @@ static cl_int check_call(cl_uint device_count, const cl_device_id *devices, buil
 	return CL_SUCCESS;
 }
 
-static cl_int choose_devices(struct job *job, cl_uint count, const cl_device_id *devices)
+static cl_int choose_devices(struct build_call *call, cl_uint count, const cl_device_id *devices)
 {
-	cl_program program = job->program;
+	cl_program program = call->program;
 
 	for (cl_uint i = 0; i < count; i++)
 		if (!program_device(program, devices[i]))
@@ -36,7 +39,7 @@ static cl_int choose_devices(struct job *job, cl_uint count, const cl_device_id 
 		for (cl_uint k = 0; k < count; k++)
 			chosen |= devices[k] == program->devices[i].device;
 		if (chosen)
-			bytes_push(&job->entries, struct program_device *, &program->devices[i]);
+			vector_push(&call->entries, &program->devices[i]);
 	}
 	return CL_SUCCESS;
 }
@@ -48,31 +51,32 @@ static void replace_text(char **text, const char *value)
 }
 
 /* Programs rely on the drivers that give it unasked, so it is hidden only where that is known. */
-static bool drops_argument_info(const struct job *job, cl_device_id device)
+static bool drops_argument_info(const struct build_call *call, cl_device_id device)
 {
-	return job->program->source && job->options &&
-	       !strstr(job->options, "-cl-kernel-arg-info") && driver_is_pocl(device);
+	return call->program->source && call->options &&
+	       !strstr(call->options, "-cl-kernel-arg-info") && driver_is_pocl(device);
 }
 
-void job_begin_entry(struct job *job, struct program_device *entry, struct build *build)
+void call_begin_entry(struct build_call *call, struct program_device *entry, struct build *build)
 {
 	entry->status = CL_BUILD_IN_PROGRESS;
-	entry->hides_arguments = drops_argument_info(job, entry->device);
-	replace_text(&entry->options, job->options);
+	entry->hides_arguments = drops_argument_info(call, entry->device);
+	replace_text(&entry->options, call->options);
 	entry->pending = build;
-	job->started = true;
+	call->started = true;
 }
 
-void job_start_entry(struct job *job, struct program_device *entry, const struct build_input *input)
+void call_start_entry(struct build_call *call, struct program_device *entry,
+		      const struct build_input *input)
 {
-	job_begin_entry(job, entry, build_start(entry->remote, input));
+	call_begin_entry(call, entry, build_start(entry->running, input));
 }
 
-cl_int job_failure(const struct job *job)
+cl_int call_failure(const struct build_call *call)
 {
-	if (job->step == BUILD_LINK)
+	if (call->step == BUILD_LINK)
 		return CL_LINK_PROGRAM_FAILURE;
-	return job->step == BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
+	return call->step == BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
 }
 
 static bool knows_arguments(const struct kernel_list *list)
@@ -110,7 +114,7 @@ static void recall_arguments(struct kernel_list *list, const struct bytes *store
 	bytes_free(&merged);
 }
 
-static cl_int finish_entry(struct job *job, struct program_device *entry)
+static cl_int finish_entry(struct build_call *call, struct program_device *entry)
 {
 	const struct binary *given = &entry->given;
 	struct build *build = entry->pending;
@@ -119,8 +123,8 @@ static cl_int finish_entry(struct job *job, struct program_device *entry)
 	entry->pending = NULL;
 	/* For the driver, what snuclc has linked is a build. */
 	if (error == CL_BUILD_PROGRAM_FAILURE ||
-	    (error == CL_INVALID_BINARY && job->program->il.size))
-		error = job_failure(job);
+	    (error == CL_INVALID_BINARY && call->program->il.size))
+		error = call_failure(call);
 	replace_text(&entry->log, build->log);
 	if (!error && given->kernels.size)
 		recall_arguments(&build->kernels, &given->kernels);
@@ -128,29 +132,30 @@ static cl_int finish_entry(struct job *job, struct program_device *entry)
 		replace_text(
 			&entry->log,
 			"SnuCL: the driver does not tell the kinds of this program's kernel arguments; build it from source\n");
-		error = job_failure(job);
+		error = call_failure(call);
 	}
 	entry->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
 	if (error) {
 		object_put(&build->object);
-		if (job->program->source || job->program->il.size)
+		if (call->program->source || call->program->il.size)
 			program_set_build(entry, NULL);
-		return refuse(error, "it failed on %s: %s", entry->remote->name, entry->log);
+		return refuse(error, "it failed on %s: %s", device_name(entry->running),
+			      entry->log);
 	}
 	build->analysis = given->analysis.size ?
 				  analysis_load(given->analysis.data, given->analysis.size) :
-				  analyses_result(&job->analyses, entry->device);
+				  analyses_result(&call->analyses, entry->device);
 	program_set_build(entry, build);
 	return CL_SUCCESS;
 }
 
-static cl_int finish_entries(struct job *job)
+static cl_int finish_entries(struct build_call *call)
 {
 	cl_int first_error = CL_SUCCESS;
 	struct program_device **entry;
 
-	bytes_for_each(entry, &job->entries) {
-		cl_int error = finish_entry(job, *entry);
+	vector_for_each(entry, &call->entries) {
+		cl_int error = finish_entry(call, *entry);
 
 		if (!first_error)
 			first_error = error;
@@ -158,16 +163,16 @@ static cl_int finish_entries(struct job *job)
 	return first_error;
 }
 
-static cl_int start_from_source(struct job *job, const struct bundle_file *headers,
+static cl_int start_from_source(struct build_call *call, const struct bundle_file *headers,
 				unsigned int header_count)
 {
-	cl_program program = job->program;
+	cl_program program = call->program;
 	struct bundle bundle;
 	int error;
 
 	runtime_unlock();
 	error = bundle_create(&bundle, program->source, program->source_size,
-			      job->options ? job->options : "", headers, header_count);
+			      call->options ? call->options : "", headers, header_count);
 	runtime_lock();
 	if (error == -E2BIG)
 		return refuse(CL_OUT_OF_RESOURCES, "the program has over %d headers or %u bytes",
@@ -175,110 +180,109 @@ static cl_int start_from_source(struct job *job, const struct bundle_file *heade
 	if (error)
 		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for the program's headers");
 	/* With one device nothing moves between devices, and the analysis could only cost. */
-	if (job->step == BUILD_EXECUTABLE && program->context->device_count > 1) {
+	if (call->step == BUILD_EXECUTABLE && program->context->device_count > 1) {
 		runtime_unlock();
-		analyses_start(&job->analyses, &bundle, &job->entries);
+		analyses_start(&call->analyses, &bundle, &call->entries);
 		runtime_lock();
 	}
-	job_start_bundle(job, &bundle);
+	call_start_bundle(call, &bundle);
 	runtime_unlock();
-	analyses_wait(&job->analyses);
+	analyses_wait(&call->analyses);
 	bundle_destroy(&bundle);
 	runtime_lock();
 	return CL_SUCCESS;
 }
 
-static void start_from_binaries(struct job *job)
+static void start_from_binaries(struct build_call *call)
 {
 	struct program_device **entry;
 
-	bytes_for_each(entry, &job->entries)
-		job_start_entry(job, *entry,
-				&(struct build_input){ job->step, job->options,
-						       .binary = &(*entry)->given.driver,
-						       .silent = (*entry)->given.silent });
+	vector_for_each(entry, &call->entries)
+		call_start_entry(call, *entry,
+				 &(struct build_input){ call->step, call->options,
+							.binary = &(*entry)->given.driver,
+							.silent = (*entry)->given.silent });
 }
 
 struct build_notification {
-	struct callback callback;
+	struct errand callback;
 	build_callback notify;
 	cl_program program;
 	void *data;
 };
 
-static void run_notification(struct callback *callback)
+static void run_notification(struct errand *callback)
 {
-	struct build_notification *call =
+	struct build_notification *notification =
 		container_of(callback, struct build_notification, callback);
 
-	call->notify(call->program, call->data);
+	notification->notify(notification->program, notification->data);
 	runtime_lock();
-	drop(call->program);
+	drop(notification->program);
 	runtime_unlock();
-	free(call);
+	free(notification);
 }
 
-static void end_job(struct job *job, build_callback notify, void *data)
+static void end_call(struct build_call *call, build_callback notify, void *data)
 {
-	struct build_notification call = {
-		{ .run = run_notification }, notify, job->program, data
+	struct build_notification notification = {
+		{ .run = run_notification }, notify, call->program, data
 	};
 
-	if (notify && job->started) {
-		hold(job->program);
-		api_defer(must_copy(&call, sizeof(call)));
+	if (notify && call->started) {
+		hold(call->program);
+		api_defer(must_copy(&notification, sizeof(notification)));
 	}
-	analyses_free(&job->analyses);
-	bytes_free(&job->entries);
+	analyses_free(&call->analyses);
+	vector_free(&call->entries);
 }
 
-static cl_int run_job(struct job *job, cl_uint device_count, const cl_device_id *devices,
-		      const struct bytes *headers, build_callback notify, void *data)
+static cl_int run_call(struct build_call *call, cl_uint device_count, const cl_device_id *devices,
+		       const struct header_list *headers, build_callback notify, void *data)
 {
-	cl_program program = job->program;
+	cl_program program = call->program;
 	cl_int error = check_call(device_count, devices, notify, data);
 
 	if (!error)
-		error = choose_devices(job, device_count, devices);
+		error = choose_devices(call, device_count, devices);
 	if (!error && (program->building || program->kernel_count))
 		error = refuse(CL_INVALID_OPERATION, "the program is being built, or has kernels");
 	if (!error && !program->source && !program->il.size &&
-	    (program->linked || job->step == BUILD_COMPILE))
+	    (program->linked || call->step == BUILD_COMPILE))
 		error = refuse(CL_INVALID_OPERATION, "the program has no source");
 	if (!error) {
 		program->building = true;
 		if (program->source)
-			error = start_from_source(job, (struct bundle_file *)headers->data,
-						  bytes_count(headers, struct bundle_file));
+			error = start_from_source(call, headers->items, headers->count);
 		else if (program->il.size)
-			job_start_il(job);
+			call_start_il(call);
 		else
-			start_from_binaries(job);
+			start_from_binaries(call);
 		if (!error)
-			error = finish_entries(job);
+			error = finish_entries(call);
 		program->building = false;
 	}
-	end_job(job, notify, data);
+	end_call(call, notify, data);
 	return error;
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
 		      const char *options, build_callback notify, void *data)
 {
-	struct job job = { program, BUILD_EXECUTABLE, .options = options };
+	struct build_call call = { program, BUILD_EXECUTABLE, .options = options };
 	API_CALL();
 
 	if (!handle_is(program, PROGRAM))
 		return refuse_handle(PROGRAM);
-	return run_job(&job, device_count, devices, &(struct bytes){}, notify, data);
+	return run_call(&call, device_count, devices, &(struct header_list){}, notify, data);
 }
 
 cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
 			const char *options, cl_uint header_count, const cl_program *headers,
 			const char **header_names, build_callback notify, void *data)
 {
-	struct job job = { program, BUILD_COMPILE, .options = options };
-	struct bytes embedded = {};
+	struct build_call call = { program, BUILD_COMPILE, .options = options };
+	struct header_list embedded = {};
 	cl_int error;
 	API_CALL();
 
@@ -290,20 +294,19 @@ cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_devic
 		if (!handle_is(headers[i], PROGRAM) || !headers[i]->source || !header_names[i])
 			error = refuse(CL_INVALID_VALUE, "header %u has no source or no name", i);
 		else
-			bytes_push(&embedded, struct bundle_file,
-				   (struct bundle_file){ (char *)header_names[i],
-							 headers[i]->source,
-							 headers[i]->source_size });
+			vector_push(&embedded, (struct bundle_file){ (char *)header_names[i],
+								     headers[i]->source,
+								     headers[i]->source_size });
 	}
 	if (!error)
-		error = run_job(&job, device_count, devices, &embedded, notify, data);
-	bytes_free(&embedded);
+		error = run_call(&call, device_count, devices, &embedded, notify, data);
+	vector_free(&embedded);
 	return error;
 }
 
 /* Adds the inputs' builds for the device to @builds: those of all inputs, or of none. */
 static cl_int gather_inputs(cl_device_id device, cl_uint count, const cl_program *inputs,
-			    struct bytes *builds)
+			    struct build_list *builds)
 {
 	size_t found = 0;
 
@@ -316,7 +319,7 @@ static cl_int gather_inputs(cl_device_id device, cl_uint count, const cl_program
 			return refuse(CL_INVALID_OPERATION,
 				      "input %u is no compiled object or library", i);
 		if (build) {
-			bytes_push(builds, struct build *, build);
+			vector_push(builds, build);
 			found++;
 		}
 	}
@@ -325,41 +328,40 @@ static cl_int gather_inputs(cl_device_id device, cl_uint count, const cl_program
 	return CL_SUCCESS;
 }
 
-static cl_int link_inputs(struct job *job, cl_uint count, const cl_program *inputs)
+static cl_int link_inputs(struct build_call *call, cl_uint count, const cl_program *inputs)
 {
 	struct build **next, **build;
 	struct program_device **entry;
-	struct bytes builds = {};
+	struct build_list builds = {};
 	cl_int error = CL_SUCCESS;
 
-	for (cl_uint i = 0; !error && i < job->program->device_count; i++) {
-		size_t before = builds.size;
+	for (cl_uint i = 0; !error && i < call->program->device_count; i++) {
+		size_t before = builds.count;
 
-		error = gather_inputs(job->program->devices[i].device, count, inputs, &builds);
-		if (builds.size > before)
-			bytes_push(&job->entries, struct program_device *,
-				   &job->program->devices[i]);
+		error = gather_inputs(call->program->devices[i].device, count, inputs, &builds);
+		if (builds.count > before)
+			vector_push(&call->entries, &call->program->devices[i]);
 	}
-	if (!error && !builds.size)
+	if (!error && !builds.count)
 		error = refuse(CL_INVALID_OPERATION, "no input is compiled");
 	if (!error) {
-		bytes_for_each(build, &builds)
+		vector_for_each(build, &builds)
 			object_get(&(*build)->object);
-		next = (struct build **)builds.data;
-		bytes_for_each(entry, &job->entries) {
-			if (!job_link_modules(job, *entry, next, count))
-				job_start_entry(job, *entry,
-						&(struct build_input){ BUILD_LINK, job->options,
-								       .inputs = next,
-								       .input_count = count });
+		next = builds.items;
+		vector_for_each(entry, &call->entries) {
+			if (!call_link_modules(call, *entry, next, count))
+				call_start_entry(call, *entry,
+						 &(struct build_input){ BUILD_LINK, call->options,
+									.inputs = next,
+									.input_count = count });
 			next += count;
 		}
-		job_start_modules(job);
-		error = finish_entries(job);
-		bytes_for_each(build, &builds)
+		call_start_modules(call);
+		error = finish_entries(call);
+		vector_for_each(build, &builds)
 			object_put(&(*build)->object);
 	}
-	bytes_free(&builds);
+	vector_free(&builds);
 	return error;
 }
 
@@ -367,7 +369,7 @@ cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_devi
 			 const char *options, cl_uint input_count, const cl_program *inputs,
 			 build_callback notify, void *data, cl_int *errcode_ret)
 {
-	struct job job = { .step = BUILD_LINK, .options = options };
+	struct build_call call = { .step = BUILD_LINK, .options = options };
 	cl_int error;
 	API_CALL();
 
@@ -381,23 +383,23 @@ cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_devi
 			error = refuse(CL_INVALID_PROGRAM, "input %u is no program of this context",
 				       i);
 	for (cl_uint i = 0; !error && i < device_count; i++)
-		if (!context_remote(context, devices[i]))
+		if (!context_device(context, devices[i]))
 			error = refuse(CL_INVALID_DEVICE, "device %u is not one of the context's",
 				       i);
 	if (error)
 		return created(NULL, error, errcode_ret);
 
-	job.program = devices ? program_create(context, device_count, devices) :
-				program_create(context, context->device_count, context->devices);
-	job.program->linked = true;
-	error = link_inputs(&job, input_count, inputs);
-	end_job(&job, notify, data);
+	call.program = devices ? program_create(context, device_count, devices) :
+				 program_create(context, context->device_count, context->devices);
+	call.program->linked = true;
+	error = link_inputs(&call, input_count, inputs);
+	end_call(&call, notify, data);
 	/* After a failed link, the program is the way to the log. */
 	if (error && error != CL_LINK_PROGRAM_FAILURE) {
-		drop(job.program);
-		job.program = NULL;
+		drop(call.program);
+		call.program = NULL;
 	}
 	if (errcode_ret)
 		*errcode_ret = error;
-	return job.program;
+	return call.program;
 }

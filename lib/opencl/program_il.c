@@ -17,6 +17,8 @@ struct translation {
 	struct compiler_answer answer;
 };
 
+DEFINE_VECTOR(translation_list, struct translation);
+
 cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size,
 				 cl_int *errcode_ret)
 {
@@ -66,60 +68,60 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 }
 
 /* NULL if snuclc has nothing to do. For a driver that takes SPIR-V, it only analyses. */
-static const char *target_for(const struct job *job, const struct program_device *entry)
+static const char *target_for(const struct build_call *call, const struct program_device *entry)
 {
 	if (!entry->modules.size)
 		return NULL;
 	if (driver_takes_spirv(entry->device))
-		return job->program->context->device_count > 1 ? TARGET_SPIRV : NULL;
+		return call->program->context->device_count > 1 ? TARGET_SPIRV : NULL;
 	return device_translation(entry->device);
 }
 
 /* The index of the entry's translation, which devices with one target share. */
-static size_t ask_for_translation(struct bytes *translations, const char *target,
-				  const struct job *job, const struct program_device *entry)
+static size_t ask_for_translation(struct translation_list *translations, const char *target,
+				  const struct build_call *call, const struct program_device *entry)
 {
 	struct translation *known;
 	struct bytes inquiry = {};
 
 	put_field(&inquiry, TRANSLATION_MAGIC, strlen(TRANSLATION_MAGIC));
 	put_string(&inquiry, target);
-	put_string(&inquiry, job->options ? job->options : "");
+	put_string(&inquiry, call->options ? call->options : "");
 	bytes_append(&inquiry, entry->modules.data, entry->modules.size);
-	bytes_for_each(known, translations) {
+	vector_for_each(known, translations) {
 		if (known->inquiry.size == inquiry.size &&
 		    !memcmp(known->inquiry.data, inquiry.data, inquiry.size)) {
 			bytes_free(&inquiry);
-			return known - (struct translation *)translations->data;
+			return known - translations->items;
 		}
 	}
-	bytes_push(translations, struct translation, (struct translation){ .inquiry = inquiry });
-	return bytes_count(translations, struct translation) - 1;
+	vector_push(translations, (struct translation){ .inquiry = inquiry });
+	return translations->count - 1;
 }
 
-static void run_translations(struct bytes *translations)
+static void run_translations(struct translation_list *translations)
 {
 	struct translation *each;
 
 	runtime_unlock();
-	bytes_for_each(each, translations) {
+	vector_for_each(each, translations) {
 		struct bytes copy = {};
 
 		bytes_append(&copy, each->inquiry.data, each->inquiry.size);
 		each->run = compiler_start(copy, TRANSLATION_LIMIT_MS);
 	}
-	bytes_for_each(each, translations)
+	vector_for_each(each, translations)
 		each->answer = compiler_finish(each->run);
 	runtime_lock();
 }
 
-static void refuse_entry(struct job *job, struct program_device *entry, const char *log)
+static void refuse_entry(struct build_call *call, struct program_device *entry, const char *log)
 {
-	job_begin_entry(job, entry, build_refused(job_failure(job), log));
+	call_begin_entry(call, entry, build_refused(call_failure(call), log));
 }
 
-static void start_translated(struct job *job, struct program_device *entry, const char *target,
-			     const struct compiler_answer *answer)
+static void start_translated(struct build_call *call, struct program_device *entry,
+			     const char *target, const struct compiler_answer *answer)
 {
 	struct bytes *code = &entry->given.driver;
 	struct reader modules = reader_of(entry->modules.data, entry->modules.size);
@@ -135,78 +137,78 @@ static void start_translated(struct job *job, struct program_device *entry, cons
 		bytes_append(code, module, size);
 	}
 	if (code->size)
-		job_start_entry(job, entry,
-				&(struct build_input){ BUILD_EXECUTABLE, job->options,
-						       .binary = code,
-						       .silent = entry->given.silent });
+		call_start_entry(call, entry,
+				 &(struct build_input){ BUILD_EXECUTABLE, call->options,
+							.binary = code,
+							.silent = entry->given.silent });
 	else if (answer)
-		refuse_entry(job, entry,
+		refuse_entry(call, entry,
 			     answer->log.size ? answer->log.data :
 						"SnuCL: snuclc's answer is damaged\n");
 	else
-		refuse_entry(job, entry, "SnuCL: there is no way to run SPIR-V on this device\n");
+		refuse_entry(call, entry, "SnuCL: there is no way to run SPIR-V on this device\n");
 }
 
-void job_start_modules(struct job *job)
+void call_start_modules(struct build_call *call)
 {
-	size_t count = bytes_count(&job->entries, struct program_device *);
-	struct program_device **entries = (struct program_device **)job->entries.data;
+	size_t count = call->entries.count;
+	struct program_device **entries = call->entries.items;
 	struct choice {
 		const char *target;
 		size_t translation;
 	} *choices = must_zalloc(count * sizeof(*choices));
-	struct bytes translations = {};
+	struct translation_list translations = {};
 	struct translation *each;
 
 	for (size_t i = 0; i < count; i++) {
-		choices[i].target = target_for(job, entries[i]);
+		choices[i].target = target_for(call, entries[i]);
 		if (choices[i].target)
 			choices[i].translation = ask_for_translation(
-				&translations, choices[i].target, job, entries[i]);
+				&translations, choices[i].target, call, entries[i]);
 	}
 	run_translations(&translations);
-	each = (struct translation *)translations.data;
+	each = translations.items;
 	for (size_t i = 0; i < count; i++) {
 		if (entries[i]->modules.size)
-			start_translated(job, entries[i], choices[i].target,
+			start_translated(call, entries[i], choices[i].target,
 					 choices[i].target ? &each[choices[i].translation].answer :
 							     NULL);
 		bytes_free(&entries[i]->modules);
 	}
-	bytes_for_each(each, &translations) {
+	vector_for_each(each, &translations) {
 		bytes_free(&each->inquiry);
 		compiler_answer_free(&each->answer);
 	}
-	bytes_free(&translations);
+	vector_free(&translations);
 	free(choices);
 }
 
-void job_start_il(struct job *job)
+void call_start_il(struct build_call *call)
 {
-	const struct bytes *module = &job->program->specialized;
+	const struct bytes *module = &call->program->specialized;
 	struct program_device **entry;
 
-	bytes_for_each(entry, &job->entries) {
+	vector_for_each(entry, &call->entries) {
 		struct bytes *modules = &(*entry)->modules;
 
 		binary_free(&(*entry)->given);
-		if (job->step == BUILD_COMPILE && driver_takes_spirv((*entry)->device)) {
-			job_start_entry(
-				job, *entry,
-				&(struct build_input){ job->step, job->options, .binary = module });
+		if (call->step == BUILD_COMPILE && driver_takes_spirv((*entry)->device)) {
+			call_start_entry(call, *entry,
+					 &(struct build_input){ call->step, call->options,
+								.binary = module });
 			continue;
 		}
 		put_blob(modules, module->data, module->size);
-		if (job->step == BUILD_COMPILE && device_translation((*entry)->device))
-			job_begin_entry(
-				job, *entry,
+		if (call->step == BUILD_COMPILE && device_translation((*entry)->device))
+			call_begin_entry(
+				call, *entry,
 				build_of_modules(CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, modules));
 	}
-	job_start_modules(job);
+	call_start_modules(call);
 }
 
-bool job_link_modules(struct job *job, struct program_device *entry, struct build *const *inputs,
-		      size_t count)
+bool call_link_modules(struct build_call *call, struct program_device *entry,
+		       struct build *const *inputs, size_t count)
 {
 	size_t with_modules = 0;
 
@@ -215,13 +217,13 @@ bool job_link_modules(struct job *job, struct program_device *entry, struct buil
 	if (!with_modules)
 		return false;
 	if (with_modules < count) {
-		refuse_entry(job, entry, "SnuCL: on this device, SPIR-V links only with SPIR-V\n");
+		refuse_entry(call, entry, "SnuCL: on this device, SPIR-V links only with SPIR-V\n");
 		return true;
 	}
 	for (size_t i = 0; i < count; i++)
 		bytes_append(&entry->modules, inputs[i]->modules.data, inputs[i]->modules.size);
-	if (job->options && strstr(job->options, "-create-library"))
-		job_begin_entry(job, entry,
-				build_of_modules(CL_PROGRAM_BINARY_TYPE_LIBRARY, &entry->modules));
+	if (call->options && strstr(call->options, "-create-library"))
+		call_begin_entry(call, entry,
+				 build_of_modules(CL_PROGRAM_BINARY_TYPE_LIBRARY, &entry->modules));
 	return true;
 }

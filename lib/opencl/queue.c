@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "opencl/queue.h"
 
-#include "opencl/mem.h"
+#include <stdio.h>
+
+#include "runtime/graph/loan.h"
 
 #define HOST_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 #define DEVICE_PROPERTIES (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)
@@ -10,22 +12,38 @@ static void destroy_queue(struct object *object)
 {
 	cl_command_queue queue = handle_of(object, _cl_command_queue);
 
+	queue_destroy(&queue->queue);
 	drop(queue->context);
 	bytes_free(&queue->property_list);
 	handle_free(queue);
 }
 
-cl_command_queue queue_create(cl_context context, cl_device_id device,
-			      cl_command_queue_properties properties)
+/* The first failure of a chain speaks for the rest. */
+static void notify_failure(struct queue *queue, const struct command *command)
+{
+	char text[256];
+
+	if (command->status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+		return;
+	snprintf(text, sizeof(text), "command %s on %s failed with error %d",
+		 command->operation->name, device_name(queue->device), command->status);
+	if (log_enabled())
+		log_line("%s", text);
+	context_notify(container_of(queue, struct _cl_command_queue, queue)->context, text);
+}
+
+static cl_command_queue queue_create(cl_context context, cl_device_id device,
+				     cl_command_queue_properties properties)
 {
 	cl_command_queue queue = handle_create(sizeof(*queue), QUEUE, destroy_queue);
 
 	queue->context = hold(context);
 	queue->device = device;
 	queue->properties = properties;
-	queue_init(&queue->queue, &queue->handle.object, context_remote(context, device),
+	queue_init(&queue->queue, &queue->handle.object, context_device(context, device),
 		   properties & CL_QUEUE_PROFILING_ENABLE,
 		   properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+	queue->queue.on_failure = notify_failure;
 	return queue;
 }
 
@@ -49,7 +67,7 @@ static cl_int create_queue(cl_context context, cl_device_id device,
 
 	if (!handle_is(context, CONTEXT))
 		return refuse_handle(CONTEXT);
-	if (!context_remote(context, device))
+	if (!context_device(context, device))
 		return refuse(CL_INVALID_DEVICE, "the device is not one of the context's");
 	error = check_properties(device, properties, known);
 	if (!error)
@@ -107,7 +125,7 @@ cl_int clReleaseCommandQueue(cl_command_queue queue)
 {
 	API_CALL();
 
-	remotes_flush_soon();
+	runtime_flush();
 	return handle_release(queue, QUEUE);
 }
 
@@ -143,16 +161,16 @@ cl_int clFlush(cl_command_queue queue)
 {
 	API_CALL();
 
-	remotes_flush();
+	runtime_flush();
 	return handle_check(queue, QUEUE);
 }
 
 static cl_int finish(cl_command_queue queue)
 {
-	cl_int error = queue_finish(&((cl_command_queue)hold(queue))->queue) ?: sharing_collect();
+	cl_int error = queue_finish(&((cl_command_queue)hold(queue))->queue) ?: loans_collect();
 
 	if (error)
-		log_refusal(error, "a command on %s failed", queue->queue.remote->name);
+		log_refusal(error, "a command on %s failed", device_name(queue->queue.device));
 	drop(queue);
 	/* The specification leaves clFinish() no other way to say so. */
 	return error && error != CL_MEM_OBJECT_ALLOCATION_FAILURE ? CL_OUT_OF_RESOURCES : error;
@@ -182,9 +200,8 @@ cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_proper
 		*old_properties = queue->properties;
 	queue->properties =
 		enable ? queue->properties | properties : queue->properties & ~properties;
-	/* A worker that has the old definition still gets each task's order and timing. */
-	queue->queue.definition.profiling |= !!(queue->properties & CL_QUEUE_PROFILING_ENABLE);
-	queue->queue.definition.out_of_order =
-		!!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+	/* The queue's old properties may stay with the device, but each task brings its order and timing. */
+	queue->queue.profiling |= !!(queue->properties & CL_QUEUE_PROFILING_ENABLE);
+	queue->queue.out_of_order = !!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 	return CL_SUCCESS;
 }

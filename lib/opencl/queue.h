@@ -4,7 +4,7 @@
 #define SNUCL_OPENCL_QUEUE_H
 
 #include "opencl/context.h"
-#include "runtime/command.h"
+#include "runtime/graph/command.h"
 
 struct _cl_command_queue {
 	struct handle handle;
@@ -15,21 +15,18 @@ struct _cl_command_queue {
 	struct queue queue;
 };
 
-cl_command_queue queue_create(cl_context context, cl_device_id device,
-			      cl_command_queue_properties properties);
-
-/* Every command has one, whether or not the application asks for it. */
 struct _cl_event {
 	struct handle handle;
 	cl_context context;
 	cl_command_queue queue;
 	cl_command_type type;
 	struct list callbacks;
-	struct command command;
+	/* Held. It holds the event in turn, from its submission to its end. */
+	struct command *command;
 };
 
-/* @queue is NULL for a user event. */
-cl_event event_create(cl_context context, cl_command_queue queue, cl_command_type type);
+/* For a command that has yet to be submitted. */
+cl_event event_create(cl_command_queue queue, cl_command_type type, struct command *command);
 
 /* The arguments that all enqueueing calls have. */
 struct enqueue {
@@ -42,9 +39,13 @@ struct enqueue {
 };
 
 cl_int enqueue_check(const struct enqueue *call);
-/* Once all checks have passed: describe the work in the command, then end the call. */
-struct command *enqueue_begin(const struct enqueue *call, enum task_op op);
-/* Costs a round trip only if the call blocks. */
+/* Once all checks have passed. Takes over @operation, and costs a round trip only if the call blocks. */
+cl_int enqueue(const struct enqueue *call, const struct operation *operation);
+/* The same in two steps, between which the command may be changed. The second puts it. */
+struct command *enqueue_begin(const struct enqueue *call, const struct operation *operation);
 cl_int enqueue_end(const struct enqueue *call, struct command *command);
+/* For a command that is submitted by other means: what the second step does before and after. */
+struct command_list enqueue_wait_list(const struct enqueue *call);
+cl_int enqueue_conclude(const struct enqueue *call, struct command *command);
 
 #endif

@@ -26,12 +26,8 @@ static cl_int create_sampler(cl_context context, cl_ulong normalized, cl_ulong a
 
 	sampler = handle_create(sizeof(*sampler), SAMPLER, destroy_sampler);
 	sampler->context = hold(context);
-	sampler->definition = (struct msg_sampler){ .id = sampler->handle.object.id,
-						    .normalized = normalized,
-						    .addressing = addressing,
-						    .filter = filter };
-	object_set_definition(&sampler->handle.object, MSG_SAMPLER, &sampler->definition,
-			      sizeof(sampler->definition));
+	sampler->sampler =
+		(struct sampler){ &sampler->handle.object, normalized, addressing, filter };
 	handle_publish(sampler);
 	*result = sampler;
 	return CL_SUCCESS;
@@ -105,11 +101,11 @@ cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, size_t size, v
 	case CL_SAMPLER_CONTEXT:
 		return answer_as(&query, cl_context, sampler->context);
 	case CL_SAMPLER_NORMALIZED_COORDS:
-		return answer_as(&query, cl_bool, sampler->definition.normalized);
+		return answer_as(&query, cl_bool, sampler->sampler.normalized);
 	case CL_SAMPLER_ADDRESSING_MODE:
-		return answer_as(&query, cl_addressing_mode, sampler->definition.addressing);
+		return answer_as(&query, cl_addressing_mode, sampler->sampler.addressing);
 	case CL_SAMPLER_FILTER_MODE:
-		return answer_as(&query, cl_filter_mode, sampler->definition.filter);
+		return answer_as(&query, cl_filter_mode, sampler->sampler.filter);
 	case CL_SAMPLER_PROPERTIES:
 		return answer(&query, sampler->properties.data, sampler->properties.size);
 	default:

@@ -27,7 +27,7 @@ static bool matches(const char *term, const struct snucl_device_desc *desc, size
 }
 
 void select_devices(const char *selection, const cl_device_id *devices, size_t count,
-		    struct bytes *chosen)
+		    struct device_list *chosen)
 {
 	bool *taken = must_zalloc(count * sizeof(*taken));
 	char *terms = must_strdup(selection), *rest = terms, *term;
@@ -39,7 +39,7 @@ void select_devices(const char *selection, const cl_device_id *devices, size_t c
 			if (!matches(term, &devices[i]->described->desc, i))
 				continue;
 			if (!taken[i])
-				bytes_push(chosen, cl_device_id, devices[i]);
+				vector_push(chosen, devices[i]);
 			matched = taken[i] = true;
 		}
 		if (!matched)

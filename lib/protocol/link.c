@@ -21,7 +21,7 @@ void link_init(struct link *link, const message_handler *handlers)
 struct bytes *link_begin(struct link *link, enum message_op op)
 {
 	link->message_start = link->out.size;
-	bytes_push(&link->out, struct message_header, (struct message_header){ .op = op });
+	put_field(&link->out, &(struct message_header){ .op = op }, sizeof(struct message_header));
 	return &link->out;
 }
 
@@ -47,40 +47,86 @@ static void discard(struct bytes *buffer, size_t size)
 		bytes_free(buffer);
 }
 
+/* Moves what has gathered to where no other thread touches it. */
+static void take_output(struct link *link)
+{
+	struct snucl_transfer *step;
+
+	vector_for_each(step, &link->steps)
+		vector_push(&link->offered_steps, *step);
+	link->steps.count = 0;
+	if (!link->sending.size) {
+		struct bytes spare = link->sending;
+
+		link->sending = link->out;
+		link->out = spare;
+	}
+}
+
+static void drop_output(struct link *link, size_t steps, size_t bytes)
+{
+	struct step_list *offered = &link->offered_steps;
+
+	offered->count -= steps;
+	if (offered->count)
+		memmove(offered->items, offered->items + steps,
+			offered->count * sizeof(*offered->items));
+	link->sent += bytes;
+	if (link->sent == link->sending.size) {
+		discard(&link->sending, link->sent);
+		link->sent = 0;
+	}
+}
+
 static int exchange(struct link *link, struct snucl_exchange *io)
 {
-	uint32_t offered = min_u64(link_unsent(link), MAX_MESSAGE_SIZE);
+	bool copies_bulk = link->moving && !fabric_shared_memory(link->channel);
+	uint32_t offered;
 	int error;
 
-	io->transfers = (uintptr_t)link->steps.data;
-	io->transfer_count = bytes_count(&link->steps, struct snucl_transfer);
-	io->send = (uintptr_t)link->out.data + link->out_sent;
+	take_output(link);
+	offered = min_u64(link->sending.size - link->sent, MAX_MESSAGE_SIZE);
+	io->transfers = (uintptr_t)link->offered_steps.items;
+	io->transfer_count = link->offered_steps.count;
+	io->send = (uintptr_t)link->sending.data + link->sent;
 	io->send_size = offered;
 	io->commands = link->commands;
 	io->shared_sent = link->shared_sent;
 	io->shared_received = link->shared_received;
+	link->commands = link->shared_sent = link->shared_received = 0;
+	if (copies_bulk)
+		link_begin_copy(link);
 	error = fabric_exchange(link->channel, io);
+	if (copies_bulk)
+		link_end_copy(link);
 	if (error)
 		return error;
 
-	link->commands = link->shared_sent = link->shared_received = 0;
 	link->congested = io->send_size < offered;
-	bytes_drop_front(&link->steps, io->transfer_count * sizeof(struct snucl_transfer));
-	link->out_sent += io->send_size;
-	if (link->out_sent >= link_unsent(link)) {
-		/* Whole words only, so that later messages stay aligned. */
-		size_t sent = link->out_sent & ~(size_t)7;
-
-		discard(&link->out, sent);
-		link->out_sent -= sent;
-	}
+	drop_output(link, io->transfer_count, io->send_size);
 	return 0;
+}
+
+static bool has_news(const struct link *link)
+{
+	return (link_unsent(link) && !link->congested) || link->steps.count;
+}
+
+void link_send(struct link *link)
+{
+	if (!link->channel || !(has_news(link) || link->offered_steps.count))
+		return;
+	while (!exchange(link, &(struct snucl_exchange){}) && has_news(link))
+		;
 }
 
 void link_flush(struct link *link)
 {
-	if (link->channel && ((link_unsent(link) && !link->congested) || link->steps.size))
-		exchange(link, &(struct snucl_exchange){});
+	if (link->busy)
+		return;
+	link->busy = true;
+	link_send(link);
+	link->busy = false;
 }
 
 static bool handle(struct link *link, uint32_t op, struct reader *body)
@@ -122,7 +168,7 @@ static int handle_received(struct link *link)
 	return 0;
 }
 
-int link_poll(struct link *link)
+static int receive(struct link *link)
 {
 	struct snucl_completion completions[COMPLETION_ROOM];
 	struct snucl_exchange io = {
@@ -131,8 +177,6 @@ int link_poll(struct link *link)
 	};
 	int error;
 
-	if (!link->channel)
-		return 0;
 	io.receive = (uintptr_t)bytes_reserve(&link->in, RECEIVE_ROOM);
 	io.receive_size = min_u64(link->in.capacity - link->in.size, MAX_MESSAGE_SIZE);
 	error = exchange(link, &io);
@@ -144,15 +188,29 @@ int link_poll(struct link *link)
 	return handle_received(link) ?: io.receive_size || io.completion_count;
 }
 
+int link_poll(struct link *link)
+{
+	int result;
+
+	if (!link->channel || link->busy)
+		return 0;
+	link->busy = true;
+	result = receive(link);
+	link->busy = false;
+	return result;
+}
+
 void link_fail(struct link *link)
 {
 	if (link->channel)
 		fabric_close(link->channel);
 	link->channel = NULL;
 	link->failed = true;
-	link->out_sent = 0;
+	link->sent = 0;
 	bytes_free(&link->in);
 	bytes_free(&link->out);
-	bytes_free(&link->steps);
+	bytes_free(&link->sending);
+	vector_free(&link->steps);
+	vector_free(&link->offered_steps);
 	transfer_fail_all(link);
 }

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/list.h"
 #include "base/table.h"
+#include "base/vector.h"
 #include "fabric/fabric.h"
 #include "protocol/messages.h"
 #include "protocol/ring.h"
@@ -15,28 +16,46 @@ struct link;
 /* Returns false for a message that breaks the protocol, which fails the link. */
 typedef bool (*message_handler)(struct link *link, struct reader *body);
 
+/*
+ * The lock by which an owner with several threads serialises. link_flush() and
+ * link_poll() let go of it while bulk bytes are copied. Other threads may post
+ * messages and begin transfers meanwhile, but must not fail the link.
+ */
+struct link_lock {
+	void (*let_go)(void);
+	void (*take_back)(void);
+};
+
+DEFINE_VECTOR(step_list, struct snucl_transfer);
+
 struct link {
 	/* NULL before the channel arrives, while messages gather, and after failure. */
 	struct fabric_channel *channel;
 	/* MSG_COUNT entries. Transfers' messages need none. */
 	const message_handler *handlers;
+	const struct link_lock *lock;
 	bool failed;
+	/* A thread is in link_flush() or link_poll(), so both do nothing for any other. */
+	bool busy;
 
-	struct bytes in, out;
-	size_t out_sent, message_start;
+	/* Messages gather in @out. @sending is the busy thread's, and @sent of it has left. */
+	struct bytes in, out, sending;
+	size_t sent, message_start;
 	/* The channel refused bytes, and a wait will end when it has room. */
 	bool congested;
 	/* Added to the device's counters with the next exchange. */
 	uint32_t commands, shared_sent, shared_received;
 
-	/* struct snucl_transfer that the fabric has yet to take. */
-	struct bytes steps;
+	/* What the fabric has yet to take: new steps, and those that are the busy thread's. */
+	struct step_list steps, offered_steps;
 	struct table transfers;
 	/* Offers that came before their receiver was ready. */
 	struct table early_offers;
 	/* Incoming transfers that wait for room in the window, and those in it. */
 	struct list offered;
 	uint64_t window_used;
+	/* The size of the large transfers that both ends are ready for. */
+	uint64_t moving;
 	bool granting;
 	/* Outgoing transfers that wait for room in the ring. */
 	struct list filling;
@@ -57,7 +76,7 @@ static inline void link_post_id(struct link *link, enum message_op op, uint64_t 
 
 static inline size_t link_unsent(const struct link *link)
 {
-	return link->out.size - link->out_sent;
+	return link->out.size + link->sending.size - link->sent;
 }
 
 /* Sends what the channel will take. Runs no handler; a failure shows in link_poll(). */
@@ -65,11 +84,26 @@ void link_flush(struct link *link);
 
 /*
  * Sends, receives and runs handlers, without waiting. Returns a negative errno
- * on failure, else whether anything came.
+ * on failure, else whether anything came. Call link_flush() afterwards.
  */
 int link_poll(struct link *link);
 
 /* Closes the channel and fails every transfer, present and future. */
 void link_fail(struct link *link);
+
+/* For the busy thread alone: link_flush(), and the two ends of a long copy. */
+void link_send(struct link *link);
+
+static inline void link_begin_copy(const struct link *link)
+{
+	if (link->lock)
+		link->lock->let_go();
+}
+
+static inline void link_end_copy(const struct link *link)
+{
+	if (link->lock)
+		link->lock->take_back();
+}
 
 #endif

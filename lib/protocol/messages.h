@@ -4,7 +4,7 @@
  *
  * A message is a header, its structure, and the fields named beside it, in the
  * encoding of base/bytes.h. The library names all objects and tasks, from one
- * counter. A status is 0 or an OpenCL error.
+ * counter. A reply's status is 0 or an OpenCL error; for others, see status.h.
  */
 #ifndef SNUCL_PROTOCOL_MESSAGES_H
 #define SNUCL_PROTOCOL_MESSAGES_H
@@ -13,24 +13,18 @@
 
 #include "base/box.h"
 #include "program/kernels.h"
+#include "protocol/build_step.h"
+#include "protocol/limits.h"
+#include "protocol/status.h"
 #include "uapi/snucl.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
 	       "messages and buffers' contents are those of a little-endian 64-bit machine");
 
-#define PROTOCOL_VERSION 1
-
-#define MAX_MESSAGE_SIZE (1024 * MiB)
-/* Up to here, a transfer's bytes travel in its offer. */
-#define MAX_INLINE_SIZE (32 * KiB)
-/* Larger moves are cut into transfers of this size, which overlap each other. */
-#define MAX_TRANSFER_SIZE (4 * MiB)
+#define PROTOCOL_VERSION 2
 
 /* Workers are peers 1 and up. */
 #define PEER_APPLICATION 0
-
-/* The status of work that was lost with a worker or a channel. */
-#define STATUS_LOST CL_OUT_OF_RESOURCES
 
 enum message_op {
 	/* Either end of a transfer to the other. */
@@ -54,11 +48,16 @@ enum message_op {
 	MSG_TASK,
 	/* u64 id: no later task will name this failed one. */
 	MSG_FORGET,
-	/* Requests: u64 id first, and a MSG_REPLY comes back under it. */
+	/* Questions: u64 id first, and a MSG_REPLY comes back under it. */
 	MSG_BUILD,
 	/* u64 program. The reply is a blob. */
 	MSG_GET_BINARY,
 	MSG_SUB_GROUP_INFO,
+	/*
+	 * The body of a TASK_LAUNCH that names no object: an image is given by its
+	 * type. Nothing runs, and the reply's status is the driver's refusal, if any.
+	 */
+	MSG_TRY_LAUNCH,
 
 	/* Worker to library. */
 	MSG_REPLY,
@@ -149,19 +148,22 @@ enum task_op {
 #define TASK_TIMED (1U << 1)
 
 /*
- * Followed by the ids of @needs tasks whose failure fails this one, of
- * @follows tasks that merely come first, and by the body for @op. All are
- * tasks of the same worker, and one that it no longer knows has succeeded.
+ * Followed by its dependencies, and by the body for @op. Each is a u64: an enum
+ * dependency_kind in this many low bits, and above them the id of a task of the
+ * same worker. One that the worker does not know has succeeded.
  *
  * A task that fails, or arrives with a @status, still waits for all of them,
- * since later tasks rely on the order.
+ * since later tasks rely on the order. Markers and moves need no @queue.
  */
+#define DEPENDENCY_KIND_BITS 2
+
 struct msg_task {
 	uint64_t id;
 	uint64_t queue;
 	uint16_t op, flags;
 	int32_t status;
-	uint32_t needs, follows;
+	uint32_t dependencies;
+	uint32_t reserved;
 };
 
 /*
@@ -216,6 +218,14 @@ static inline void put_argument(struct bytes *body, enum argument_kind kind, uin
 	put_u64(body, number << ARGUMENT_KIND_BITS | kind);
 }
 
+static inline enum argument_kind take_argument(struct reader *body, uint64_t *number)
+{
+	uint64_t word = take_u64(body);
+
+	*number = word >> ARGUMENT_KIND_BITS;
+	return word - (*number << ARGUMENT_KIND_BITS);
+}
+
 static inline void put_value_argument(struct bytes *body, const void *value, size_t size)
 {
 	put_argument(body, ARGUMENT_VALUE, size);
@@ -225,15 +235,10 @@ static inline void put_value_argument(struct bytes *body, const void *value, siz
 /* Times are on the worker's clock, and 0 unless the task was timed. */
 struct task_report {
 	uint64_t id;
-	int64_t status;
+	int32_t status;
+	/* It may have printed. */
+	uint32_t printed;
 	uint64_t start, end;
-};
-
-enum build_step {
-	BUILD_LOAD,
-	BUILD_COMPILE,
-	BUILD_LINK,
-	BUILD_EXECUTABLE,
 };
 
 /*

@@ -50,7 +50,7 @@ static void add_step(struct transfer *transfer, enum snucl_transfer_op op, void 
 	}
 	if (op == SNUCL_PUT)
 		step.region = transfer->id;
-	bytes_push(&transfer->link->steps, struct snucl_transfer, step);
+	vector_push(&transfer->link->steps, step);
 }
 
 static void start(struct transfer *transfer)
@@ -78,7 +78,6 @@ static void grant_what_fits(struct link *link)
 	link->granting = false;
 }
 
-/* The first failure is the one reported. */
 static void finish(struct transfer *transfer, int status)
 {
 	struct link *link = transfer->link;
@@ -87,8 +86,13 @@ static void finish(struct transfer *transfer, int status)
 	list_remove(&transfer->node);
 	if (transfer->in_window)
 		link->window_used -= transfer->size;
+	if (transfer->state == TRANSFER_MOVING)
+		link->moving -= transfer->size;
 	free(transfer->inline_data);
-	transfer->ops->done(transfer, transfer->status ? transfer->status : status);
+	/* One that moves has a status only from an abort, which knows best what was lost. */
+	if (transfer->state == TRANSFER_MOVING && transfer->status)
+		status = 0;
+	transfer->ops->done(transfer, status_worse(transfer->status, status));
 	grant_what_fits(link);
 }
 
@@ -177,12 +181,14 @@ static void fill_ring(struct link *link)
 		struct msg_part part = { .id = transfer->id };
 		size_t size = next_part_size(transfer);
 
+		link_begin_copy(link);
 		part.slot = ring_fill(&link->ring, fabric_shared_memory(link->channel),
 				      transfer->bytes + transfer->moved, size, is_cold(transfer));
+		link_end_copy(link);
 		transfer->moved += size;
 		link->shared_sent += size;
 		link_post(link, MSG_PART, &part, sizeof(part));
-		link_flush(link);
+		link_send(link);
 		if (transfer->moved == transfer->size)
 			finish(transfer, 0);
 	}
@@ -193,6 +199,7 @@ static void move_large(struct transfer *transfer, void *bytes)
 	struct link *link = transfer->link;
 
 	transfer->state = TRANSFER_MOVING;
+	link->moving += transfer->size;
 	if (fabric_shared_memory(link->channel))
 		transfer->bytes = bytes;
 	else
@@ -230,7 +237,7 @@ void transfer_fail(struct transfer *transfer, int status)
 	finish(transfer, 0);
 }
 
-/* A peer's status is an OpenCL error or nothing. */
+/* A peer's status is an error or nothing. */
 static const struct msg_transfer *take_message(struct reader *body)
 {
 	const struct msg_transfer *message = take(body, struct msg_transfer);
@@ -296,16 +303,21 @@ bool transfer_on_part(struct link *link, struct reader *body)
 	const struct msg_part *part = take(body, struct msg_part);
 	struct transfer *transfer = part ? table_get(&link->transfers, part->id) : NULL;
 	size_t size = transfer ? next_part_size(transfer) : 0;
+	bool sound;
 
-	if (!transfer || transfer->outgoing || !transfer->bytes ||
-	    !ring_empty(fabric_shared_memory(link->channel), part->slot,
-			transfer->bytes + transfer->moved, size, is_cold(transfer)))
+	if (!transfer || transfer->outgoing || !transfer->bytes)
+		return false;
+	link_begin_copy(link);
+	sound = ring_empty(fabric_shared_memory(link->channel), part->slot,
+			   transfer->bytes + transfer->moved, size, is_cold(transfer));
+	link_end_copy(link);
+	if (!sound)
 		return false;
 	transfer->moved += size;
 	link->shared_received += size;
 	link_begin(link, MSG_PART_TAKEN);
 	link_end(link);
-	link_flush(link);
+	link_send(link);
 	if (transfer->moved == transfer->size)
 		finish(transfer, 0);
 	return true;

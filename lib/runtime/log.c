@@ -9,6 +9,8 @@
 
 #include "runtime/runtime.h"
 
+static __thread struct bytes waiting;
+
 bool log_enabled(void)
 {
 	const char *setting = getenv("SNUCL_LOG");
@@ -33,6 +35,12 @@ void write_fully(int file, const char *text, size_t size)
 	}
 }
 
+/* A pipe that is not has room for a line. */
+static bool is_full(int file)
+{
+	return !poll(&(struct pollfd){ .fd = file, .events = POLLOUT }, 1, 0);
+}
+
 void log_line(const char *format, ...)
 {
 	char line[1024] = "snucl: ";
@@ -47,5 +55,17 @@ void log_line(const char *format, ...)
 		if ((unsigned char)line[length] < ' ' || line[length] == '\177')
 			line[length] = '?';
 	line[length++] = '\n';
-	write_fully(STDERR_FILENO, line, length);
+	if (lock_is_held() && (waiting.size || is_full(STDERR_FILENO)))
+		bytes_append(&waiting, line, length);
+	else
+		write_fully(STDERR_FILENO, line, length);
+}
+
+void log_catch_up(void)
+{
+	assert_unlocked();
+	if (!waiting.size)
+		return;
+	write_fully(STDERR_FILENO, waiting.data, waiting.size);
+	bytes_free(&waiting);
 }

@@ -1,54 +1,53 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/object.h"
 
-#include "runtime/runtime.h"
+#include "runtime/plan/holder.h"
+
+uint64_t runtime_new_id(void)
+{
+	static uint64_t last_id;
+
+	assert_locked();
+	return ++last_id;
+}
 
 void object_init(struct object *object, void (*destroy)(struct object *object))
 {
 	*object = (struct object){ .references = 1, .id = runtime_new_id(), .destroy = destroy };
 }
 
-void object_set_definition(struct object *object, enum message_op op, const void *definition,
-			   size_t size)
+bool object_is_known(const struct object *object, const struct holder *holder)
 {
-	object->definition_op = op;
-	object->definition = definition;
-	object->definition_size = size;
+	struct holder **known;
+
+	vector_for_each(known, &object->holders)
+		if (*known == holder)
+			return true;
+	return false;
 }
 
-void object_note_defined(struct object *object, struct remote *remote)
+bool object_introduce(struct object *object, struct holder *holder)
 {
-	bytes_push(&object->remotes, struct remote *, remote_get(remote));
-}
-
-void object_define(struct object *object, struct remote *remote)
-{
-	struct remote **known;
-
-	if (!object->definition)
-		return;
-	bytes_for_each(known, &object->remotes)
-		if (*known == remote)
-			return;
-	if (object->parent)
-		object_define(object->parent, remote);
-	link_post(remote_batch(remote), object->definition_op, object->definition,
-		  object->definition_size);
-	object_note_defined(object, remote);
+	if (object_is_known(object, holder))
+		return false;
+	vector_push(&object->holders, holder_get(holder));
+	return true;
 }
 
 void object_put(struct object *object)
 {
-	struct bytes remotes;
-	struct remote **remote;
+	struct holder_list holders;
+	struct holder **holder;
 
+	assert_locked();
 	if (--object->references)
 		return;
-	remotes = object->remotes;
-	bytes_for_each(remote, &remotes)
-		link_post_id(remote_batch(*remote), MSG_RELEASE, object->id);
+	holders = object->holders;
+	/* Before destroy(), which may release the parent of a view. */
+	vector_for_each(holder, &holders)
+		(*holder)->ops->release(*holder, object->id);
 	object->destroy(object);
-	bytes_for_each(remote, &remotes)
-		remote_put(*remote);
-	bytes_free(&remotes);
+	vector_for_each(holder, &holders)
+		holder_put(*holder);
+	vector_free(&holders);
 }

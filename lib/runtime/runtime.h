@@ -1,33 +1,34 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * One lock guards the runtime and every OpenCL object. Unless it says
- * otherwise, a function of lib/runtime is called with the lock held.
+ * otherwise, a function of lib/runtime is called with the lock held and keeps
+ * it. Nothing that may block or take long is done with it held.
  */
 #ifndef SNUCL_RUNTIME_H
 #define SNUCL_RUNTIME_H
 
-#include <pthread.h>
-
-#include "base/bytes.h"
 #include "base/list.h"
+#include "base/vector.h"
+#include "runtime/lock.h"
+#include "runtime/log.h"
 
-struct fabric;
+struct planner;
 
 /* Once, before anything else, without the lock. */
 void runtime_init(void);
+/* The one that plans for this process's workers. */
+struct planner *runtime_planner(void);
 
 void runtime_lock(void);
 /* First sends the batches that are due, and sees that someone will receive. */
 void runtime_unlock(void);
 
+/* Names an object, a task or a command. A later one is greater. */
 uint64_t runtime_new_id(void);
-/* NULL if it cannot be made. */
-struct fabric *runtime_fabric(void);
 
-/*
- * Sends every batch, then receives until @done says so. The lock is dropped
- * while it sleeps.
- */
+/* Has every batch leave before the lock is next released. */
+void runtime_flush(void);
+/* Sends every batch, then receives until @done says so. Drops the lock. */
 void runtime_wait(bool (*done)(void *context), void *context);
 /* The same for one round, without sleeping. */
 void runtime_poll(void);
@@ -35,28 +36,5 @@ void runtime_poll(void);
 void runtime_changed(void);
 /* How many times a caller had to wait. */
 uint64_t runtime_wait_count(void);
-
-/* A detached thread that takes none of the application's signals. */
-bool runtime_start_thread(void *(*function)(void *), void *argument, const char *name);
-/* Sleeps on @condition with the lock dropped. */
-void runtime_sleep(pthread_cond_t *condition);
-
-/* callback.c */
-
-struct callback {
-	/* Called without the lock; it owns the callback. */
-	void (*run)(struct callback *callback);
-	struct list node;
-};
-
-/* Callbacks run in order, on a thread of their own. */
-void callback_post(struct callback *callback);
-void callbacks_after_fork(void);
-
-/* log.c: one line on standard error. These need no lock. */
-
-bool log_enabled(void);
-void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
-void write_fully(int file, const char *text, size_t size);
 
 #endif

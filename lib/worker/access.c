@@ -65,8 +65,9 @@ static cl_int access_buffer(cl_mem buffer, const struct box *box, void *bytes, b
 /* No event stands for the parts before a refused one, and their memory is about to be freed. */
 static cl_int abandon(cl_command_queue queue, uint64_t done, cl_int error)
 {
-	if (done)
-		cl->clFinish(queue);
+	if (!done)
+		return unstarted(error);
+	cl->clFinish(queue);
 	return error;
 }
 
@@ -76,7 +77,7 @@ cl_int memory_enqueue_access(struct memory *memory, const struct box *box, void 
 	bool split = !box_is_range(box) && lacks_room(memory, box);
 
 	if (memory_is_image(memory))
-		return access_image(memory, box, bytes, write, queue, event);
+		return unstarted(access_image(memory, box, bytes, write, queue, event));
 	memory->untouched = false;
 	for (uint64_t done = 0, end; done < box_size(box); done = end) {
 		struct box part = next_part(box, done, split);
@@ -142,8 +143,9 @@ cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
 	cl_int error;
 
 	if (!source.row_pitch)
-		return cl->clEnqueueCopyBuffer(queue, from->handle, to->handle, source.offset,
-					       target.offset, source.width, 0, NULL, event);
+		return unstarted(cl->clEnqueueCopyBuffer(queue, from->handle, to->handle,
+							 source.offset, target.offset, source.width,
+							 0, NULL, event));
 	if (!target.row_pitch || !box_fits(&source, from->definition.size) ||
 	    !box_fits(&target, to->definition.size))
 		return CL_INVALID_VALUE;
@@ -155,5 +157,5 @@ cl_int memory_enqueue_copy(const struct memory *from, const struct memory *to,
 	if (error == CL_INVALID_VALUE || error == CL_MEM_COPY_OVERLAP)
 		return copy_in_parts(from->handle, &source, to->handle, &target, from == to, queue,
 				     event);
-	return error;
+	return unstarted(error);
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/bytes.h"
+#include "base/vector.h"
 
 #define MAX_PLATFORMS 16
 #define MAX_DEVICES 256
@@ -66,18 +66,18 @@ struct enumeration {
 	void *context;
 	int drivers;
 	bool stopped;
-	/* The first cl_platform_id of each driver, which may be registered twice. */
-	struct bytes seen;
+	/* The first platform of each driver, which may be registered twice. */
+	vector(cl_platform_id) seen;
 };
 
 static bool is_new(struct enumeration *state, cl_platform_id platform)
 {
 	cl_platform_id *seen;
 
-	bytes_for_each(seen, &state->seen)
+	vector_for_each(seen, &state->seen)
 		if (*seen == platform)
 			return false;
-	bytes_push(&state->seen, cl_platform_id, platform);
+	vector_push(&state->seen, platform);
 	return true;
 }
 
@@ -138,7 +138,7 @@ int driver_enumerate(bool (*visit)(const struct driver_device *device, void *con
 	}
 	visit_named_libraries(&state);
 	bytes_free(&pattern);
-	bytes_free(&state.seen);
+	vector_free(&state.seen);
 	return state.drivers;
 }
 

@@ -22,16 +22,17 @@ cl_int enqueue_copy(struct task *task)
 		return error;
 
 	if (memory_is_image(from) && memory_is_image(to))
-		return cl->clEnqueueCopyImage(queue, from->handle, to->handle, copy->from.origin,
-					      copy->to.origin, copy->region, 0, NULL, event);
+		return unstarted(cl->clEnqueueCopyImage(queue, from->handle, to->handle,
+							copy->from.origin, copy->to.origin,
+							copy->region, 0, NULL, event));
 	if (memory_is_image(from))
-		return cl->clEnqueueCopyImageToBuffer(queue, from->handle, to->handle,
-						      copy->from.origin, copy->region,
-						      copy->to.origin[0], 0, NULL, event);
+		return unstarted(cl->clEnqueueCopyImageToBuffer(
+			queue, from->handle, to->handle, copy->from.origin, copy->region,
+			copy->to.origin[0], 0, NULL, event));
 	if (memory_is_image(to))
-		return cl->clEnqueueCopyBufferToImage(queue, from->handle, to->handle,
-						      copy->from.origin[0], copy->to.origin,
-						      copy->region, 0, NULL, event);
+		return unstarted(cl->clEnqueueCopyBufferToImage(
+			queue, from->handle, to->handle, copy->from.origin[0], copy->to.origin,
+			copy->region, 0, NULL, event));
 	return memory_enqueue_copy(from, to, copy, queue, event);
 }
 
@@ -47,25 +48,26 @@ cl_int enqueue_fill(struct task *task)
 	if (error)
 		return error;
 	if (!memory_is_image(memory))
-		return cl->clEnqueueFillBuffer(task->lane->handle, memory->handle, pattern, size,
-					       fill->to.origin[0], fill->region[0], 0, NULL,
-					       task_event(task));
+		return unstarted(cl->clEnqueueFillBuffer(
+			task->lane->handle, memory->handle, pattern, size, fill->to.origin[0],
+			fill->region[0], 0, NULL, task_event(task)));
 	if (size != sizeof(cl_uint4))
 		return CL_INVALID_VALUE;
-	return cl->clEnqueueFillImage(task->lane->handle, memory->handle, pattern, fill->to.origin,
-				      fill->region, 0, NULL, task_event(task));
+	return unstarted(cl->clEnqueueFillImage(task->lane->handle, memory->handle, pattern,
+						fill->to.origin, fill->region, 0, NULL,
+						task_event(task)));
 }
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
 {
 	struct reader *body = &task->body;
-	uint64_t word = take_u64(body), number = word >> ARGUMENT_KIND_BITS;
+	uint64_t number;
 	struct memory *memory;
 	cl_sampler sampler;
 	const void *value;
 	cl_int error;
 
-	switch (word - (number << ARGUMENT_KIND_BITS)) {
+	switch (take_argument(body, &number)) {
 	case ARGUMENT_VALUE:
 		value = take_field(body, number);
 		return value ? cl->clSetKernelArg(kernel, index, number, value) :
@@ -88,33 +90,48 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
 	}
 }
 
-cl_int enqueue_launch(struct task *task)
+bool launch_take(struct reader *body, struct launch *launch)
 {
-	const struct task_launch *launch = take(&task->body, struct task_launch);
-	struct program *program = launch ? program_find(launch->program) : NULL;
-	size_t offset[3] = {}, global[3] = {}, local[3] = {};
-	cl_kernel kernel;
-	cl_int error;
+	const struct task_launch *header = take(body, struct task_launch);
 
-	if (!program || launch->kernel >= program->kernel_count || launch->dimensions > 3)
-		return CL_INVALID_KERNEL;
-	for (cl_uint i = 0; i < launch->dimensions; i++) {
-		const struct task_axis *axis = take(&task->body, struct task_axis);
+	*launch = (struct launch){ .program = header ? program_find(header->program) : NULL };
+	if (!launch->program || header->kernel >= launch->program->kernel_count ||
+	    header->dimensions > 3)
+		return false;
+	launch->kernel = launch->program->kernels[header->kernel];
+	launch->dimensions = header->dimensions;
+	for (cl_uint i = 0; i < header->dimensions; i++) {
+		const struct task_axis *axis = take(body, struct task_axis);
 
 		if (!axis)
-			return CL_INVALID_WORK_DIMENSION;
-		offset[i] = axis->offset;
-		global[i] = axis->global;
-		local[i] = axis->local;
+			return false;
+		launch->offset[i] = axis->offset;
+		launch->global[i] = axis->global;
+		launch->local[i] = axis->local;
 	}
-	kernel = program->kernels[launch->kernel];
+	return true;
+}
+
+cl_int launch_enqueue(const struct launch *launch, cl_command_queue queue, cl_event gate,
+		      cl_event *event)
+{
+	return cl->clEnqueueNDRangeKernel(queue, launch->kernel, launch->dimensions, launch->offset,
+					  launch->global, launch->local[0] ? launch->local : NULL,
+					  !!gate, gate ? &gate : NULL, event);
+}
+
+cl_int enqueue_launch(struct task *task)
+{
+	struct launch launch;
+	cl_int error;
+
+	if (!launch_take(&task->body, &launch))
+		return CL_INVALID_KERNEL;
 	for (cl_uint index = 0; task->body.left; index++) {
-		error = set_argument(kernel, index, task);
+		error = set_argument(launch.kernel, index, task);
 		if (error)
-			return error;
+			return unstarted(error);
 	}
-	task->prints = program->prints;
-	return cl->clEnqueueNDRangeKernel(task->lane->handle, kernel, launch->dimensions, offset,
-					  global, local[0] ? local : NULL, 0, NULL,
-					  task_event(task));
+	task->prints = launch.program->prints;
+	return unstarted(launch_enqueue(&launch, task->lane->handle, NULL, task_event(task)));
 }

@@ -14,14 +14,16 @@
 #define MAX_SPARE_BYTES (16 * MiB)
 #define MIN_SPARE_COST (4 * KiB)
 
-/* For each size, a struct bytes of cl_mem. */
+DEFINE_VECTOR(spare_stack, cl_mem);
+
+/* For each size, a struct spare_stack. */
 static struct table spares;
 static size_t spare_bytes;
 
 static bool keep_spare(const struct memory *memory)
 {
 	size_t size = memory->definition.size, cost = max_u64(size, MIN_SPARE_COST);
-	struct bytes *stack = table_get(&spares, size);
+	struct spare_stack *stack = table_get(&spares, size);
 
 	if (memory->storage || memory->untouched || memory->parent || memory_is_image(memory) ||
 	    size > MAX_SPARE_SIZE || spare_bytes + cost > MAX_SPARE_BYTES)
@@ -30,20 +32,19 @@ static bool keep_spare(const struct memory *memory)
 		stack = must_zalloc(sizeof(*stack));
 		table_add(&spares, size, stack);
 	}
-	bytes_push(stack, cl_mem, memory->handle);
+	vector_push(stack, memory->handle);
 	spare_bytes += cost;
 	return true;
 }
 
 static cl_mem take_spare(size_t size)
 {
-	struct bytes *stack = table_get(&spares, size);
+	struct spare_stack *stack = table_get(&spares, size);
 
-	if (!stack || !stack->size)
+	if (!stack || !stack->count)
 		return NULL;
 	spare_bytes -= max_u64(size, MIN_SPARE_COST);
-	stack->size -= sizeof(cl_mem);
-	return *(cl_mem *)(stack->data + stack->size);
+	return vector_pop(stack);
 }
 
 static void free_storage(struct memory *memory)
@@ -262,7 +263,7 @@ static cl_int materialise(struct memory *memory)
 	return memory->parent ? create_sub_buffer(memory) : create_buffer(memory);
 }
 
-cl_int memory_reserve(uint64_t id, struct bytes *held, struct memory **memory)
+cl_int memory_reserve(uint64_t id, struct object_list *held, struct memory **memory)
 {
 	cl_int error;
 
@@ -272,11 +273,11 @@ cl_int memory_reserve(uint64_t id, struct bytes *held, struct memory **memory)
 	object_hold(&(*memory)->object, held);
 	error = materialise(*memory);
 	if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)
-		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-	return error;
+		error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	return unstarted(error);
 }
 
-cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory)
+cl_int memory_use(uint64_t id, struct object_list *held, struct memory **memory)
 {
 	cl_int error = memory_reserve(id, held, memory);
 

@@ -21,17 +21,20 @@ struct memory {
 bool on_memory(struct link *link, struct reader *body);
 bool on_evict(struct link *link, struct reader *body);
 
-/* Finds the memory, holds it, and gives it storage. */
-cl_int memory_reserve(uint64_t id, struct bytes *held, struct memory **memory);
+/* Finds the memory, holds it, and gives it storage. Returns a task's status. */
+cl_int memory_reserve(uint64_t id, struct object_list *held, struct memory **memory);
 /* The same, for a command that goes to the driver at once. */
-cl_int memory_use(uint64_t id, struct bytes *held, struct memory **memory);
+cl_int memory_use(uint64_t id, struct object_list *held, struct memory **memory);
 
 static inline bool memory_is_image(const struct memory *memory)
 {
 	return memory->definition.type != CL_MEM_OBJECT_BUFFER;
 }
 
-/* access.c: @queue is in order, and @event is that of the last call made on it. */
+/*
+ * access.c: @queue is in order, and @event is that of the last call made on it.
+ * They return a task's status.
+ */
 
 /* Has the driver copy between @box and the same bytes packed at @bytes. */
 cl_int memory_enqueue_access(struct memory *memory, const struct box *box, void *bytes, bool write,

@@ -14,7 +14,7 @@ struct move {
 	struct memory *memory;
 	/* Unused when the network reaches the storage itself. */
 	struct staging staging;
-	struct submission driver_copy;
+	struct submission staged_copy;
 };
 
 static const struct task_move *parameters_of(const struct task *task)
@@ -61,7 +61,7 @@ cl_int enqueue_inline_move(struct task *task)
 	if (error)
 		return error;
 	if (!write && !staging_get(&task->inline_data, box_size(&parameters->box)))
-		return CL_OUT_OF_RESOURCES;
+		return unstarted(CL_OUT_OF_RESOURCES);
 	if (memory->storage && list_empty(&task->lane->submissions)) {
 		box_unpack(&parameters->box, memory->storage, task->inline_data.bytes);
 		return CL_SUCCESS;
@@ -87,9 +87,9 @@ static void finish(struct move *move, cl_int status)
 	free(move);
 }
 
-static void driver_copy_done(struct submission *submission)
+static void staged_copy_done(struct submission *submission)
 {
-	struct move *move = container_of(submission, struct move, driver_copy);
+	struct move *move = container_of(submission, struct move, staged_copy);
 
 	if (!move->transfer.outgoing)
 		finish(move, submission->status);
@@ -99,14 +99,24 @@ static void driver_copy_done(struct submission *submission)
 		transfer_move(&move->transfer, move->staging.bytes);
 }
 
-static void start_driver_copy(struct move *move)
+static void start_staged_copy(struct move *move)
 {
-	struct submission *submission = &move->driver_copy;
-	struct lane *lane = queue_pick_lane(queue_for_transfers());
+	struct submission *submission = &move->staged_copy;
+	char *storage = move->memory->storage;
+	struct lane *lane;
 
-	submission->done = driver_copy_done;
+	if (storage) {
+		if (move->transfer.outgoing)
+			box_pack(move->box, storage, move->staging.bytes);
+		else
+			box_unpack(move->box, storage, move->staging.bytes);
+		staged_copy_done(submission);
+		return;
+	}
+	lane = queue_pick_lane(queue_for_transfers());
+	submission->done = staged_copy_done;
 	submission->awaited = true;
-	submission->status = CL_OUT_OF_RESOURCES;
+	submission->status = unstarted(CL_OUT_OF_RESOURCES);
 	if (lane->handle)
 		submission->status = memory_enqueue_access(
 			move->memory, move->box, move->staging.bytes, !move->transfer.outgoing,
@@ -124,9 +134,9 @@ static void transfer_started(struct transfer *transfer)
 	if (move->memory->storage && box_is_range(move->box))
 		transfer_move(transfer, move->memory->storage + move->box->offset);
 	else if (!staging_get(&move->staging, transfer->size))
-		transfer_fail(transfer, CL_OUT_OF_RESOURCES);
+		transfer_fail(transfer, unstarted(CL_OUT_OF_RESOURCES));
 	else if (transfer->outgoing)
-		start_driver_copy(move);
+		start_staged_copy(move);
 	else
 		transfer_move(transfer, move->staging.bytes);
 }
@@ -136,7 +146,7 @@ static void transfer_done(struct transfer *transfer, int status)
 	struct move *move = container_of(transfer, struct move, transfer);
 
 	if (!status && !transfer->outgoing && move->staging.bytes)
-		start_driver_copy(move);
+		start_staged_copy(move);
 	else
 		finish(move, status);
 }

@@ -21,19 +21,19 @@ void *object_find(uint64_t id, const struct object_type *type)
 	return object && object->type == type ? object : NULL;
 }
 
-void object_hold(struct object *object, struct bytes *held)
+void object_hold(struct object *object, struct object_list *held)
 {
 	object->users++;
-	bytes_push(held, struct object *, object);
+	vector_push(held, object);
 }
 
-void objects_let_go(struct bytes *held)
+void objects_let_go(struct object_list *held)
 {
 	struct object **object;
 
-	bytes_for_each(object, held)
+	vector_for_each(object, held)
 		(*object)->users--;
-	bytes_free(held);
+	vector_free(held);
 }
 
 bool on_release(struct link *link, struct reader *body)

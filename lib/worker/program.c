@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Builds, and the other requests about a program. */
+/* Builds, and the other questions about a program. */
 #include "worker/program.h"
 
 #include <stdlib.h>
@@ -72,12 +72,12 @@ static cl_int run_compiler(struct program *program, enum build_step step, const 
 	return cl->clBuildProgram(program->handle, 1, &worker.device, options, NULL, NULL);
 }
 
-static cl_int compile(struct request *request, const struct msg_build *build,
+static cl_int compile(struct question *question, const struct msg_build *build,
 		      const char *user_options, const char *code, size_t size)
 {
-	struct program *program = request->program;
+	struct program *program = question->program;
 	struct bytes options = {};
-	cl_int error = headers_unpack(&request->body, build->files, &options);
+	cl_int error = headers_unpack(&question->body, build->files, &options);
 	size_t without_ours = options.size + strlen(user_options);
 
 	bytes_printf(&options, "%s -cl-kernel-arg-info", user_options);
@@ -98,11 +98,11 @@ static cl_int compile(struct request *request, const struct msg_build *build,
 }
 
 /* Some drivers keep argument information only if the link asks too, and others refuse that. */
-static cl_int link_inputs(struct request *request, const char *user_options)
+static cl_int link_inputs(struct question *question, const char *user_options)
 {
-	cl_uint count = bytes_count(&request->inputs, cl_program);
-	const cl_program *inputs = (cl_program *)request->inputs.data;
-	cl_program *handle = &request->program->handle;
+	cl_uint count = question->inputs.count;
+	const cl_program *inputs = question->inputs.items;
+	cl_program *handle = &question->program->handle;
 	struct bytes options = {};
 	cl_int error;
 
@@ -146,10 +146,10 @@ static cl_int build_info(const struct program *program, cl_program_build_info na
 					 size_ret);
 }
 
-static cl_int describe_build(struct request *request, bool has_kernels, cl_int status)
+static cl_int describe_build(struct question *question, bool has_kernels, cl_int status)
 {
 	cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
-	struct program *program = request->program;
+	struct program *program = question->program;
 	size_t globals_size = 0, log_size = 0;
 	struct bytes kernels = {};
 	char *log;
@@ -164,48 +164,48 @@ static cl_int describe_build(struct request *request, bool has_kernels, cl_int s
 			   sizeof(globals_size), &globals_size, NULL);
 		status = create_kernels(program, &kernels);
 	}
-	put_u64(&request->reply, type);
-	put_u64(&request->reply, globals_size);
-	put_string(&request->reply, log);
-	put_blob(&request->reply, kernels.data, kernels.size);
+	put_u64(&question->reply, type);
+	put_u64(&question->reply, globals_size);
+	put_string(&question->reply, log);
+	put_blob(&question->reply, kernels.data, kernels.size);
 	bytes_free(&kernels);
 	free(log);
 	return status;
 }
 
-static cl_int answer_build(struct request *request)
+static cl_int answer_build(struct question *question)
 {
-	const struct msg_build *build = take(&request->body, struct msg_build);
-	struct program *program = request->program;
+	const struct msg_build *build = take(&question->body, struct msg_build);
+	struct program *program = question->program;
 	const char *options, *code;
 	cl_int status;
 	size_t size;
 
-	take_field(&request->body, build->inputs * sizeof(uint64_t));
+	take_field(&question->body, build->inputs * sizeof(uint64_t));
 	program->prints |= build->from_binary ? !build->silent :
-						!!memmem(request->body.at, request->body.left,
+						!!memmem(question->body.at, question->body.left,
 							 "printf", strlen("printf"));
-	options = take_string(&request->body);
-	code = take_blob(&request->body, &size);
-	if (request->body.failed)
+	options = take_string(&question->body);
+	code = take_blob(&question->body, &size);
+	if (question->body.failed)
 		status = CL_INVALID_VALUE;
 	else if (build->step == BUILD_LINK)
-		status = link_inputs(request, options);
+		status = link_inputs(question, options);
 	else
-		status = compile(request, build, options, code, size);
-	return describe_build(request, build->step >= BUILD_LINK, status);
+		status = compile(question, build, options, code, size);
+	return describe_build(question, build->step >= BUILD_LINK, status);
 }
 
 bool on_build(struct link *link, struct reader *body)
 {
-	struct request *request = request_create(body, answer_build);
+	struct question *question = question_create(body, answer_build);
 	const struct msg_build *build = take(body, struct msg_build);
 	struct program *program;
 
 	if (!build || build->step > BUILD_EXECUTABLE ||
 	    build->inputs > body->left / sizeof(uint64_t))
 		goto refuse;
-	program = request->program = must_zalloc(sizeof(*program));
+	program = question->program = must_zalloc(sizeof(*program));
 	if (!object_add(build->program, &program->object, &program_type))
 		goto refuse;
 	for (uint32_t i = 0; i < build->inputs; i++) {
@@ -213,35 +213,35 @@ bool on_build(struct link *link, struct reader *body)
 
 		if (!input)
 			goto refuse;
-		object_hold(&input->object, &request->held);
+		object_hold(&input->object, &question->held);
 		program->prints |= input->prints;
-		bytes_push(&request->inputs, cl_program, input->handle);
+		vector_push(&question->inputs, input->handle);
 	}
-	request_start(request);
+	question_start(question);
 	return true;
 
 refuse:
-	request_free(request);
+	question_free(question);
 	return false;
 }
 
-/* For the requests that begin with the id of a built program. */
-static bool ask_program(struct reader *body, cl_int (*answer)(struct request *request))
+/* For the questions that begin with the id of a built program. */
+static bool ask_program(struct reader *body, cl_int (*answer)(struct question *question))
 {
-	struct request *request = request_create(body, answer);
+	struct question *question = question_create(body, answer);
 
-	request->program = program_find(take_u64(body));
-	if (!request->program || !request->program->handle) {
-		request_free(request);
+	question->program = program_find(take_u64(body));
+	if (!question->program || !question->program->handle) {
+		question_free(question);
 		return false;
 	}
-	request_start(request);
+	question_start(question);
 	return true;
 }
 
-static cl_int answer_get_binary(struct request *request)
+static cl_int answer_get_binary(struct question *question)
 {
-	cl_program handle = request->program->handle;
+	cl_program handle = question->program->handle;
 	size_t size = 0;
 	char *binary;
 	cl_int error;
@@ -253,7 +253,7 @@ static cl_int answer_get_binary(struct request *request)
 	if (!binary)
 		return CL_OUT_OF_RESOURCES;
 	error = cl->clGetProgramInfo(handle, CL_PROGRAM_BINARIES, sizeof(binary), &binary, NULL);
-	put_blob(&request->reply, binary, size);
+	put_blob(&question->reply, binary, size);
 	free(binary);
 	return error;
 }
@@ -263,19 +263,19 @@ bool on_get_binary(struct link *link, struct reader *body)
 	return ask_program(body, answer_get_binary);
 }
 
-static cl_int answer_sub_group_info(struct request *request)
+static cl_int answer_sub_group_info(struct question *question)
 {
-	const struct msg_sub_group_info *query = take(&request->body, struct msg_sub_group_info);
+	const struct msg_sub_group_info *query = take(&question->body, struct msg_sub_group_info);
 	size_t value[3] = {}, size = 0, input_size;
-	const char *input = take_blob(&request->body, &input_size);
+	const char *input = take_blob(&question->body, &input_size);
 	cl_int error;
 
-	if (request->body.failed || query->kernel >= request->program->kernel_count)
+	if (question->body.failed || query->kernel >= question->program->kernel_count)
 		return CL_INVALID_KERNEL;
-	error = cl->clGetKernelSubGroupInfo(request->program->kernels[query->kernel], worker.device,
-					    query->name, input_size, input_size ? input : NULL,
-					    min_u64(query->room, sizeof(value)), value, &size);
-	put_blob(&request->reply, value, min_u64(size, sizeof(value)));
+	error = cl->clGetKernelSubGroupInfo(
+		question->program->kernels[query->kernel], worker.device, query->name, input_size,
+		input_size ? input : NULL, min_u64(query->room, sizeof(value)), value, &size);
+	put_blob(&question->reply, value, min_u64(size, sizeof(value)));
 	return error;
 }
 

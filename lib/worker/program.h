@@ -21,30 +21,46 @@ bool on_build(struct link *link, struct reader *body);
 bool on_get_binary(struct link *link, struct reader *body);
 bool on_sub_group_info(struct link *link, struct reader *body);
 
-/* request.c */
+struct launch {
+	struct program *program;
+	cl_kernel kernel;
+	cl_uint dimensions;
+	size_t offset[3], global[3], local[3];
+};
 
-/* A request that may take long, answered by a thread of its own. */
-struct request {
+/* execute.c: takes all of a launch but its arguments. False if it makes no sense. */
+bool launch_take(struct reader *body, struct launch *launch);
+/* @gate, if any, is its wait list. */
+cl_int launch_enqueue(const struct launch *launch, cl_command_queue queue, cl_event gate,
+		      cl_event *event);
+
+/* trial.c */
+bool on_try_launch(struct link *link, struct reader *body);
+
+/* question.c */
+
+/* A question that may take long, answered by a thread of its own. */
+struct question {
 	/* Puts the reply's fields into @reply, and returns its status. */
-	cl_int (*answer)(struct request *request);
+	cl_int (*answer)(struct question *question);
 	struct reader body;
 	struct bytes reply;
 	struct program *program;
-	/* cl_program to link. */
-	struct bytes inputs;
-	struct bytes held;
+	vector(cl_program) inputs;
+	struct object_list held;
 
 	uint64_t id;
 	cl_int status;
 	struct list node;
 };
 
-/* Takes the request's id from @body, and keeps a copy of the rest. */
-struct request *request_create(struct reader *body, cl_int (*answer)(struct request *request));
-void request_start(struct request *request);
-void request_free(struct request *request);
+/* Takes the question's id from @body, and keeps a copy of the rest. */
+struct question *question_create(struct reader *body, cl_int (*answer)(struct question *question));
+void question_start(struct question *question);
+void question_reply(uint64_t id, cl_int status, const struct bytes *reply);
+void question_free(struct question *question);
 /* Sends the replies that are ready. */
-void requests_collect(void);
+void questions_collect(void);
 
 /* headers.c: writes @count headers from @body into a folder, and adds its -I to @options. */
 cl_int headers_unpack(struct reader *body, uint32_t count, struct bytes *options);

@@ -99,6 +99,7 @@ static const message_handler serving_handlers[MSG_COUNT] = {
 	[MSG_BUILD] = on_build,
 	[MSG_GET_BINARY] = on_get_binary,
 	[MSG_SUB_GROUP_INFO] = on_sub_group_info,
+	[MSG_TRY_LAUNCH] = on_try_launch,
 };
 
 static bool on_hello(struct link *link, struct reader *body)
@@ -128,7 +129,7 @@ static bool advance(void)
 
 	tasks_run();
 	lanes_flush();
-	requests_collect();
+	questions_collect();
 	tasks_report();
 	peers_flush();
 	return ended;

@@ -10,7 +10,7 @@
 struct pinned_pool {
 	size_t min_size, slot_size;
 	unsigned int chunks_left;
-	struct bytes idle;
+	vector(void *) idle;
 };
 
 /* Pinning spares a small move the driver's thread, and a large one its copy. */
@@ -22,8 +22,8 @@ static struct pinned_pool pools[] = {
 /* Mapping a host-allocated buffer is OpenCL's way to get pinned memory. */
 static char *pin_chunk(void)
 {
-	/* Of cl_mem. They are kept for good, which a leak checker must be able to see. */
-	static struct bytes pinned;
+	/* They are kept for good, which a leak checker must be able to see. */
+	static vector(cl_mem) pinned;
 	cl_command_queue queue = queue_for_waiting();
 	cl_mem buffer = NULL;
 	char *chunk;
@@ -36,7 +36,7 @@ static char *pin_chunk(void)
 	chunk = cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
 				       MAX_TRANSFER_SIZE, 0, NULL, NULL, NULL);
 	if (chunk)
-		bytes_push(&pinned, cl_mem, buffer);
+		vector_push(&pinned, buffer);
 	else
 		cl->clReleaseMemObject(buffer);
 	return chunk;
@@ -48,7 +48,7 @@ static void grow(struct pinned_pool *pool)
 
 	pool->chunks_left--;
 	for (size_t at = 0; chunk && at < MAX_TRANSFER_SIZE; at += pool->slot_size)
-		bytes_push(&pool->idle, void *, chunk + at);
+		vector_push(&pool->idle, chunk + at);
 }
 
 static bool take_pinned(struct staging *staging, size_t size)
@@ -57,12 +57,11 @@ static bool take_pinned(struct staging *staging, size_t size)
 
 	if (size < pool->min_size)
 		return false;
-	if (!pool->idle.size && pool->chunks_left)
+	if (!pool->idle.count && pool->chunks_left)
 		grow(pool);
-	if (!pool->idle.size)
+	if (!pool->idle.count)
 		return false;
-	pool->idle.size -= sizeof(void *);
-	*staging = (struct staging){ *(void **)(pool->idle.data + pool->idle.size), pool };
+	*staging = (struct staging){ vector_pop(&pool->idle), pool };
 	return true;
 }
 
@@ -86,7 +85,7 @@ void staging_pin(struct staging *staging, size_t size)
 void staging_put(struct staging *staging)
 {
 	if (staging->pool)
-		bytes_push(&staging->pool->idle, void *, staging->bytes);
+		vector_push(&staging->pool->idle, staging->bytes);
 	else
 		free(staging->bytes);
 }

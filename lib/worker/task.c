@@ -10,7 +10,7 @@
 /* Unfinished tasks, and failed ones until the library says to forget them. */
 static struct table tasks;
 static struct list ready_tasks = LIST_INIT(ready_tasks);
-static struct bytes reports;
+static vector(struct task_report) reports;
 static bool reports_due;
 
 static cl_int enqueue_marker(struct task *task)
@@ -31,7 +31,7 @@ static bool is_move(const struct task *task)
 
 static bool runs_on_lane(const struct task *task)
 {
-	return task->is_inline || !is_move(task);
+	return task->is_inline || (task->queue && !is_move(task));
 }
 
 /* A lane keeps order by itself, so @waiter need not wait for the end of @task. */
@@ -60,10 +60,10 @@ cl_event *task_event(struct task *task)
 	return task->submission.unmarked ? NULL : &task->submission.event;
 }
 
-static void inherit(struct task *waiter, const struct task *task, bool needed)
+static void inherit(struct task *waiter, const struct task *task, enum dependency_kind kind)
 {
-	if (needed && !waiter->submission.status)
-		waiter->submission.status = task->submission.status;
+	waiter->submission.status =
+		status_inherit(waiter->submission.status, kind, task->submission.status);
 	if (!task->finished)
 		waiter->lane = task->lane;
 }
@@ -81,7 +81,7 @@ static void release_waiters(struct task *task)
 	list_for_each(dependency, &task->waiters, node) {
 		if (task->finished || can_run_behind(dependency->waiter, task)) {
 			list_remove(&dependency->node);
-			inherit(dependency->waiter, task, dependency->needed);
+			inherit(dependency->waiter, task, dependency->kind);
 			count_down(dependency->waiter);
 		} else {
 			task->submission.awaited = true;
@@ -89,17 +89,18 @@ static void release_waiters(struct task *task)
 	}
 }
 
-static void depend(struct task *waiter, struct dependency *dependency, uint64_t id, bool needed)
+static void depend(struct task *waiter, struct dependency *dependency, uint64_t word)
 {
-	struct task *task = table_get(&tasks, id);
+	enum dependency_kind kind = word % (1 << DEPENDENCY_KIND_BITS);
+	struct task *task = table_get(&tasks, word >> DEPENDENCY_KIND_BITS);
 
 	if (!task)
 		return;
 	if (task->finished || can_run_behind(waiter, task)) {
-		inherit(waiter, task, needed);
+		inherit(waiter, task, kind);
 		return;
 	}
-	*dependency = (struct dependency){ .waiter = waiter, .needed = needed };
+	*dependency = (struct dependency){ .waiter = waiter, .kind = kind };
 	list_append(&task->waiters, &dependency->node);
 	task->submission.awaited |= task->submitted;
 	waiter->unmet++;
@@ -108,11 +109,11 @@ static void depend(struct task *waiter, struct dependency *dependency, uint64_t 
 bool on_task(struct link *link, struct reader *body)
 {
 	const struct msg_task *header = take(body, struct msg_task);
-	size_t count = header ? (size_t)header->needs + header->follows : 0;
-	const uint64_t *ids = take_field(body, count * sizeof(*ids));
+	size_t count = header ? header->dependencies : 0;
+	const uint64_t *words = take_field(body, count * sizeof(*words));
 	struct task *task;
 
-	if (!header || !ids || header->op >= TASK_COUNT || header->status > 0 ||
+	if (!header || !words || header->op >= TASK_COUNT || header->status > 0 ||
 	    table_get(&tasks, header->id))
 		return false;
 	task = must_zalloc(sizeof(*task) + count * sizeof(struct dependency) + body->left);
@@ -123,7 +124,7 @@ bool on_task(struct link *link, struct reader *body)
 	task->submission.status = header->status;
 	task->submission.awaited = header->flags & TASK_WATCHED;
 	list_init(&task->waiters);
-	if (!task->queue && runs_on_lane(task)) {
+	if (!task->queue && !is_move(task) && header->op != TASK_MARKER) {
 		free(task);
 		return false;
 	}
@@ -134,7 +135,7 @@ bool on_task(struct link *link, struct reader *body)
 
 	task->unmet = 1;
 	for (size_t i = 0; i < count; i++)
-		depend(task, &task->dependencies[i], ids[i], i < header->needs);
+		depend(task, &task->dependencies[i], words[i]);
 	table_add(&tasks, header->id, task);
 	count_down(task);
 	return true;
@@ -182,11 +183,12 @@ void task_finish(struct task *task, cl_int status)
 	if (task->prints && !status) {
 		/* Some drivers print only when someone waits. */
 		cl->clWaitForEvents(1, &task->submission.event);
+		report.printed = true;
 		output_expect();
 	}
 	if ((task->header.flags & TASK_TIMED) && !status)
 		time_task(task, &report);
-	bytes_push(&reports, struct task_report, report);
+	vector_push(&reports, report);
 	/* Any other report can ride with that of a later task on the lane. */
 	reports_due |= (task->header.flags & TASK_WATCHED) || !task->lane ||
 		       list_empty(&task->lane->submissions);
@@ -216,9 +218,10 @@ static void submit(struct task *task)
 		task->lane = queue_pick_lane(task->queue);
 	if (!submission->status) {
 		submission->status = task->lane->handle ? enqueue_functions[task->header.op](task) :
-							  CL_OUT_OF_RESOURCES;
+							  unstarted(CL_OUT_OF_RESOURCES);
 		if (submission->status)
-			notice("the driver refused a command: error %d", submission->status);
+			notice("the driver refused a command: error %d",
+			       status_error(submission->status));
 	}
 	if (!submission->event && !submission->unmarked && list_empty(&task->lane->submissions)) {
 		task_finish(task, submission->status);
@@ -239,8 +242,10 @@ void tasks_run(void)
 			task->started_at = monotonic_ns();
 		if (runs_on_lane(task))
 			submit(task);
-		else
+		else if (is_move(task))
 			move_start(task);
+		else
+			task_finish(task, task->submission.status);
 	}
 }
 
@@ -248,13 +253,13 @@ void tasks_report(void)
 {
 	struct bytes *out;
 
-	if (!reports_due && bytes_count(&reports, struct task_report) < MAX_MERGED_REPORTS)
+	if (!reports_due && reports.count < MAX_MERGED_REPORTS)
 		return;
 	output_forward();
 	out = link_begin(worker.application, MSG_DONE);
 	put_u64(out, monotonic_ns());
-	bytes_append(out, reports.data, reports.size);
+	bytes_append(out, reports.items, reports.count * sizeof(*reports.items));
 	link_end(worker.application);
-	reports.size = 0;
+	reports.count = 0;
 	reports_due = false;
 }

@@ -9,8 +9,7 @@ struct task;
 
 struct dependency {
 	struct task *waiter;
-	/* The waiter fails if this does. */
-	bool needed;
+	enum dependency_kind kind;
 	struct list node;
 };
 
@@ -26,7 +25,7 @@ struct task {
 	struct staging inline_data;
 	bool submitted, finished, prints;
 	uint64_t started_at;
-	struct bytes held;
+	struct object_list held;
 
 	unsigned int unmet;
 	struct list waiters;
@@ -44,7 +43,7 @@ void task_finish(struct task *task, cl_int status);
 /* For the driver's call that runs the task: where its event goes, or NULL if it needs none. */
 cl_event *task_event(struct task *task);
 
-/* execute.c: these put the task on its lane's driver queue. */
+/* execute.c: these put the task on its lane's driver queue, and return its status. */
 cl_int enqueue_copy(struct task *task);
 cl_int enqueue_fill(struct task *task);
 cl_int enqueue_launch(struct task *task);

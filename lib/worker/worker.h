@@ -50,7 +50,7 @@ struct object_type {
 
 struct object {
 	const struct object_type *type;
-	/* Tasks, requests and views. Releasing it meanwhile breaks the protocol. */
+	/* Tasks, questions and views. Releasing it meanwhile breaks the protocol. */
 	unsigned int users;
 };
 
@@ -58,9 +58,11 @@ struct object {
 bool object_add(uint64_t id, struct object *object, const struct object_type *type);
 /* NULL unless @id is of that type. Objects start with their struct object. */
 void *object_find(uint64_t id, const struct object_type *type);
+DEFINE_VECTOR(object_list, struct object *);
+
 /* Counts a use, which is noted in @held until objects_let_go(). */
-void object_hold(struct object *object, struct bytes *held);
-void objects_let_go(struct bytes *held);
+void object_hold(struct object *object, struct object_list *held);
+void objects_let_go(struct object_list *held);
 bool on_release(struct link *link, struct reader *body);
 
 /* sampler.c */

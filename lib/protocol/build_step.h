@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SNUCL_PROTOCOL_BUILD_STEP_H
+#define SNUCL_PROTOCOL_BUILD_STEP_H
+
+enum build_step {
+	BUILD_LOAD,
+	BUILD_COMPILE,
+	BUILD_LINK,
+	BUILD_EXECUTABLE,
+};
+
+#endif

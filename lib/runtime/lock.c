@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/lock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static __thread bool held;
+static unsigned int pins;
+
+void lock_take(void)
+{
+	assert_unlocked();
+	pthread_mutex_lock(&lock);
+	held = true;
+}
+
+void lock_drop(void)
+{
+	assert_rule(held && !pins);
+	held = false;
+	pthread_mutex_unlock(&lock);
+}
+
+void lock_sleep(pthread_cond_t *condition)
+{
+	assert_rule(held && !pins);
+	pthread_cond_wait(condition, &lock);
+}
+
+bool lock_is_held(void)
+{
+	return held;
+}
+
+void lock_pin(void)
+{
+	assert_locked();
+	pins++;
+}
+
+void lock_unpin(void)
+{
+	pins--;
+}
+
+void rule_broken(const char *rule, const char *function)
+{
+	fprintf(stderr, "snucl: %s() needs %s\n", function, rule);
+	abort();
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/memory/directory.h"
+
+#include "runtime/memory/record.h"
+#include "runtime/plan/planner.h"
+
+/* One access by one task. */
+struct use {
+	const struct access *access;
+	struct holder *holder;
+	struct draft *draft;
+	struct task *task;
+	uint64_t moment;
+	bool crowded;
+};
+
+void directory_admit(struct access *access)
+{
+	if (byte_map_suits(&access->memory->directory, &access->box))
+		return;
+	access->box = box_span(&access->box);
+	access->mode |= ACCESS_READ;
+}
+
+static void order_cell(void *context, const struct cell *cell)
+{
+	const struct use *use = context;
+	struct claim *claim;
+
+	if (use->access->mode & ACCESS_READ)
+		record_for_each(claim, *cell->record)
+			if (claim->is_copy && claim->holder == use->draft->holder)
+				draft_depend(use->draft, claim->task, DEPENDS_INPUT);
+	if (use->access->mode & ACCESS_WRITE)
+		record_follow(*cell->record, use->draft);
+}
+
+void directory_order(const struct access *access, struct draft *draft)
+{
+	byte_map_visit(&access->memory->directory, &access->box, order_cell,
+		       &(struct use){ access, .draft = draft });
+}
+
+static void commit_read(void *context, const struct cell *cell)
+{
+	struct use *use = context;
+
+	if (!*cell->record || (*cell->record)->author != use->task)
+		use->crowded |= record_add_user(cell->record, use->task);
+}
+
+static struct task *supplanter_after(struct record *old, const struct use *use)
+{
+	struct task *earlier = old ? old->supplanter : NULL;
+
+	if (record_copy_at(old, use->holder->planner->host))
+		return use->task;
+	if (earlier && status_is_unstarted(earlier->status))
+		return use->task;
+	return task_is_pending(earlier) ? earlier : NULL;
+}
+
+static void note_changes(const struct use *use, const struct cell *cell, bool frees_host)
+{
+	struct memory *memory = use->access->memory;
+
+	if (!task_is_pending(use->task) && !status_is_unstarted(use->task->status))
+		return;
+	for (unsigned int i = 0; i < cell->box_count; i++)
+		vector_push(&use->task->changes,
+			    (struct change){ memory, memory->object->id, use->moment,
+					     cell->boxes[i], record_get(*cell->record),
+					     frees_host });
+}
+
+/* The task has followed all users on its own holder, so it stands for them from now on. */
+static void commit_write(void *context, const struct cell *cell)
+{
+	struct record *old = *cell->record, *new = NULL;
+	const struct use *use = context;
+
+	if (old && use->task && old->author == use->task)
+		return;
+	record_edit(&new, (old ? old->count : 0) + 1);
+	record_add_claim(new, &(struct claim){ use->holder, use->task, .is_copy = true });
+	record_keep_users(new, old, use->holder);
+	new->written = true;
+	if (use->task) {
+		new->author = task_get(use->task);
+		new->supplanter = task_get(supplanter_after(old, use));
+		note_changes(use, cell, new->supplanter);
+	}
+	record_put(old);
+	*cell->record = new;
+}
+
+void directory_commit(const struct access *access, struct holder *holder, struct task *task)
+{
+	struct use use = { access, holder, .task = task, .moment = runtime_new_id() };
+	struct byte_map *directory = &access->memory->directory;
+
+	if (access->mode & ACCESS_WRITE)
+		byte_map_visit(directory, &access->box, commit_write, &use);
+	else if (task_is_pending(task) && !holder_is_host(holder))
+		byte_map_visit(directory, &access->box, commit_read, &use);
+	if (use.crowded)
+		byte_map_join_users(directory, &access->box, holder);
+}
+
+void directory_tidy(const struct access *access)
+{
+	byte_map_tidy(&access->memory->directory, &access->box);
+}
+
+/* A question about one holder's part in some bytes. */
+struct inquiry {
+	const struct holder *holder;
+	bool needed;
+	uint64_t bytes;
+};
+
+static void inquire(struct memory *memory, const struct box *box, cell_visitor visit, void *context)
+{
+	byte_map_visit(&memory->directory, box, visit, context);
+	byte_map_tidy(&memory->directory, box);
+}
+
+static void check_needed(void *context, const struct cell *cell)
+{
+	struct inquiry *inquiry = context;
+	struct record *record;
+	struct claim *claim;
+
+	record_settle(cell->record);
+	record = *cell->record;
+	record_for_each(claim, record)
+		if (claim->holder == inquiry->holder)
+			inquiry->needed |=
+				claim->task || !record_is_safe_without(record, inquiry->holder);
+	inquiry->needed |= record && record->supplanter && holder_is_host(inquiry->holder);
+}
+
+static void drop_if_held_elsewhere(void *context, const struct cell *cell)
+{
+	const struct inquiry *inquiry = context;
+	struct claim *claim;
+
+	record_for_each(claim, *cell->record) {
+		if (claim->holder != inquiry->holder && claim_holds(claim)) {
+			record_drop_holder(record_edit(cell->record, 0), inquiry->holder);
+			return;
+		}
+	}
+}
+
+bool directory_release(struct memory *memory, const struct box *box, struct holder *holder)
+{
+	struct inquiry inquiry = { .holder = holder };
+
+	inquire(memory, box, check_needed, &inquiry);
+	if (!inquiry.needed)
+		inquire(memory, box, drop_if_held_elsewhere, &inquiry);
+	return !inquiry.needed;
+}
+
+void directory_distrust_host(struct memory *memory, const struct box *box)
+{
+	inquire(memory, box, drop_if_held_elsewhere,
+		&(struct inquiry){ .holder = memory->planner->host });
+}
+
+static void count_held(void *context, const struct cell *cell)
+{
+	struct inquiry *inquiry = context;
+
+	if (record_copy_at(*cell->record, inquiry->holder))
+		inquiry->bytes += cell_size(cell);
+}
+
+uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
+			      const struct holder *holder)
+{
+	struct access access = { memory, .box = *box };
+	struct inquiry inquiry = { .holder = holder };
+
+	directory_admit(&access);
+	inquire(memory, &access.box, count_held, &inquiry);
+	return inquiry.bytes;
+}
+
+static void find_worker(void *context, const struct cell *cell)
+{
+	struct holder **worker = context;
+	struct claim *claim;
+
+	record_for_each(claim, *cell->record)
+		if (claim_holds(claim) && !holder_is_host(claim->holder) &&
+		    (!*worker || !claim->depth))
+			*worker = claim->holder;
+}
+
+struct holder *directory_worker_at(struct memory *memory, uint64_t offset)
+{
+	struct box byte = box_of_range(offset, 1);
+	struct holder *worker = NULL;
+
+	inquire(memory, &byte, find_worker, &worker);
+	return worker;
+}

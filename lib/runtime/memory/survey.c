@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A copy that is still on its way counts as a source, and each source serves
+ * two others before the next is used. Bytes that many workers want therefore
+ * spread as a binary tree, and since each transfer waits only for the same
+ * piece one level up, the levels overlap.
+ */
+#include <string.h>
+
+#include "base/table.h"
+#include "runtime/memory/directory.h"
+#include "runtime/memory/fetch.h"
+#include "runtime/memory/record.h"
+
+#define FAN_OUT 2
+/* How far back to look for a source that the next bytes continue. */
+#define RECENT_SOURCES 8
+
+struct surveyor {
+	struct survey survey;
+	const struct memory *memory;
+	struct holder *holder;
+	enum survey_kind kind;
+	/* By id, and held. */
+	struct table forgiven;
+};
+
+/* Lower is nearer. A copy on the same node costs the network nothing. */
+static uint64_t distance(const struct surveyor *surveyor, const struct claim *copy)
+{
+	bool on_host = holder_is_host(copy->holder);
+
+	if (!on_host && !strcmp(copy->holder->node, surveyor->holder->node))
+		return copy->served;
+	/* Nothing should pass through the application, nor leave it while it may be writing there. */
+	if (on_host && (surveyor->kind == SURVEY_WORKERS || task_is_pending(copy->task) ||
+			surveyor->memory->host.pins))
+		return UINT64_MAX;
+	return (1ULL + copy->served / FAN_OUT) << 32 | (uint64_t)copy->depth << 1 | on_host;
+}
+
+static const struct claim *nearest_copy(const struct surveyor *surveyor, struct record *record)
+{
+	const struct claim *claim, *nearest = NULL;
+
+	record_for_each(claim, record)
+		if (claim_holds(claim) &&
+		    (!nearest || distance(surveyor, claim) < distance(surveyor, nearest)))
+			nearest = claim;
+	return nearest;
+}
+
+/* Bytes of different writers stay apart, or one's failure would be the other's too. */
+static void add_box(struct survey *survey, const struct source *source)
+{
+	size_t count = survey->sources.count;
+
+	for (size_t i = count; i-- && count - i <= RECENT_SOURCES;) {
+		struct source *earlier = &survey->sources.items[i];
+
+		if (earlier->holder == source->holder && earlier->writer == source->writer &&
+		    box_append(&earlier->box, &source->box))
+			return;
+	}
+	vector_push(&survey->sources, *source);
+}
+
+static void add_cell(struct survey *survey, const struct cell *cell, struct source source)
+{
+	for (unsigned int i = 0; i < cell->box_count; i++) {
+		source.box = cell->boxes[i];
+		add_box(survey, &source);
+	}
+}
+
+static void survey_cell(void *context, const struct cell *cell)
+{
+	struct surveyor *surveyor = context;
+	struct survey *survey = &surveyor->survey;
+	struct record *record = *cell->record;
+	struct task *author = record ? record->author : NULL;
+	const struct claim *copy = NULL;
+
+	survey->cells++;
+	if (author && author->forgiven && !table_get(&surveyor->forgiven, author->id))
+		table_add(&surveyor->forgiven, author->id, task_get(author));
+	if (author && status_is_unstarted(author->status)) {
+		/* Its copies are only waiting to fail. */
+		survey->loss = status_worse(survey->loss, author->status);
+		survey->has_gaps = true;
+	} else if (!record_copy_at(record, surveyor->holder)) {
+		copy = nearest_copy(surveyor, record);
+		survey->loss = status_worse(survey->loss, copy ? 0 : record_loss(record));
+		survey->has_gaps |= !copy;
+		survey->has_spread |= copy && (copy->depth || copy->served);
+	}
+	if (surveyor->kind == SURVEY_WORKERS)
+		add_cell(survey, cell,
+			 (struct source){ .holder = copy && !holder_is_host(copy->holder) ?
+							    copy->holder :
+							    surveyor->holder });
+	else if (copy)
+		add_cell(survey, cell,
+			 (struct source){ .holder = copy->holder,
+					  .writer = task_is_pending(copy->task) ? copy->task : NULL,
+					  .depth = copy->depth });
+}
+
+struct survey survey(struct memory *memory, const struct box *box, struct holder *holder,
+		     enum survey_kind kind)
+{
+	for (;;) {
+		struct surveyor surveyor = { .memory = memory, .holder = holder, .kind = kind };
+		struct task *task;
+
+		byte_map_visit(&memory->directory, box, survey_cell, &surveyor);
+		if (!surveyor.forgiven.count)
+			return surveyor.survey;
+		table_for_each(task, &surveyor.forgiven) {
+			directory_undo(memory, task);
+			task_put(task);
+		}
+		table_free(&surveyor.forgiven);
+		vector_free(&surveyor.survey.sources);
+	}
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The planner turns commands into tasks. Tasks are ordered by the bytes that
+ * they use, in the order of placement, and by wait lists. So the result is
+ * right however the workers of a device share a command.
+ */
+#ifndef SNUCL_RUNTIME_PLAN_PLANNER_H
+#define SNUCL_RUNTIME_PLAN_PLANNER_H
+
+#include "runtime/memory/memory.h"
+
+struct planner {
+	struct holder *host;
+	/* Which of the host's tasks use which addresses of this process. */
+	struct byte_map addresses;
+	struct list ready_host_tasks;
+	bool starting_host_tasks;
+	struct host_cache cache;
+
+	/* Commands to look at again. A list, since chains are too long for recursion. */
+	struct list worklist;
+	bool working;
+	/* A command is half placed, so nothing else may change a directory. */
+	bool placing;
+};
+
+/* @block_size, a multiple of the page size, and @cache_limit are those of struct host_cache. */
+void planner_init(struct planner *planner, struct holder *host, uint64_t block_size,
+		  uint64_t cache_limit);
+void planner_destroy(struct planner *planner);
+
+/* Issues the command's tasks, and sets its ends. If @urgent, they leave at once. */
+void planner_place(struct command *command, bool urgent);
+/* The command has ended. */
+void planner_retire(const struct command *command);
+
+#endif

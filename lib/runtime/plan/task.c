@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/plan/task.h"
+
+#include "runtime/graph/command.h"
+#include "runtime/memory/record.h"
+#include "runtime/plan/planner.h"
+
+/* A kernel's queue and buffers mostly lead back to a few tasks. Others may repeat. */
+#define RECENT_DEPENDENCIES 4
+
+void draft_depend(struct draft *draft, struct task *task, enum dependency_kind kind)
+{
+	size_t count = draft->dependencies.count;
+
+	if (!task_is_pending(task)) {
+		draft->status = status_inherit(draft->status, kind, task ? task->status : 0);
+		return;
+	}
+	assert_rule(task->holder == draft->holder);
+	for (size_t i = count; i-- && count - i <= RECENT_DEPENDENCIES;) {
+		struct dependency *known = &draft->dependencies.items[i];
+
+		if (known->task == task) {
+			known->kind = max_u64(known->kind, kind);
+			return;
+		}
+	}
+	vector_push(&draft->dependencies, (struct dependency){ task_get(task), kind });
+}
+
+void draft_await(struct draft *draft, struct task *task)
+{
+	struct draft sender = { .holder = task->holder }, receiver = { .holder = draft->holder };
+	struct action signal = { ACTION_SEND, .peer = draft->holder };
+	struct task *arrival;
+
+	if (!task_is_pending(task) || task->holder == draft->holder) {
+		draft_depend(draft, task, DEPENDS_EVENT);
+		return;
+	}
+	if (draft->holder->lost || task->holder->lost) {
+		draft->status = status_inherit(draft->status, DEPENDS_EVENT, STATUS_LOST);
+		return;
+	}
+	signal.transfer = runtime_new_id();
+	draft_depend(&sender, task, DEPENDS_EVENT);
+	task_put(task_issue(&sender, &signal));
+	signal.type = ACTION_RECEIVE;
+	signal.peer = sender.holder;
+	arrival = task_issue(&receiver, &signal);
+	draft_depend(draft, arrival, DEPENDS_EVENT);
+	task_put(arrival);
+}
+
+struct draft draft_copy(const struct draft *draft)
+{
+	struct draft copy = *draft;
+	struct dependency *dependency;
+
+	copy.dependencies = (typeof(copy.dependencies)){};
+	vector_for_each(dependency, &draft->dependencies)
+		draft_depend(&copy, dependency->task, dependency->kind);
+	return copy;
+}
+
+void draft_free(struct draft *draft)
+{
+	struct dependency *dependency;
+
+	vector_for_each(dependency, &draft->dependencies)
+		task_put(dependency->task);
+	vector_free(&draft->dependencies);
+}
+
+struct task *task_issue(struct draft *draft, const struct action *action)
+{
+	struct holder *holder = draft->holder;
+	struct task *task =
+		holder_is_host(holder) ? host_task_allocate() : must_zalloc(sizeof(*task));
+
+	assert_locked();
+	*task = (struct task){
+		.id = action->transfer ?: runtime_new_id(),
+		/* The caller's, and one until it ends. */
+		.references = 2,
+		.status = TASK_PENDING,
+		.type = action->type,
+		.peer = action->peer ? action->peer->id : 0,
+		.size = action->peer ? box_size(&action->box) : 0,
+		.sequence = draft->in_sequence ? draft->queue->object->id : 0,
+		.serial = draft->command ? draft->command->serial : 0,
+		.holder = holder,
+		.command = draft->command,
+		.object = draft->object ? object_get(draft->object) : NULL,
+	};
+	holder->pending_tasks++;
+	if (task->command)
+		command_add_part(task->command);
+	if (holder_is_host(holder))
+		host_task_submit(task, draft, action);
+	else if (holder->lost)
+		task_end(task, status_worse(unstarted(STATUS_LOST), draft->status), 0, 0);
+	else
+		holder->ops->start(holder, task, draft, action);
+	draft_free(draft);
+	return task;
+}
+
+static void drop_changes(struct task *task)
+{
+	struct change *change;
+
+	vector_for_each(change, &task->changes)
+		record_put(change->before);
+	vector_free(&task->changes);
+}
+
+static void count_success(const struct task *task)
+{
+	struct change *change;
+
+	if (task->type == ACTION_SEND)
+		task->holder->bytes_sent += task->size;
+	if (task->type == ACTION_RECEIVE)
+		task->holder->bytes_received += task->size;
+	vector_for_each(change, &task->changes)
+		if (change->frees_host)
+			host_copy_offer(change->memory, &change->box);
+}
+
+void task_end(struct task *task, int status, uint64_t start, uint64_t end)
+{
+	struct planner *planner = task->holder->planner;
+
+	lock_pin();
+	task->status = status;
+	task->holder->pending_tasks--;
+	if (!status)
+		count_success(task);
+	if (!status_is_unstarted(status))
+		drop_changes(task);
+	if (holder_is_host(task->holder))
+		host_task_ended(task);
+	if (task->object)
+		object_put(task->object);
+	if (task->command)
+		command_end_task(task->command, task, start, end);
+	task_put(task);
+	host_cache_trim(planner);
+	lock_unpin();
+}
+
+void task_put(struct task *task)
+{
+	/* Failed tasks hold each other through their changes, in chains too long for recursion. */
+	static struct task_list dead;
+	static bool freeing;
+
+	if (!task || --task->references)
+		return;
+	vector_push(&dead, task);
+	if (freeing)
+		return;
+	freeing = true;
+	while (dead.count) {
+		task = vector_pop(&dead);
+		drop_changes(task);
+		free(task->label);
+		free(task);
+	}
+	freeing = false;
+}
+
+void task_list_free(struct task_list *tasks)
+{
+	struct task **task;
+
+	vector_for_each(task, tasks)
+		task_put(*task);
+	vector_free(tasks);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * With $SNUCL_TRACE, appends each task to that file as an event of the Chrome
+ * trace format. With $SNUCL_STATS, prints totals at exit.
+ */
+#ifndef SNUCL_RUNTIME_REMOTE_TRACE_H
+#define SNUCL_RUNTIME_REMOTE_TRACE_H
+
+#include "runtime/plan/task.h"
+
+/* Once, without the lock. */
+void trace_init(void);
+/* Whether every task must be timed. */
+bool trace_enabled(void);
+void trace_worker(const struct holder *worker);
+/* For a worker's task that is about to end. */
+void trace_task(const struct task *task, int status, uint64_t start, uint64_t end);
+void trace_after_fork(void);
+
+#endif
