@@ -2,15 +2,23 @@
 
 API_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/*.c))
 TESTS += $(API_TESTS)
+# These need a stand-in driver, so picky.sh runs them.
+PICKY_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/picky/*.c))
 
 # counts.c stands in for libc's functions, which the library must see.
-$(API_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/tests/api/support/rig.o \
+$(API_TESTS) $(PICKY_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/tests/api/support/rig.o \
 		| $(O)/lib/libsnucl.so
 	$(call link,-rdynamic -lcmocka -lOpenCL $(API_LIBS))
 
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
+$(addprefix $(O)/tests/api/,counts stalls picky/refusals): $(O)/obj/tests/api/support/gate.o
+$(addprefix $(O)/tests/api/,finish stalls transfers picky/refusals): $(O)/obj/tests/api/support/thread.o
+$(addprefix $(O)/tests/api/,cache growth): $(O)/obj/tests/api/support/resident.o
 $(O)/tests/api/collectives: API_LIBS = -L$(O)/lib -lsnucl -Wl,-rpath,'$$ORIGIN/../../lib'
 
-TESTS += $(O)/tests/api/discrete.so
-$(O)/tests/api/discrete.so: $(O)/obj/tests/api/support/discrete.o
+STAND_INS := $(O)/tests/api/picky.so $(O)/tests/api/discrete.so
+TESTS += $(STAND_INS)
+$(STAND_INS): $(O)/obj/tests/api/support/stand_in.o $(O)/obj/tests/api/support/picky.o
 	$(call link,-shared)
+$(O)/tests/api/discrete.so: $(O)/obj/tests/api/support/discrete.o
+$(O)/tests/api/picky.so: | $(PICKY_TESTS)

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "support/rig.h"
+#include "support/gate.h"
 #include "uapi/snucl.h"
 
 #define INTERPOSED __attribute__((visibility("default")))
@@ -106,45 +106,6 @@ INTERPOSED void *mempcpy(void *to, const void *from, size_t size)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-static cl_ulong waits(void)
-{
-	return info(cl_ulong, clGetPlatformInfo, rig.platform, CL_PLATFORM_NETWORK_WAITS_SNUCL);
-}
-
-/* Keeps the first device busy until a word just beyond the kernel's sub-buffer is set. */
-struct gate {
-	cl_mem buffer, view;
-	cl_command_queue opener;
-};
-
-#define GATE_WORD 64
-
-static struct gate close_gate(void)
-{
-	struct gate gate = { .buffer = buffer_of(KiB) };
-	const cl_uint zero = 0;
-
-	gate.view = made(clCreateSubBuffer, gate.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
-			 &(cl_buffer_region){ 0, GATE_WORD * sizeof(cl_uint) });
-	gate.opener = made(clCreateCommandQueue, rig.context, rig.devices[0], 0);
-	ok(clEnqueueFillBuffer(gate.opener, gate.buffer, &zero, sizeof(zero), 0, KiB, 0, NULL,
-			       NULL));
-	ok(clFinish(gate.opener));
-	launch(rig.queues[0], "await", .from = gate.view, .from_at = GATE_WORD, .count = 1);
-	return gate;
-}
-
-static void open_gate(const struct gate *gate)
-{
-	static const cl_uint one = 1;
-
-	ok(clEnqueueWriteBuffer(gate->opener, gate->buffer, CL_FALSE, GATE_WORD * sizeof(one),
-				sizeof(one), &one, 0, NULL, NULL));
-	ok(clReleaseCommandQueue(gate->opener));
-	ok(clReleaseMemObject(gate->view));
-	ok(clReleaseMemObject(gate->buffer));
-}
-
 static void a_thousand_launches_cost_one_wait(void **state)
 {
 	cl_mem sum = counting_buffer(1, 0);
@@ -155,16 +116,16 @@ static void a_thousand_launches_cost_one_wait(void **state)
 	launch(rig.queues[0], "add", sum, .count = 1, .value = 1);
 	gate = close_gate();
 	calls_before = calls;
-	waits_before = waits();
+	waits_before = network_waits();
 	for (int i = 0; i < 1000; i++)
 		launch(rig.queues[0], "add", sum, .count = 1, .value = 1);
-	assert_int_equal(waits(), waits_before);
+	assert_int_equal(network_waits(), waits_before);
 	open_gate(&gate);
 	ok(clFinish(rig.queues[0]));
 	calls_made = calls - calls_before;
 
 	print_message("# %lu system calls\n", calls_made);
-	assert_in_range(waits() - waits_before, 0, 1);
+	assert_in_range(network_waits() - waits_before, 0, 1);
 	assert_in_range(calls_made, 3, 50);
 	assert_int_equal(word_at(rig.queues[0], sum, 0), 1001);
 	ok(clReleaseMemObject(sum));
@@ -227,7 +188,7 @@ static void objects_cost_no_round_trip(void **state)
 	launch(rig.queues[0], "add", used, .count = 1);
 	finish_all();
 	calls_before = calls;
-	waits_before = waits();
+	waits_before = network_waits();
 	for (int i = 0; i < 100; i++) {
 		cl_mem plain = buffer_of(MiB), seeded = counting_buffer(KiB, 0);
 
@@ -238,7 +199,7 @@ static void objects_cost_no_round_trip(void **state)
 		ok(clReleaseMemObject(seeded));
 	}
 	ok(clReleaseMemObject(used));
-	assert_int_equal(waits(), waits_before);
+	assert_int_equal(network_waits(), waits_before);
 	/* The one release that a worker hears of, and the progress thread going to sleep. */
 	assert_in_range(calls - calls_before, 0, 4);
 }

@@ -5,6 +5,7 @@
  * Runs random programs on all devices and compares all memory with a plain
  * reference. Steps wait for what they conflict with, and for little else.
  */
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,11 +13,25 @@
 #include "support/script.h"
 
 #define QUEUES 6
+#define CANCELLED (-1)
 /* Only turns a deadlock into a failure. */
-#define PATIENCE_SECONDS 280
+#define PROGRAM_SECONDS 280
 
 static uint64_t program_count = 300, first_seed;
 static cl_command_queue queues[QUEUES];
+static cl_program strided_program;
+static atomic_bool a_map_was_wrong;
+
+/* Three of the rig's kernels, over rows and slices. A place is (offset, row pitch, slice pitch). */
+static const char strided_kernels[] =
+	"#define AT(place) place.x + x + place.y * y + place.z * z\n"
+	"#define KERNEL(name, ...) kernel void name(global uint *to, global uint *from, \\\n"
+	"	int4 t, int4 f, int width, uint value) { \\\n"
+	"	int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2); \\\n"
+	"	if (x < width) { __VA_ARGS__; } }\n"
+	"KERNEL(set, to[AT(t)] = from[AT(f)] + value)\n"
+	"KERNEL(blend, to[AT(t)] = 3 * to[AT(t)] + from[AT(f)] + value)\n"
+	"KERNEL(if_odd, if (from[AT(f)] & 1) to[AT(t)] = value)\n";
 
 static struct run {
 	struct script script;
@@ -26,6 +41,8 @@ static struct run {
 	/* The steps known to come before each step, and before the next of each queue. */
 	uint64_t before[MAX_STEPS], before_queue[QUEUES], on_queue[QUEUES];
 	cl_event gates[MAX_STEPS];
+	/* What each gate will be set to. */
+	cl_int verdicts[MAX_STEPS];
 	int gate_count;
 	/* A step enqueued ahead of its turn, on a queue of its own, and what holds it until then. */
 	int early;
@@ -140,20 +157,120 @@ static cl_int fill(const struct step *step, const struct call *call)
 				   offset_of(&step->to), step->width, TAIL(call));
 }
 
-static cl_int map(const struct step *step, const struct call *call)
+static void set_place(cl_kernel kernel, cl_uint index, const struct place *place)
 {
-	cl_mem buffer = run.views[step->to.view];
-	const cl_uint *old = (const cl_uint *)(run.expected[step->to.space] + step->to.offset);
-	bool discards = !pick(3);
-	cl_uint *words =
-		made(clEnqueueMapBuffer, call->queue, buffer, CL_TRUE,
-		     discards ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ | CL_MAP_WRITE,
-		     offset_of(&step->to), step->width, call->count,
-		     call->count ? call->waits : NULL, NULL);
+	cl_int4 words = { { offset_of(place) / 4, place->row_pitch / 4, place->slice_pitch / 4 } };
 
-	for (size_t i = 0; i < step->width / sizeof(*words); i++)
-		words[i] = (discards ? old[i] : words[i]) ^ step->value;
-	return clEnqueueUnmapMemObject(call->queue, buffer, words, 0, NULL, call->event);
+	ok(clSetKernelArg(kernel, index, sizeof(cl_mem), &run.views[place->view]));
+	ok(clSetKernelArg(kernel, 2 + index, sizeof(words), &words));
+}
+
+static cl_int launch_strided(const struct step *step, const struct call *call)
+{
+	const size_t items[] = { ALIGN_UP(step->width / 4, GROUP_SIZE), step->rows, step->slices };
+	cl_kernel kernel = made(clCreateKernel, strided_program, step->kernel);
+	cl_int error;
+
+	set_place(kernel, 0, &step->to);
+	set_place(kernel, 1, &step->from);
+	ok(clSetKernelArg(kernel, 4, sizeof(cl_int), &(cl_int){ step->width / 4 }));
+	ok(clSetKernelArg(kernel, 5, sizeof(step->value), &step->value));
+	error = clEnqueueNDRangeKernel(call->queue, kernel, 3, NULL, items,
+				       (size_t[]){ GROUP_SIZE, 1, 1 }, TAIL(call));
+	ok(clReleaseKernel(kernel));
+	return error;
+}
+
+/* One map of a step's bytes. */
+struct visit {
+	const struct step *step;
+	cl_map_flags flags;
+	cl_uint *words;
+	/* The unmap of a map that does not block waits for this. */
+	cl_event done;
+	/* What the reference had when the map was enqueued. */
+	cl_uint old[];
+};
+
+static void use_mapping(const struct visit *visit)
+{
+	const struct step *step = visit->step;
+
+	if (visit->flags != CL_MAP_WRITE_INVALIDATE_REGION &&
+	    memcmp(visit->words, visit->old, step->width) != 0)
+		a_map_was_wrong = true;
+	for (size_t i = 0; visit->flags != CL_MAP_READ && i < step->width / sizeof(cl_uint); i++)
+		visit->words[i] = visit->old[i] ^ step->value;
+}
+
+static void CL_CALLBACK use_mapping_later(cl_event event, cl_int status, void *data)
+{
+	struct visit *visit = data;
+	cl_event done = visit->done;
+
+	if (status == CL_COMPLETE)
+		use_mapping(visit);
+	else
+		a_map_was_wrong = true;
+	free(visit);
+	clSetUserEventStatus(done, CL_COMPLETE);
+	clReleaseEvent(done);
+}
+
+static void *start_map(const struct step *step, cl_map_flags flags, const struct call *call)
+{
+	return made(clEnqueueMapBuffer, call->queue, run.views[step->to.view], call->blocking,
+		    flags, offset_of(&step->to), step->width, TAIL(call));
+}
+
+static void map_once(const struct step *step, cl_map_flags flags, const struct call *call)
+{
+	struct visit *visit = malloc(sizeof(*visit) + step->width);
+	struct call mapping = *call;
+	cl_event mapped;
+
+	mapping.event = &mapped;
+	*visit = (struct visit){ .step = step,
+				 .flags = flags,
+				 .words = start_map(step, flags, &mapping) };
+	memcpy(visit->old, run.expected[step->to.space] + step->to.offset, step->width);
+	if (call->blocking)
+		use_mapping(visit);
+	else
+		visit->done = made(clCreateUserEvent, rig.context);
+	ok(clEnqueueUnmapMemObject(call->queue, run.views[step->to.view], visit->words,
+				   !call->blocking, call->blocking ? NULL : &visit->done,
+				   call->event));
+	if (call->blocking)
+		free(visit);
+	else
+		ok(clSetEventCallback(mapped, CL_COMPLETE, use_mapping_later, visit));
+	ok(clReleaseEvent(mapped));
+}
+
+static cl_map_flags pick_flags(const struct step *step)
+{
+	if (step->action == MAP_TO_READ)
+		return CL_MAP_READ;
+	return pick(3) ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION;
+}
+
+/* Now and then the same bytes are first mapped to be read. */
+static void map(const struct step *step, const struct call *call)
+{
+	struct call first = *call, second = *call;
+	cl_event unmapped;
+
+	if (pick(3)) {
+		map_once(step, pick_flags(step), call);
+		return;
+	}
+	first.event = &unmapped;
+	second.waits = &unmapped;
+	second.count = 1;
+	map_once(step, CL_MAP_READ, &first);
+	map_once(step, pick_flags(step), &second);
+	ok(clReleaseEvent(unmapped));
 }
 
 static cl_int enqueue(const struct step *step, const struct call *call)
@@ -164,6 +281,8 @@ static cl_int enqueue(const struct step *step, const struct call *call)
 	case FILL:
 		return fill(step, call);
 	case LAUNCH:
+		if (step->rows > 1)
+			return launch_strided(step, call);
 		return try_launch(call->queue,
 				  &(struct work){ step->kernel, run.views[step->to.view],
 						  run.views[step->from.view],
@@ -171,7 +290,9 @@ static cl_int enqueue(const struct step *step, const struct call *call)
 						  offset_of(&step->from) / 4, step->width / 4,
 						  step->value, TAIL(call) });
 	case MAP:
-		return map(step, call);
+	case MAP_TO_READ:
+		map(step, call);
+		return CL_SUCCESS;
 	case MIGRATE:
 		return clEnqueueMigrateMemObjects(call->queue, 1, &run.views[step->to.view], 0,
 						  TAIL(call));
@@ -184,9 +305,16 @@ static void open_gate(void)
 {
 	size_t which = pick(run.gate_count);
 
-	ok(clSetUserEventStatus(run.gates[which], CL_COMPLETE));
+	ok(clSetUserEventStatus(run.gates[which], run.verdicts[which]));
 	ok(clReleaseEvent(run.gates[which]));
 	run.gates[which] = run.gates[--run.gate_count];
+	run.verdicts[which] = run.verdicts[run.gate_count];
+}
+
+static cl_event new_gate(cl_int verdict)
+{
+	run.verdicts[run.gate_count] = verdict;
+	return run.gates[run.gate_count++] = made(clCreateUserEvent, rig.context);
 }
 
 static void open_gates(void)
@@ -209,21 +337,41 @@ static cl_uint order(int index, cl_event *waits)
 	return count;
 }
 
+/* The step's event is that of the unmap, which succeeds. */
+static void cancel_map(const struct step *step, const struct call *call)
+{
+	cl_event gate, mapped;
+	void *pointer;
+
+	open_gates();
+	gate = new_gate(CANCELLED);
+	pointer = start_map(step, pick_flags(step),
+			    &(struct call){ call->queue, CL_FALSE, 1, &gate, &mapped });
+	open_gates();
+	refused(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &mapped));
+	ok(clReleaseEvent(mapped));
+	ok(clEnqueueUnmapMemObject(call->queue, run.views[step->to.view], pointer, TAIL(call)));
+}
+
 static void enqueue_in_turn(int index)
 {
 	const struct step *step = &run.script.steps[index];
 	size_t queue = pick(QUEUES);
 	cl_event waits[MAX_STEPS + 1];
-	struct call call = { queues[queue], !pick(12), 0, waits, &run.events[index] };
+	bool blocking = !step->cancelled && !pick(step_maps(step) ? 2 : 12);
+	struct call call = { queues[queue], blocking, 0, waits, &run.events[index] };
 
 	run.before[index] = step->action == BARRIER ? run.on_queue[queue] : run.before_queue[queue];
 	call.count = order(index, waits);
-	if (call.blocking || step->action == MAP)
-		open_gates();
-	else if (!pick(8))
-		waits[call.count++] = run.gates[run.gate_count++] =
-			made(clCreateUserEvent, rig.context);
-	ok(enqueue(step, &call));
+	if (step->cancelled && step_maps(step)) {
+		cancel_map(step, &call);
+	} else {
+		if (blocking)
+			open_gates();
+		else if (step->cancelled || !pick(8))
+			waits[call.count++] = new_gate(step->cancelled ? CANCELLED : CL_COMPLETE);
+		ok(enqueue(step, &call));
+	}
 	run.on_queue[queue] |= run.before[index] | 1ULL << index;
 	if (!is_out_of_order(queue) || step->action == BARRIER)
 		run.before_queue[queue] = run.on_queue[queue];
@@ -251,7 +399,8 @@ static void release_early(void)
 	open_gates();
 	if (count)
 		ok(clWaitForEvents(count, waits));
-	ok(clSetUserEventStatus(run.early_gate, CL_COMPLETE));
+	ok(clSetUserEventStatus(run.early_gate,
+				run.script.steps[run.early].cancelled ? CANCELLED : CL_COMPLETE));
 	ok(clReleaseEvent(run.early_gate));
 	run.early_gate = NULL;
 }
@@ -345,23 +494,33 @@ static void run_program(uint64_t seed)
 			open_gate();
 	}
 	open_gates();
-	ok(clWaitForEvents(run.script.step_count, run.events));
+	for (int i = run.script.step_count; i--;) {
+		const struct step *step = &run.script.steps[i];
+
+		if (!clWaitForEvents(1, &run.events[i]) == (step->cancelled && !step_maps(step)))
+			fail_msg("seed %lu: step %d ended with %d", seed, i,
+				 status_of(run.events[i]));
+	}
+	if (a_map_was_wrong)
+		fail_msg("seed %lu: a map differs from the reference", seed);
 	compare_memory(seed);
 	release_all();
 }
 
 static void random_programs_match_the_reference(void **state)
 {
+	strided_program = build(strided_kernels, NULL);
 	for (size_t i = 0; i < QUEUES; i++)
 		queues[i] = made(clCreateCommandQueue, rig.context, rig.devices[i % rig.count],
 				 is_out_of_order(i) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
 	for (uint64_t seed = first_seed; seed < first_seed + program_count; seed++) {
-		alarm(PATIENCE_SECONDS);
+		alarm(PROGRAM_SECONDS);
 		run_program(seed);
 	}
 	print_message("# %lu programs\n", program_count);
 	for (size_t i = 0; i < QUEUES; i++)
 		ok(clReleaseCommandQueue(queues[i]));
+	ok(clReleaseProgram(strided_program));
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,7 @@
 # that a test writes here.
 #
 # lab-full: -n 3 -k 6.12 -t rdma
-# timeout: 1800
+# timeout: 3600
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
@@ -14,3 +14,10 @@ check "programs work" "$O/tests/api/programs"
 check "host memory can be shared" "$O/tests/api/sharing"
 check "collectives work" "$O/tests/api/collectives" 'all_match*'
 check "SPIR-V and snuclc's program files run" "$O/tests/api/il"
+check "only the bytes in use move" "$O/tests/api/placement"
+check "a cancelled command changes no byte" "$O/tests/api/cancel"
+check "commands hold their memory objects" "$O/tests/api/lifetimes"
+check "tables count as unwritten" "$O/tests/api/tables"
+check "the application's copy is limited" "$O/tests/api/cache"
+check "many commands take memory in line with their count" "$O/tests/api/growth" 4
+check "what is stuck holds back nothing else" "$O/tests/api/stalls"

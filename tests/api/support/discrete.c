@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: MIT
-/*
- * A driver for workers: PoCL, made to look like a GPU with memory of its own,
- * and given the faults of NVIDIA's driver.
- */
-#include <CL/cl_icd.h>
-#include <dlfcn.h>
+/* Makes a driver look like a GPU with memory of its own, and gives it the faults of NVIDIA's. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "stand_in.h"
+
 #define MAX_OBJECTS 64
 
-static cl_icd_dispatch real, ours;
+static cl_icd_dispatch real;
 
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
 			      size_t *size_ret)
@@ -77,8 +74,6 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 		*slot = buffer;
 	return buffer;
 }
-
-#define WAITS cl_uint count, const cl_event *waits, cl_event *event
 
 static cl_int migrate(cl_command_queue queue, cl_uint buffer_count, const cl_mem *buffers,
 		      cl_mem_migration_flags flags, WAITS)
@@ -211,38 +206,22 @@ static cl_int release_memory(cl_mem memory)
 	return real.clReleaseMemObject(memory);
 }
 
-static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+void make_discrete(cl_icd_dispatch *table)
 {
-	void *(*look_up)(const char *name) =
-		dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
-	cl_int error = ((clIcdGetPlatformIDsKHR_fn)look_up("clIcdGetPlatformIDsKHR"))(
-		room, platforms, count);
-	const cl_icd_dispatch **table = (const cl_icd_dispatch **)platforms[0];
-
-	/* A worker makes every call through its platform's table. */
-	if (*table != &ours) {
-		ours = real = **table;
-		ours.clGetDeviceInfo = get_device_info;
-		ours.clBuildProgram = build_program;
-		ours.clSetEventCallback = never_call_back;
-		ours.clEnqueueReadBufferRect = read_rect;
-		ours.clEnqueueCopyBufferRect = copy_rect;
-		ours.clCreateBuffer = create_buffer;
-		ours.clEnqueueWriteBufferRect = write_rect;
-		ours.clEnqueueMigrateMemObjects = migrate;
-		ours.clSetKernelArg = set_argument;
-		ours.clEnqueueWriteBuffer = write_range;
-		ours.clEnqueueFillBuffer = fill;
-		ours.clEnqueueCopyBuffer = copy_range;
-		ours.clEnqueueCopyImageToBuffer = copy_pixels;
-		ours.clCreateSubBuffer = create_sub_buffer;
-		ours.clReleaseMemObject = release_memory;
-		*table = &ours;
-	}
-	return error;
-}
-
-__attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const char *name)
-{
-	return strcmp(name, "clIcdGetPlatformIDsKHR") != 0 ? NULL : get_platforms;
+	real = *table;
+	table->clGetDeviceInfo = get_device_info;
+	table->clBuildProgram = build_program;
+	table->clSetEventCallback = never_call_back;
+	table->clEnqueueReadBufferRect = read_rect;
+	table->clEnqueueCopyBufferRect = copy_rect;
+	table->clCreateBuffer = create_buffer;
+	table->clEnqueueWriteBufferRect = write_rect;
+	table->clEnqueueMigrateMemObjects = migrate;
+	table->clSetKernelArg = set_argument;
+	table->clEnqueueWriteBuffer = write_range;
+	table->clEnqueueFillBuffer = fill;
+	table->clEnqueueCopyBuffer = copy_range;
+	table->clEnqueueCopyImageToBuffer = copy_pixels;
+	table->clCreateSubBuffer = create_sub_buffer;
+	table->clReleaseMemObject = release_memory;
 }

@@ -66,12 +66,26 @@ cl_mem counting_buffer(size_t words, cl_uint first)
 	cl_uint *values = malloc(words * sizeof(*values));
 	cl_mem buffer;
 
-	for (size_t i = 0; i < words; i++)
-		values[i] = first + i;
+	count_from(first, values, words);
 	buffer = made(clCreateBuffer, rig.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
 		      words * sizeof(*values), values);
 	free(values);
 	return buffer;
+}
+
+cl_mem sub_buffer(cl_mem parent, size_t origin, size_t size)
+{
+	return made(clCreateSubBuffer, parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
+		    &(cl_buffer_region){ origin, size });
+}
+
+cl_mem image_of(size_t width, size_t height, cl_mem_flags flags, size_t row_pitch, void *host)
+{
+	const cl_image_desc desc = { CL_MEM_OBJECT_IMAGE2D, width, height,
+				     .image_row_pitch = row_pitch };
+
+	return made(clCreateImage, rig.context, flags,
+		    &(cl_image_format){ CL_RGBA, CL_UNSIGNED_INT8 }, &desc, host);
 }
 
 cl_uint word_at(cl_command_queue queue, cl_mem buffer, size_t index)
@@ -81,6 +95,102 @@ cl_uint word_at(cl_command_queue queue, cl_mem buffer, size_t index)
 	ok(clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof(word), sizeof(word), &word, 0,
 			       NULL, NULL));
 	return word;
+}
+
+cl_int try_read(cl_command_queue queue, cl_mem buffer, size_t index)
+{
+	cl_uint word;
+
+	return clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof(word), sizeof(word),
+				   &word, 0, NULL, NULL);
+}
+
+cl_uint *map_words(cl_command_queue queue, cl_mem buffer, cl_map_flags flags, size_t at,
+		   size_t count)
+{
+	return made(clEnqueueMapBuffer, queue, buffer, CL_TRUE, flags, at * sizeof(cl_uint),
+		    count * sizeof(cl_uint), 0, NULL, NULL);
+}
+
+/* clFinish() would also report the failures of other commands. */
+static void wait_and_release(cl_event event)
+{
+	ok(clWaitForEvents(1, &event));
+	ok(clReleaseEvent(event));
+}
+
+void unmap(cl_command_queue queue, cl_mem memory, void *pointer)
+{
+	cl_event event;
+
+	ok(clEnqueueUnmapMemObject(queue, memory, pointer, 0, NULL, &event));
+	wait_and_release(event);
+}
+
+void migrate(cl_command_queue queue, cl_mem memory)
+{
+	cl_event event;
+
+	ok(clEnqueueMigrateMemObjects(queue, 1, &memory, 0, 0, NULL, &event));
+	wait_and_release(event);
+}
+
+void count_from(cl_uint first, cl_uint *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = first + i;
+}
+
+void assert_counts_from(cl_uint first, const cl_uint *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (words[i] != (cl_uint)(first + i))
+			fail_msg("word %zu is %u, not %zu", i, words[i], first + i);
+}
+
+void assert_holds(cl_command_queue queue, cl_mem buffer, size_t at, size_t count, cl_uint first)
+{
+	size_t size = count * sizeof(cl_uint);
+	cl_uint *words = calloc(1, size), *mapped;
+	cl_mem copy = buffer_of(size);
+
+	ok(clEnqueueReadBuffer(queue, buffer, CL_TRUE, at * sizeof(cl_uint), size, words, 0, NULL,
+			       NULL));
+	assert_counts_from(first, words, count);
+	launch(queue, "set", copy, buffer, 0, at, count, 1);
+	ok(clEnqueueReadBuffer(queue, copy, CL_TRUE, 0, size, words, 0, NULL, NULL));
+	assert_counts_from(first + 1, words, count);
+	mapped = map_words(queue, buffer, CL_MAP_READ, at, count);
+	assert_counts_from(first, mapped, count);
+	unmap(queue, buffer, mapped);
+	ok(clReleaseMemObject(copy));
+	free(words);
+}
+
+/* Where a device is the holder, what the host once had is wrong. */
+cl_mem buffer_held_by(enum holder holder, size_t words)
+{
+	cl_mem buffer = counting_buffer(words, holder == THE_HOST ? 0 : -1);
+	size_t quarter = words / 4;
+	cl_uint *mapped;
+
+	if (holder == A_QUARTER_EACH) {
+		mapped = map_words(rig.queues[0], buffer, CL_MAP_WRITE, 3 * quarter,
+				   words - 3 * quarter);
+		count_from(3 * quarter, mapped, words - 3 * quarter);
+		unmap(rig.queues[0], buffer, mapped);
+		for (cl_uint i = 0; i < 3; i++)
+			launch(rig.queues[i], "add", buffer, .to_at = i * quarter, .count = quarter,
+			       .value = 1);
+	} else if (holder != THE_HOST) {
+		launch(rig.queues[holder != FIRST_DEVICE], "add", buffer, .count = words,
+		       .value = 1);
+	}
+	if (holder == HOST_AND_SECOND_DEVICE)
+		unmap(rig.queues[1], buffer,
+		      map_words(rig.queues[1], buffer, CL_MAP_READ, 0, words));
+	finish_all();
+	return buffer;
 }
 
 cl_kernel kernel_for(const struct work *work)
@@ -106,6 +216,25 @@ cl_int try_launch(cl_command_queue queue, const struct work *work)
 	return error;
 }
 
+void crash(cl_uint device, cl_event *event)
+{
+	cl_mem out = buffer_of(sizeof(cl_uint));
+
+	launch(rig.queues[device], "crash", out, .count = 1, .event = event);
+	ok(clReleaseMemObject(out));
+}
+
+void lose_worker(cl_uint device)
+{
+	crash(device, NULL);
+	refused(CL_OUT_OF_RESOURCES, clFinish(rig.queues[device]));
+}
+
+cl_ulong network_waits(void)
+{
+	return info(cl_ulong, clGetPlatformInfo, rig.platform, CL_PLATFORM_NETWORK_WAITS_SNUCL);
+}
+
 void finish_all(void)
 {
 	for (cl_uint i = 0; i < rig.count; i++)
@@ -129,6 +258,15 @@ cl_ulong bytes_sent(cl_uint device)
 cl_ulong bytes_received(cl_uint device)
 {
 	return counter(device, CL_DEVICE_BYTES_RECEIVED_SNUCL);
+}
+
+cl_ulong all_bytes_sent(void)
+{
+	cl_ulong sum = 0;
+
+	for (cl_uint i = 0; i < rig.count; i++)
+		sum += bytes_sent(i);
+	return sum;
 }
 
 cl_ulong all_bytes_received(void)

@@ -33,11 +33,33 @@ static bool has_source(const struct step *step)
 	return step->action == MOVE || step->action == LAUNCH;
 }
 
+/* A cancelled map is still unmapped. */
+static bool touches_memory(const struct step *step)
+{
+	return step->action < MIGRATE && (!step->cancelled || step_maps(step));
+}
+
+static bool disturbs(const struct step *writer, const struct step *other)
+{
+	return writer->action != MAP_TO_READ &&
+	       (meet(writer, &writer->to, other, &other->to) ||
+		(has_source(other) && meet(writer, &writer->to, other, &other->from)));
+}
+
 static bool conflict(const struct step *a, const struct step *b)
 {
-	return a->action < MIGRATE && b->action < MIGRATE &&
-	       (meet(a, &a->to, b, &b->to) || (has_source(a) && meet(a, &a->from, b, &b->to)) ||
-		(has_source(b) && meet(a, &a->to, b, &b->from)));
+	return touches_memory(a) && touches_memory(b) && (disturbs(a, b) || disturbs(b, a));
+}
+
+/* Some pitches recur, so that columns of different steps line up, or nearly do. */
+static size_t pick_pitch(struct script *script, const struct step *step)
+{
+	static const size_t common[] = { 64, 96, 100, 256, 1024 };
+	size_t pitch = common[script_pick(script, ARRAY_SIZE(common))];
+
+	if (pitch >= step->width && script_pick(script, 3))
+		return pitch;
+	return step->width + 4 * script_pick(script, step->width);
 }
 
 /* Returns false if the step does not fit. */
@@ -51,7 +73,7 @@ static bool pick_place(struct script *script, struct step *step, struct place *p
 		within = script->views[place->view];
 		place->space = within.space;
 	}
-	place->row_pitch = step->width + (tight ? 0 : 4 * script_pick(script, step->width));
+	place->row_pitch = tight ? step->width : pick_pitch(script, step);
 	if (place->space == IMAGE)
 		place->row_pitch = IMAGE_PITCH;
 	place->slice_pitch = place->row_pitch * (step->rows + (tight ? 0 : script_pick(script, 3)));
@@ -71,12 +93,22 @@ static enum space pick_space(struct script *script, bool host)
 	return choice ? PLAIN : IMAGE;
 }
 
+static void pick_strides(struct script *script, struct step *step)
+{
+	static const char *const kernels[] = { "set", "blend", "if_odd" };
+
+	step->kernel = kernels[script_pick(script, ARRAY_SIZE(kernels))];
+	step->width = 4 + 4 * script_pick(script, 64 >> script_pick(script, 3) * 2);
+	step->rows = 2 + script_pick(script, script->size / 256 >> script_pick(script, 3) * 2);
+	step->slices = 1 + script_pick(script, 3);
+}
+
 static bool pick_step(struct script *script, struct step *step)
 {
-	static const enum action actions[] = {
-		MOVE,	MOVE,	MOVE,	MOVE, MOVE, MOVE,    LAUNCH,
-		LAUNCH, LAUNCH, LAUNCH, FILL, MAP,  MIGRATE, BARRIER
-	};
+	static const enum action actions[] = { MOVE,	    MOVE,    MOVE,   MOVE,   MOVE,
+					       MOVE,	    LAUNCH,  LAUNCH, LAUNCH, LAUNCH,
+					       LAUNCH,	    LAUNCH,  FILL,   MAP,    MAP_TO_READ,
+					       MAP_TO_READ, MIGRATE, BARRIER };
 	static const char *const kernels[] = { "set", "blend", "every_other", "if_odd", "look_up" };
 	bool image, tight;
 
@@ -96,6 +128,9 @@ static bool pick_step(struct script *script, struct step *step)
 		step->rows = 1 + script_pick(script, script->size / KiB);
 		step->slices = image ? 1 : 1 + script_pick(script, 3);
 	}
+	if (step->action == LAUNCH && !script_pick(script, 3))
+		pick_strides(script, step);
+	step->cancelled = step->action != BARRIER && !script_pick(script, 16);
 	/* Copies between buffers and images take no pitches. */
 	tight = image && step->from.space != HOST && step->to.space != HOST;
 	if (!pick_place(script, step, &step->to, tight))
@@ -104,7 +139,8 @@ static bool pick_step(struct script *script, struct step *step)
 		return true;
 	return pick_place(script, step, &step->from, tight) &&
 	       !meet(step, &step->from, step, &step->to) &&
-	       (step->from.space != step->to.space || step->rows * step->slices == 1 || image);
+	       (step->from.space != step->to.space || step->rows * step->slices == 1 || image ||
+		step->action == LAUNCH);
 }
 
 void script_generate(struct script *script, uint64_t seed)
@@ -169,7 +205,9 @@ static cl_uint *row_of(const struct place *place, uint8_t *const spaces[SPACES],
 
 void step_apply(const struct step *step, uint8_t *const spaces[SPACES])
 {
-	for (size_t slice = 0; step->action < MIGRATE && slice < step->slices; slice++)
+	if (step->action >= MAP_TO_READ || step->cancelled)
+		return;
+	for (size_t slice = 0; slice < step->slices; slice++)
 		for (size_t row = 0; row < step->rows; row++)
 			apply_row(step, row_of(&step->to, spaces, row, slice),
 				  row_of(&step->from, spaces, row, slice));

@@ -24,6 +24,7 @@ enum action {
 	FILL,
 	LAUNCH,
 	MAP,
+	MAP_TO_READ,
 	MIGRATE,
 	BARRIER
 };
@@ -47,6 +48,8 @@ struct step {
 	size_t width, rows, slices;
 	const char *kernel;
 	cl_uint value;
+	/* By a user event, so that it changes nothing. */
+	bool cancelled;
 	/* A bit for each earlier step that must come first. */
 	uint64_t conflicts;
 };
@@ -58,6 +61,11 @@ struct script {
 	struct step steps[MAX_STEPS];
 	int step_count;
 };
+
+static inline bool step_maps(const struct step *step)
+{
+	return step->action == MAP || step->action == MAP_TO_READ;
+}
 
 size_t script_pick(struct script *script, size_t count);
 void script_generate(struct script *script, uint64_t seed);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The layers of a stand-in driver. Each replaces calls in @table, and passes them on. */
+#ifndef SNUCL_TESTS_API_STAND_IN_H
+#define SNUCL_TESTS_API_STAND_IN_H
+
+#include <CL/cl_icd.h>
+
+#define WAITS cl_uint count, const cl_event *waits, cl_event *event
+
+/* Only discrete.so has this one. */
+__attribute__((weak)) void make_discrete(cl_icd_dispatch *table);
+void make_picky(cl_icd_dispatch *table);
+
+#endif
