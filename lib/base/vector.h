@@ -49,10 +49,10 @@ static inline void *vector_make_room(void *items, size_t count, size_t *capacity
 	for ((item) = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; \
 	     (item)++)
 
-#define vector_free(vector)                              \
-	do {                                             \
-		free((vector)->items);                   \
-		*(vector) = (typeof(*(vector))){ NULL }; \
+#define vector_free(vector)                           \
+	do {                                          \
+		free((vector)->items);                \
+		*(vector) = (typeof(*(vector))){ 0 }; \
 	} while (0)
 
 #endif

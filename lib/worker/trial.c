@@ -64,12 +64,16 @@ static cl_int enqueue_and_cancel(const struct launch *launch)
 {
 	cl_command_queue queue = cl->clCreateCommandQueue(worker.context, worker.device, 0, NULL);
 	cl_event gate = cl->clCreateUserEvent(worker.context, NULL);
-	cl_int error = queue && gate ? launch_enqueue(launch, queue, gate, NULL) : CL_SUCCESS;
+	/* PoCL 3.1 aborts if it cancels a launch that has no event. */
+	cl_event launched = NULL;
+	cl_int error = queue && gate ? launch_enqueue(launch, queue, gate, &launched) : CL_SUCCESS;
 
 	if (gate) {
 		cl->clSetUserEventStatus(gate, CL_INVALID_OPERATION);
 		cl->clReleaseEvent(gate);
 	}
+	if (launched)
+		cl->clReleaseEvent(launched);
 	if (queue)
 		cl->clReleaseCommandQueue(queue);
 	return error;
