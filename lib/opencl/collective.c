@@ -129,6 +129,11 @@ static cl_int prepare_sums(const struct collective_call *call, struct collective
 		return refuse(CL_INVALID_VALUE,
 			      "type %#x has no sum, or %zu bytes are not whole elements",
 			      call->element, call->size);
+	for (cl_uint i = 0; i < call->targets.count; i++)
+		if (!context_lists(context, call->queues[i]->device))
+			return refuse(CL_INVALID_OPERATION,
+				      "sums need a context that lists the sub-device of queue %u",
+				      i);
 	adders_build(&context->adders, context->running, context->device_count);
 	collective->adders = &context->adders;
 	/* A device may have been lost meanwhile. */

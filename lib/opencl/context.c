@@ -3,12 +3,26 @@
 
 #include <stdlib.h>
 
-struct device *context_device(cl_context context, cl_device_id device)
+static struct device *find_listed(cl_context context, cl_device_id device)
 {
 	for (cl_uint i = 0; i < context->device_count; i++)
 		if (context->devices[i] == device)
 			return context->running[i];
 	return NULL;
+}
+
+bool context_lists(cl_context context, cl_device_id device)
+{
+	return find_listed(context, device);
+}
+
+struct device *context_device(cl_context context, cl_device_id device)
+{
+	struct device *running = NULL;
+
+	for (; !running && handle_is(device, DEVICE); device = device->parent)
+		running = find_listed(context, device);
+	return running;
 }
 
 bool context_has_images(cl_context context)
@@ -92,7 +106,7 @@ static cl_int add_device(cl_context context, cl_device_id device)
 	char reason[SNUCL_REASON_SIZE];
 	struct device *running;
 
-	if (context_device(context, device))
+	if (context_lists(context, device))
 		return CL_SUCCESS;
 	running = device_connect(device, reason);
 	if (!running) {

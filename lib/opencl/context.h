@@ -18,7 +18,9 @@ struct _cl_context {
 	void *notify_data;
 };
 
-/* NULL if the device is not one of the context's. */
+/* Whether the context was made with this very device. */
+bool context_lists(cl_context context, cl_device_id device);
+/* That of the device, or else of its nearest ancestor in the context, or NULL. */
 struct device *context_device(cl_context context, cl_device_id device);
 bool context_has_images(cl_context context);
 /* Tells the context's callback of an error that no call could return at once. */

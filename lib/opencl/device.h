@@ -60,6 +60,9 @@ uint64_t driver_number(cl_device_id device, cl_device_info name);
 const char *driver_text(cl_device_id device, uint64_t key);
 bool driver_has_extension(cl_device_id device, const char *name);
 
+/* versions.c: any query for a version of OpenCL, of OpenCL C or of the driver. */
+cl_int answer_version(const struct query *query, cl_device_id device, cl_device_info name);
+
 /* extensions.c: the device's if it is given, else the platform's. */
 cl_int answer_extensions(const struct query *query, cl_device_id device, bool with_versions);
 

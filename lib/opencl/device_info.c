@@ -112,6 +112,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 	case CL_DEVICE_EXTENSIONS:
 	case CL_DEVICE_EXTENSIONS_WITH_VERSION:
 		return answer_extensions(&query, device, name != CL_DEVICE_EXTENSIONS);
+	case CL_DRIVER_VERSION:
+	case CL_DEVICE_VERSION:
+	case CL_DEVICE_NUMERIC_VERSION:
+	case CL_DEVICE_OPENCL_C_VERSION:
+	case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
+	case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+		return answer_version(&query, device, name);
 	case CL_DEVICE_IL_VERSION:
 	case CL_DEVICE_ILS_WITH_VERSION:
 		return answer_ils(&query, device, name);

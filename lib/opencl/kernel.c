@@ -7,14 +7,6 @@
 #include "opencl/program.h"
 #include "program/analysis/memo.h"
 
-struct kernel *kernel_device(cl_kernel kernel, cl_device_id device)
-{
-	const struct program_device *entry = program_device(kernel->program, device);
-	struct kernel *found = entry ? &kernel->devices[entry - kernel->program->devices] : NULL;
-
-	return found && found->info ? found : NULL;
-}
-
 cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info)
 {
 	cl_ulong size = info->limits.local_memory;
@@ -29,12 +21,14 @@ cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info)
 static void destroy_kernel(struct object *object)
 {
 	cl_kernel kernel = handle_of(object, _cl_kernel);
+	struct kernel *launched;
 
 	for (size_t i = 0; kernel->arguments && i < kernel->info->limits.argument_count; i++)
 		bytes_free(&kernel->arguments[i].value);
 	free(kernel->arguments);
-	for (cl_uint i = 0; i < kernel->program->device_count; i++)
-		footprint_memo_free(kernel->devices[i].memo);
+	vector_for_each(launched, &kernel->launched)
+		footprint_memo_free(launched->memo);
+	vector_free(&kernel->launched);
 	kernel->program->kernel_count--;
 	drop(kernel->program);
 	handle_free(kernel);
@@ -50,12 +44,46 @@ static bool same_signature(const struct kernel_info *a, const struct kernel_info
 	return true;
 }
 
+const struct kernel_info *kernel_in_build(cl_kernel kernel, const struct build *build)
+{
+	const struct kernel_info *info = kernel_list_find(&build->kernels, kernel->info->name);
+
+	return same_signature(info, kernel->info) ? info : NULL;
+}
+
+cl_int kernel_for_queue(cl_kernel kernel, cl_command_queue queue, struct kernel **built)
+{
+	struct program_device *entry;
+	const struct kernel_info *info;
+	struct build *build;
+	cl_int error;
+
+	vector_for_each(*built, &kernel->launched)
+		if ((*built)->build->device == queue->queue.device)
+			return CL_SUCCESS;
+	entry = program_serving(kernel->program, queue->device);
+	if (!entry)
+		return refuse(CL_INVALID_PROGRAM_EXECUTABLE,
+			      "the kernel is not built for the device");
+	error = program_build_on(kernel->program, entry, queue->queue.device, &build);
+	if (error)
+		return error;
+	info = kernel_in_build(kernel, build);
+	if (!info)
+		return refuse(CL_INVALID_PROGRAM_EXECUTABLE,
+			      "the device's build has no such kernel");
+	*built = vector_push(&kernel->launched,
+			     (struct kernel){ build, info,
+					      analysis_kernel(build->analysis, info->name,
+							      info->limits.argument_count),
+					      NULL });
+	return CL_SUCCESS;
+}
+
 /* A program cannot be rebuilt while it has kernels, so they can point into its builds. */
 static cl_int create_kernel(cl_program program, const char *name, cl_kernel *result)
 {
-	cl_kernel kernel =
-		handle_create(sizeof(*kernel) + program->device_count * sizeof(struct kernel),
-			      KERNEL, destroy_kernel);
+	cl_kernel kernel = handle_create(sizeof(*kernel), KERNEL, destroy_kernel);
 	bool consistent = true;
 
 	kernel->program = hold(program);
@@ -69,12 +97,6 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
 			kernel->info = info;
 		if (build)
 			consistent &= same_signature(info, kernel->info);
-		if (info)
-			kernel->devices[i] =
-				(struct kernel){ build, info,
-						 analysis_kernel(build->analysis, name,
-								 info->limits.argument_count),
-						 NULL };
 	}
 	if (!consistent || !kernel->info) {
 		cl_int error = kernel->info ? CL_INVALID_KERNEL_DEFINITION : CL_INVALID_KERNEL_NAME;
@@ -92,7 +114,7 @@ static cl_int check_built(cl_program program)
 {
 	if (!handle_is(program, PROGRAM))
 		return refuse_handle(PROGRAM);
-	if (program->building || !program_kernels(program))
+	if (!program_kernels(program))
 		return refuse(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built");
 	return CL_SUCCESS;
 }

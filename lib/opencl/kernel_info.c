@@ -63,15 +63,20 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
 }
 
 /* A program of one device lets the caller leave the device out. */
-static cl_int find_device(cl_kernel kernel, cl_device_id *device, const struct kernel **built)
+static cl_int find_device(cl_kernel kernel, cl_device_id *device, struct kernel *built)
 {
+	const struct program_device *entry;
+
 	if (!handle_is(kernel, KERNEL))
 		return refuse_handle(KERNEL);
 	if (!*device && kernel->program->device_count == 1)
 		*device = kernel->program->devices[0].device;
-	*built = kernel_device(kernel, *device);
-	return *built ? CL_SUCCESS :
-			refuse(CL_INVALID_DEVICE, "the kernel is not built for that device");
+	entry = program_serving(kernel->program, *device);
+	if (entry)
+		*built = (struct kernel){ entry->build,
+					  .info = kernel_in_build(kernel, entry->build) };
+	return built->info ? CL_SUCCESS :
+			     refuse(CL_INVALID_DEVICE, "the kernel is not built for that device");
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
@@ -79,7 +84,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 				size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	const struct kernel *built = NULL;
+	struct kernel built = {};
 	const struct kernel_limits *limits;
 	cl_int error;
 	API_CALL();
@@ -87,14 +92,14 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 	error = find_device(kernel, &device, &built);
 	if (error)
 		return error;
-	limits = &built->info->limits;
+	limits = &built.info->limits;
 	switch (name) {
 	case CL_KERNEL_WORK_GROUP_SIZE:
 		return answer_as(&query, size_t, limits->work_group_size);
 	case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
 		return answer(&query, limits->required_size, sizeof(limits->required_size));
 	case CL_KERNEL_LOCAL_MEM_SIZE:
-		return answer_as(&query, cl_ulong, kernel_local_memory(kernel, built->info));
+		return answer_as(&query, cl_ulong, kernel_local_memory(kernel, built.info));
 	case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
 		return answer_as(&query, size_t, limits->preferred_multiple);
 	case CL_KERNEL_PRIVATE_MEM_SIZE:
@@ -108,7 +113,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 			       size_t input_size, const void *input, size_t size, void *value,
 			       size_t *size_ret)
 {
-	const struct kernel *built = NULL;
+	struct kernel built = {};
 	struct bytes reply = {};
 	cl_int error;
 	API_CALL();
@@ -120,7 +125,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 		return refuse(CL_INVALID_OPERATION, "the device has no sub-groups");
 	if (input && input_size > MAX_SUB_GROUP_INPUT)
 		return refuse(CL_INVALID_VALUE, "the input is more than three sizes");
-	error = build_get_sub_group_info(built, name, input, input ? input_size : 0,
+	error = build_get_sub_group_info(&built, name, input, input ? input_size : 0,
 					 value ? size : SIZE_MAX, &reply);
 	if (error)
 		log_refusal(error, "the driver refused the query");

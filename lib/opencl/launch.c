@@ -161,11 +161,9 @@ static cl_int enqueue_launch(const struct enqueue *call, cl_kernel kernel, cl_ui
 		return error;
 	if (kernel->program->context != call->queue->context)
 		return refuse(CL_INVALID_CONTEXT, "the kernel is of another context");
-	launch.built = kernel_device(kernel, call->queue->device);
-	if (!launch.built)
-		return refuse(CL_INVALID_PROGRAM_EXECUTABLE,
-			      "the kernel is not built for the device");
-	error = check_geometry(&launch, dimensions, offset, global, local);
+	error = kernel_for_queue(kernel, call->queue, &launch.built);
+	if (!error)
+		error = check_geometry(&launch, dimensions, offset, global, local);
 	return error ?: check_arguments_and_submit(&launch);
 }
 

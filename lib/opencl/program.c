@@ -11,6 +11,9 @@ void program_set_build(struct program_device *entry, struct build *build)
 {
 	if (entry->build)
 		object_put(&entry->build->object);
+	while (entry->parts.count)
+		object_put(&vector_pop(&entry->parts)->object);
+	vector_free(&entry->parts);
 	entry->build = build;
 	bytes_free(&entry->saved);
 }
@@ -24,6 +27,7 @@ static void destroy_program(struct object *object)
 		binary_free(&program->devices[i].given);
 		free(program->devices[i].options);
 		free(program->devices[i].log);
+		drop(program->devices[i].device);
 	}
 	free(program->source);
 	bytes_free(&program->il);
@@ -41,7 +45,7 @@ cl_program program_create(cl_context context, cl_uint device_count, const cl_dev
 	program->context = hold(context);
 	program->device_count = device_count;
 	for (cl_uint i = 0; i < device_count; i++) {
-		program->devices[i].device = devices[i];
+		program->devices[i].device = hold(devices[i]);
 		program->devices[i].running = context_device(context, devices[i]);
 		program->devices[i].status = CL_BUILD_NONE;
 	}
@@ -50,15 +54,16 @@ cl_program program_create(cl_context context, cl_uint device_count, const cl_dev
 
 struct program_device *program_device(cl_program program, cl_device_id device)
 {
-	for (cl_uint i = 0; i < program->device_count; i++)
-		if (program->devices[i].device == device)
-			return &program->devices[i];
+	for (; handle_is(device, DEVICE); device = device->parent)
+		for (cl_uint i = 0; i < program->device_count; i++)
+			if (program->devices[i].device == device)
+				return &program->devices[i];
 	return NULL;
 }
 
 struct build *program_executable(const struct program_device *entry)
 {
-	return entry->status == CL_BUILD_SUCCESS &&
+	return !entry->building && entry->status == CL_BUILD_SUCCESS &&
 			       entry->build->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE ?
 		       entry->build :
 		       NULL;
@@ -223,17 +228,28 @@ static cl_int save_binary(struct program_device *entry)
 	return error ? refuse(error, "%s gave no binary", device_name(entry->running)) : error;
 }
 
+/* As PoCL does, we ask no room for the devices after these; bfgminer leaves none. */
+static cl_uint count_to_last_binary(cl_program program)
+{
+	cl_uint count = program->device_count;
+
+	while (count && !program->devices[count - 1].build)
+		count--;
+	return count;
+}
+
 static cl_int answer_binaries(const struct query *query, cl_program program, bool sizes_only)
 {
 	size_t size = program->device_count * sizeof(void *);
+	size_t room = min_u64(query->size, size) / sizeof(void *);
 	cl_int error = CL_SUCCESS;
 
 	_Static_assert(sizeof(size_t) == sizeof(void *), "both answers have one size");
-	if (query->value && query->size < size)
+	if (query->value && (!room || room < count_to_last_binary(program)))
 		return refuse(CL_INVALID_VALUE, "the answer needs %zu bytes", size);
 	if (query->size_ret)
 		*query->size_ret = size;
-	for (cl_uint i = 0; query->value && !error && i < program->device_count; i++) {
+	for (cl_uint i = 0; query->value && !error && i < room; i++) {
 		const struct bytes *saved = &program->devices[i].saved;
 
 		error = save_binary(&program->devices[i]);

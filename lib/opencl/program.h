@@ -10,7 +10,10 @@
 /* With its headers, a program must fit into one message. */
 #define MAX_PROGRAM_SIZE (512 * MiB)
 
+DEFINE_VECTOR(build_list, struct build *);
+
 struct program_device {
+	/* Held. */
 	cl_device_id device;
 	struct device *running;
 	/* What clCreateProgramWithBinary() was given, or what snuclc or a like device made. */
@@ -19,6 +22,8 @@ struct program_device {
 	struct build *pending;
 	struct bytes modules;
 
+	/* A call is at work on it, and may drop the lock. */
+	bool building;
 	cl_build_status status;
 	char *options, *log;
 	/* We asked for argument information where the driver would have kept none. */
@@ -26,6 +31,8 @@ struct program_device {
 	/* The last step that succeeded, and its binary once that is asked for. */
 	struct build *build;
 	struct bytes saved;
+	/* The same executable, as the workers of sub-devices have loaded it. */
+	struct build_list parts;
 };
 
 struct _cl_program {
@@ -36,13 +43,14 @@ struct _cl_program {
 	size_t source_size;
 	/* Empty unless it was made from SPIR-V. The second has the constants that were set. */
 	struct bytes il, specialized;
-	bool linked, building;
+	bool linked;
 	unsigned int kernel_count;
 	cl_uint device_count;
 	struct program_device devices[];
 };
 
 cl_program program_create(cl_context context, cl_uint device_count, const cl_device_id *devices);
+/* The entry of the device, or else of its nearest ancestor, or NULL. */
 struct program_device *program_device(cl_program program, cl_device_id device);
 /* NULL unless it is built for that device. */
 struct build *program_executable(const struct program_device *entry);
@@ -50,6 +58,15 @@ struct build *program_executable(const struct program_device *entry);
 const struct kernel_list *program_kernels(cl_program program);
 /* Takes over the build, which may be NULL. */
 void program_set_build(struct program_device *entry, struct build *build);
+
+/* program_parts.c: the same, among the entries that are built. */
+struct program_device *program_serving(cl_program program, cl_device_id device);
+/*
+ * The entry's executable on @running, which is its device or a part of that. The first
+ * use of a part drops the lock, so the program must have a kernel, which forbids builds.
+ */
+cl_int program_build_on(cl_program program, struct program_device *entry, struct device *running,
+			struct build **build);
 
 DEFINE_VECTOR(entry_list, struct program_device *);
 
@@ -90,6 +107,8 @@ void call_start_entry(struct build_call *call, struct program_device *entry,
 		      const struct build_input *input);
 void call_begin_entry(struct build_call *call, struct program_device *entry, struct build *build);
 cl_int call_failure(const struct build_call *call);
+/* Some drivers' binaries forget their arguments. @encoded is the kernels as they were first built. */
+void recall_arguments(struct kernel_list *list, const void *encoded, size_t size);
 
 /* program_reuse.c and program_il.c: these begin every entry, and drop the lock. */
 void call_start_bundle(struct build_call *call, const struct bundle *bundle);
@@ -112,12 +131,14 @@ struct _cl_kernel {
 	/* As the first device has it. The kinds of arguments are the same on all. */
 	const struct kernel_info *info;
 	struct kernel_argument *arguments;
-	/* As built for each of its program's devices; all NULL where it was not. */
-	struct kernel devices[];
+	/* One for each build that it has been launched from. */
+	vector(struct kernel) launched;
 };
 
-/* NULL if the kernel was not built for the device. */
-struct kernel *kernel_device(cl_kernel kernel, cl_device_id device);
+/* The kernel as the queue's device has it. May drop the lock; the result holds until that is next done. */
+cl_int kernel_for_queue(cl_kernel kernel, cl_command_queue queue, struct kernel **built);
+/* NULL if the build lacks the kernel, or has it with other arguments. */
+const struct kernel_info *kernel_in_build(cl_kernel kernel, const struct build *build);
 /* With the arguments as they are set now. */
 cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info);
 

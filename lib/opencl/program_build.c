@@ -11,7 +11,6 @@
 #include "opencl/targets.h"
 
 DEFINE_VECTOR(header_list, struct bundle_file);
-DEFINE_VECTOR(build_list, struct build *);
 
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
 
@@ -34,14 +33,26 @@ static cl_int choose_devices(struct build_call *call, cl_uint count, const cl_de
 			return refuse(CL_INVALID_DEVICE, "device %u is not one of the program's",
 				      i);
 	for (cl_uint i = 0; i < program->device_count; i++) {
+		struct program_device *entry = &program->devices[i];
 		bool chosen = !count;
 
 		for (cl_uint k = 0; k < count; k++)
-			chosen |= devices[k] == program->devices[i].device;
+			chosen |= program_device(program, devices[k])->device == entry->device;
+		if (chosen && entry->building)
+			return refuse(CL_INVALID_OPERATION, "the program is being built for %s",
+				      device_name(entry->running));
 		if (chosen)
-			vector_push(&call->entries, &program->devices[i]);
+			vector_push(&call->entries, entry);
 	}
 	return CL_SUCCESS;
+}
+
+static void mark_building(const struct build_call *call, bool building)
+{
+	struct program_device **entry;
+
+	vector_for_each(entry, &call->entries)
+		(*entry)->building = building;
 }
 
 static void replace_text(char **text, const char *value)
@@ -88,13 +99,12 @@ static bool knows_arguments(const struct kernel_list *list)
 	return true;
 }
 
-/* Some drivers' binaries forget their arguments; our container remembers them. */
-static void recall_arguments(struct kernel_list *list, const struct bytes *stored_bytes)
+void recall_arguments(struct kernel_list *list, const void *encoded, size_t size)
 {
 	struct kernel_list stored = {};
 	struct bytes merged = {};
 
-	kernel_list_decode(&stored, stored_bytes->data, stored_bytes->size);
+	kernel_list_decode(&stored, encoded, size);
 	for (size_t k = 0; k < list->count; k++) {
 		struct kernel_info *kernel = &list->kernels[k];
 		const struct kernel_info *source = kernel_list_find(&stored, kernel->name);
@@ -127,7 +137,7 @@ static cl_int finish_entry(struct build_call *call, struct program_device *entry
 		error = call_failure(call);
 	replace_text(&entry->log, build->log);
 	if (!error && given->kernels.size)
-		recall_arguments(&build->kernels, &given->kernels);
+		recall_arguments(&build->kernels, given->kernels.data, given->kernels.size);
 	if (!error && !knows_arguments(&build->kernels)) {
 		replace_text(
 			&entry->log,
@@ -245,13 +255,13 @@ static cl_int run_call(struct build_call *call, cl_uint device_count, const cl_d
 
 	if (!error)
 		error = choose_devices(call, device_count, devices);
-	if (!error && (program->building || program->kernel_count))
-		error = refuse(CL_INVALID_OPERATION, "the program is being built, or has kernels");
+	if (!error && program->kernel_count)
+		error = refuse(CL_INVALID_OPERATION, "the program has kernels");
 	if (!error && !program->source && !program->il.size &&
 	    (program->linked || call->step == BUILD_COMPILE))
 		error = refuse(CL_INVALID_OPERATION, "the program has no source");
 	if (!error) {
-		program->building = true;
+		mark_building(call, true);
 		if (program->source)
 			error = start_from_source(call, headers->items, headers->count);
 		else if (program->il.size)
@@ -260,7 +270,7 @@ static cl_int run_call(struct build_call *call, cl_uint device_count, const cl_d
 			start_from_binaries(call);
 		if (!error)
 			error = finish_entries(call);
-		program->building = false;
+		mark_building(call, false);
 	}
 	end_call(call, notify, data);
 	return error;
@@ -305,17 +315,18 @@ cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_devic
 }
 
 /* Adds the inputs' builds for the device to @builds: those of all inputs, or of none. */
-static cl_int gather_inputs(cl_device_id device, cl_uint count, const cl_program *inputs,
-			    struct build_list *builds)
+static cl_int gather_inputs(const struct program_device *linked, cl_uint count,
+			    const cl_program *inputs, struct build_list *builds)
 {
 	size_t found = 0;
 
 	for (cl_uint i = 0; i < count; i++) {
-		struct program_device *entry = program_device(inputs[i], device);
-		struct build *build = entry ? entry->build : NULL;
+		struct program_device *entry = program_device(inputs[i], linked->device);
+		struct build *build =
+			entry && entry->running == linked->running ? entry->build : NULL;
 
-		if (build &&
-		    (build->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE || inputs[i]->building))
+		if ((entry && entry->building) ||
+		    (build && build->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE))
 			return refuse(CL_INVALID_OPERATION,
 				      "input %u is no compiled object or library", i);
 		if (build) {
@@ -338,7 +349,7 @@ static cl_int link_inputs(struct build_call *call, cl_uint count, const cl_progr
 	for (cl_uint i = 0; !error && i < call->program->device_count; i++) {
 		size_t before = builds.count;
 
-		error = gather_inputs(call->program->devices[i].device, count, inputs, &builds);
+		error = gather_inputs(&call->program->devices[i], count, inputs, &builds);
 		if (builds.count > before)
 			vector_push(&call->entries, &call->program->devices[i]);
 	}

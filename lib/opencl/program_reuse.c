@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * Builds source once for each kind of device: one device compiles it, and the
- * others, and later runs, load its binary. Whatever goes wrong with that, the
- * device builds the source itself.
+ * others, in any context and in later runs, load its binary. Whatever goes
+ * wrong with that, the device builds the source itself.
  */
 #include <string.h>
+#include <unistd.h>
 
 #include "opencl/program.h"
 #include "opencl/targets.h"
@@ -19,11 +20,16 @@ struct kind {
 };
 
 struct reuse {
+	/* Among the calls that are filling the cache. */
+	struct list node;
+	pid_t process;
 	struct build_call *call;
 	struct build_input source;
 	char *cache_folder;
 	vector(struct kind) kinds;
 };
+
+static struct list filling = LIST_INIT(filling);
 
 static void identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
 {
@@ -50,23 +56,77 @@ static void identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
 	sha256_finish(&hash, identity);
 }
 
+static bool are_alike(cl_device_id a, cl_device_id b)
+{
+	uint8_t of_a[SHA256_SIZE], of_b[SHA256_SIZE];
+
+	identify(a, of_a);
+	identify(b, of_b);
+	return !memcmp(of_a, of_b, SHA256_SIZE);
+}
+
+static bool has_its_like(cl_device_id device, const cl_device_id *devices, cl_uint count)
+{
+	for (cl_uint i = 0; i < count; i++)
+		if (devices[i] != device && are_alike(devices[i], device))
+			return true;
+	return false;
+}
+
 /* PoCL compiles every kernel once more to hand out a binary, which takes longer than the build. */
-static bool is_worth_reusing(const struct build_call *call, cl_device_id device,
-			     const uint8_t identity[SHA256_SIZE])
+static bool is_worth_reusing(const struct reuse *reuse, cl_device_id device)
 {
 	const char *chosen = secure_getenv("SNUCL_SHARE_BUILDS") ?: "";
-	cl_context context = call->program->context;
-	uint8_t other[SHA256_SIZE];
+	cl_context context = reuse->call->program->context;
+	const cl_device_id *devices;
+	cl_uint count = platform_devices(&devices);
 
-	if (call->step != BUILD_EXECUTABLE || !strcmp(chosen, "0") ||
+	if (reuse->call->step != BUILD_EXECUTABLE || !strcmp(chosen, "0") ||
 	    (strcmp(chosen, "1") != 0 && driver_is_pocl(device)))
 		return false;
-	for (cl_uint i = 0; i < context->device_count; i++) {
-		identify(context->devices[i], other);
-		if (context->devices[i] != device && !memcmp(other, identity, SHA256_SIZE))
-			return true;
+	/* Other contexts are reached through the cache alone. */
+	return has_its_like(device, context->devices, context->device_count) ||
+	       (reuse->cache_folder && has_its_like(device, devices, count));
+}
+
+static bool has_no_rival(void *context)
+{
+	const struct reuse *reuse = context, *other;
+	const struct bundle *ours = reuse->source.bundle;
+
+	list_for_each(other, &filling, node) {
+		const struct bundle *theirs = other->source.bundle;
+
+		/* A forked child inherits calls that never end. */
+		if (other->process == reuse->process && theirs->source_size == ours->source_size &&
+		    !memcmp(theirs->source, ours->source, ours->source_size) &&
+		    !strcmp(theirs->options, ours->options))
+			return false;
 	}
-	return false;
+	return true;
+}
+
+/* Of threads that build one source at once, the first compiles and the others find its result. */
+static void take_turn(struct reuse *reuse)
+{
+	struct program_device **entry;
+
+	list_init(&reuse->node);
+	reuse->process = getpid();
+	vector_for_each(entry, &reuse->call->entries) {
+		if (reuse->cache_folder && is_worth_reusing(reuse, (*entry)->device)) {
+			while (!has_no_rival(reuse))
+				runtime_wait(has_no_rival, reuse);
+			list_append(&filling, &reuse->node);
+			return;
+		}
+	}
+}
+
+static void end_turn(struct reuse *reuse)
+{
+	list_remove(&reuse->node);
+	runtime_changed();
 }
 
 static void make_key(struct kind *kind, const struct bundle *bundle)
@@ -101,7 +161,7 @@ static void start_unless_reused(struct reuse *reuse, struct program_device *entr
 	bool cached = false;
 
 	identify(entry->device, kind.identity);
-	if (is_worth_reusing(reuse->call, entry->device, kind.identity)) {
+	if (is_worth_reusing(reuse, entry->device)) {
 		make_key(&kind, reuse->source.bundle);
 		runtime_unlock();
 		cached = cache_get(reuse->cache_folder, kind.key, &kind.result);
@@ -175,7 +235,8 @@ static void finish_follower(const struct reuse *reuse, struct program_device *en
 
 void call_start_bundle(struct build_call *call, const struct bundle *bundle)
 {
-	struct reuse reuse = { call, .source = { call->step, bundle->options, .bundle = bundle } };
+	struct reuse reuse = { .call = call,
+			       .source = { call->step, bundle->options, .bundle = bundle } };
 	struct program_device **entry;
 	struct kind *kind;
 
@@ -183,6 +244,7 @@ void call_start_bundle(struct build_call *call, const struct bundle *bundle)
 	if (!bundle->lacks_headers && !bundle_mentions(bundle, "__DATE__") &&
 	    !bundle_mentions(bundle, "__TIME"))
 		reuse.cache_folder = cache_folder();
+	take_turn(&reuse);
 	vector_for_each(entry, &call->entries) {
 		binary_free(&(*entry)->given);
 		if (!kind_of(&reuse, *entry))
@@ -190,6 +252,7 @@ void call_start_bundle(struct build_call *call, const struct bundle *bundle)
 	}
 	vector_for_each(kind, &reuse.kinds)
 		collect_result(&reuse, kind);
+	end_turn(&reuse);
 	vector_for_each(entry, &call->entries)
 		if (!(*entry)->pending)
 			start_follower(&reuse, *entry);

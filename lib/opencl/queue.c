@@ -13,6 +13,7 @@ static void destroy_queue(struct object *object)
 	cl_command_queue queue = handle_of(object, _cl_command_queue);
 
 	queue_destroy(&queue->queue);
+	drop(queue->device);
 	drop(queue->context);
 	bytes_free(&queue->property_list);
 	handle_free(queue);
@@ -33,14 +34,14 @@ static void notify_failure(struct queue *queue, const struct command *command)
 }
 
 static cl_command_queue queue_create(cl_context context, cl_device_id device,
-				     cl_command_queue_properties properties)
+				     struct device *running, cl_command_queue_properties properties)
 {
 	cl_command_queue queue = handle_create(sizeof(*queue), QUEUE, destroy_queue);
 
 	queue->context = hold(context);
-	queue->device = device;
+	queue->device = hold(device);
 	queue->properties = properties;
-	queue_init(&queue->queue, &queue->handle.object, context_device(context, device),
+	queue_init(&queue->queue, &queue->handle.object, running,
 		   properties & CL_QUEUE_PROFILING_ENABLE,
 		   properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 	queue->queue.on_failure = notify_failure;
@@ -59,10 +60,25 @@ static cl_int check_properties(cl_device_id device, cl_command_queue_properties 
 	return CL_SUCCESS;
 }
 
+/* Held. A sub-device that is in the context only through its parent is started now. */
+static struct device *find_running(cl_context context, cl_device_id device)
+{
+	char reason[SNUCL_REASON_SIZE];
+	struct device *running;
+
+	if (context_lists(context, device))
+		return device_get(context_device(context, device));
+	running = device_connect(device, reason);
+	if (!running)
+		log_line("cannot use a sub-device of %s: %s", device->described->desc.node, reason);
+	return running;
+}
+
 static cl_int create_queue(cl_context context, cl_device_id device,
 			   cl_command_queue_properties properties,
 			   cl_command_queue_properties known, cl_command_queue *result)
 {
+	struct device *running;
 	cl_int error;
 
 	if (!handle_is(context, CONTEXT))
@@ -70,9 +86,14 @@ static cl_int create_queue(cl_context context, cl_device_id device,
 	if (!context_device(context, device))
 		return refuse(CL_INVALID_DEVICE, "the device is not one of the context's");
 	error = check_properties(device, properties, known);
-	if (!error)
-		*result = queue_create(context, device, properties);
-	return error;
+	if (error)
+		return error;
+	running = find_running(context, device);
+	if (!running)
+		return CL_OUT_OF_RESOURCES;
+	*result = queue_create(context, device, running, properties);
+	device_put(running);
+	return CL_SUCCESS;
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,

@@ -48,6 +48,65 @@ static void no_dispatch_slot_is_empty(void **state)
 			assert_non_null(table[i]);
 }
 
+static void add_on_parts(const cl_device_id *parts)
+{
+	cl_mem buffer = counting_buffer(KiB, 0);
+	cl_kernel kernel = made(clCreateKernel, rig.program, "add");
+
+	for (cl_uint i = 0; i < 2; i++) {
+		cl_command_queue queue = made(clCreateCommandQueue, rig.context, parts[i], 0);
+
+		assert_true(info(size_t, clGetKernelWorkGroupInfo, kernel, parts[i],
+				 CL_KERNEL_WORK_GROUP_SIZE));
+		launch(queue, "add", buffer, .count = KiB, .value = 10);
+		assert_holds(queue, buffer, 0, KiB, 10 * (i + 1));
+		ok(clReleaseCommandQueue(queue));
+		assert_true(
+			info(cl_ulong, clGetDeviceInfo, parts[i], CL_DEVICE_BYTES_RECEIVED_SNUCL));
+	}
+	assert_holds(rig.queues[0], buffer, 0, KiB, 20);
+	ok(clReleaseKernel(kernel));
+	ok(clReleaseMemObject(buffer));
+}
+
+static void rebuild_for(cl_device_id device)
+{
+	ok(clBuildProgram(rig.program, 1, &device, NULL, NULL, NULL));
+}
+
+static void a_parent_serves_its_sub_devices(void **state)
+{
+	const cl_device_partition_property counts[] = { CL_DEVICE_PARTITION_BY_COUNTS, 1, 1, 0, 0 };
+	const char *text;
+	cl_device_id parts[2];
+	char source[8192];
+
+	/* settings.sh runs this on groups of two cores. */
+	if (info(cl_uint, clGetDeviceInfo, rig.devices[0], CL_DEVICE_MAX_COMPUTE_UNITS) < 2) {
+		refused(CL_INVALID_VALUE,
+			clCreateSubDevices(rig.devices[0], counts, 2, parts, NULL));
+		return;
+	}
+	ok(clCreateSubDevices(rig.devices[0], counts, 2, parts, NULL));
+	/* The context lists only the parent. */
+	rebuild_for(parts[1]);
+	add_on_parts(parts);
+
+	rig_close(NULL);
+	memcpy(&rig.devices[1], parts, sizeof(parts));
+	rig_open_devices();
+	ok(clGetProgramInfo(rig.program, CL_PROGRAM_SOURCE, sizeof(source), source, NULL));
+	ok(clReleaseProgram(rig.program));
+	text = source;
+	rig.program = made(clCreateProgramWithSource, rig.context, 1, &text, NULL);
+	rebuild_for(rig.devices[0]);
+	add_on_parts(parts);
+
+	rig_close(NULL);
+	release_each(cl_device_id, clReleaseDevice, parts[0], parts[1]);
+	rig_open(NULL);
+}
+
 static void sub_devices_are_devices_of_their_own(void **state)
 {
 	cl_uint units = info(cl_uint, clGetDeviceInfo, rig.devices[1], CL_DEVICE_MAX_COMPUTE_UNITS);
@@ -82,6 +141,7 @@ int main(void)
 		cmocka_unit_test(each_device_names_its_node),
 		cmocka_unit_test(absent_features_are_absent_everywhere),
 		cmocka_unit_test(no_dispatch_slot_is_empty),
+		cmocka_unit_test(a_parent_serves_its_sub_devices),
 		cmocka_unit_test(sub_devices_are_devices_of_their_own),
 	};
 

@@ -12,9 +12,9 @@ export POCL_CACHE_DIR=$SCRATCH/pocl
 source='#include "word.h"
 kernel void k(global uint *out) { 1 == 1; *out = WORD + MORE; }'
 
-# build NODES OPTIONS: prints the number of compilations, of logs with the warning, and of each word.
+# build NODES OPTIONS [apart]: prints the number of compilations, of logs with the warning, and of each word.
 build() {
-	snuclrun -n "$1" -- "$O/tests/cluster/support/builder" "$source" "$2" >out 2>err
+	snuclrun -n "$1" -- "$O/tests/cluster/support/builder" "$source" "${@:2}" >out 2>err
 	echo "$(grep -c 'warning.* generated' err) $(grep -c '^log:.*unused' out)" \
 		"$(sed -n 's/^word: //p' out | uniq -c | xargs)"
 }
@@ -23,6 +23,7 @@ echo '#define WORD 40' >word.h
 check_equal "8 equal nodes compile once, and all have the log" "1 8 8 42" "$(build 8 -DMORE=2)"
 check_equal "the next job compiles nothing" "0 2 2 42" "$(build 2 -DMORE=2)"
 check_equal "other options compile again" "1 2 2 43" "$(build 2 -DMORE=3)"
+check_equal "a context and a thread for each device compile once" "1 3 3 44" "$(build 3 -DMORE=4 apart)"
 echo '#define WORD 50' >word.h
 check_equal "so does a changed header" "1 2 2 52" "$(build 2 -DMORE=2)"
 truncate -s -1 cache/programs/*

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The versions that a device reports. OpenCL 2.x and OpenCL C 2.0 promise pipes
+ * and device-side queues, which we lack, and our dispatch table ends with 3.0.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/device.h"
+
+#define VERSION_1_2 CL_MAKE_VERSION(1, 2, 0)
+#define VERSION_3_0 CL_MAKE_VERSION(3, 0, 0)
+
+static cl_version true_version(cl_version drivers)
+{
+	if (drivers >= VERSION_3_0)
+		return VERSION_3_0;
+	return min_u64(drivers, VERSION_1_2);
+}
+
+/* The highest that has all of the earlier ones in it, which 3.0 has only with all of 2.0. */
+static cl_version true_c_version(cl_version drivers)
+{
+	return min_u64(drivers, VERSION_1_2);
+}
+
+/* The driver's text is words, "MAJOR.MINOR", and whatever its vendor adds. */
+static cl_int answer_text(const struct query *query, const char *drivers,
+			  cl_version (*correct)(cl_version drivers))
+{
+	int start = (int)strcspn(drivers, "0123456789");
+	unsigned long major, minor;
+	struct bytes text = {};
+	cl_version version;
+	cl_int error;
+	char *rest;
+
+	major = strtoul(drivers + start, &rest, 10);
+	if (*rest != '.')
+		return answer_string(query, drivers);
+	minor = strtoul(rest + 1, &rest, 10);
+	version = correct(CL_MAKE_VERSION(major, minor, 0));
+	bytes_printf(&text, "%.*s%u.%u%s", start, drivers, CL_VERSION_MAJOR(version),
+		     CL_VERSION_MINOR(version), rest);
+	error = answer_string(query, text.data);
+	bytes_free(&text);
+	return error;
+}
+
+static cl_int answer_c_versions(const struct query *query, const cl_name_version *drivers,
+				size_t count)
+{
+	vector(cl_name_version) kept = {};
+	cl_int error;
+
+	for (size_t i = 0; i < count; i++)
+		if (true_version(drivers[i].version) == drivers[i].version)
+			vector_push(&kept, drivers[i]);
+	error = answer(query, kept.items, kept.count * sizeof(*kept.items));
+	vector_free(&kept);
+	return error;
+}
+
+/* Programs key their caches of binaries on this, and the bare driver cannot load ours. */
+static cl_int answer_driver_version(const struct query *query, const char *drivers)
+{
+	struct bytes text = {};
+	cl_int error;
+
+	bytes_printf(&text, "%s SnuCL", drivers);
+	error = answer_string(query, text.data);
+	bytes_free(&text);
+	return error;
+}
+
+cl_int answer_version(const struct query *query, cl_device_id device, cl_device_info name)
+{
+	size_t size;
+	const void *drivers = driver_answer(device, name, &size);
+
+	if (!drivers)
+		return refuse(CL_INVALID_VALUE, "the device's driver has no query %#x", name);
+	switch (name) {
+	case CL_DRIVER_VERSION:
+		return answer_driver_version(query, drivers);
+	case CL_DEVICE_VERSION:
+		return answer_text(query, drivers, true_version);
+	case CL_DEVICE_OPENCL_C_VERSION:
+		return answer_text(query, drivers, true_c_version);
+	case CL_DEVICE_NUMERIC_VERSION:
+		return answer_as(query, cl_version, true_version(driver_number(device, name)));
+	case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
+		return answer_as(query, cl_version, true_c_version(driver_number(device, name)));
+	default:
+		return answer_c_versions(query, drivers, size / sizeof(cl_name_version));
+	}
+}
