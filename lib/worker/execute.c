@@ -90,15 +90,13 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
 	}
 }
 
-bool launch_take(struct reader *body, struct launch *launch)
+bool launch_take(struct reader *body, const struct task_launch *header,
+		 const struct program *program, struct launch *launch)
 {
-	const struct task_launch *header = take(body, struct task_launch);
-
-	*launch = (struct launch){ .program = header ? program_find(header->program) : NULL };
-	if (!launch->program || header->kernel >= launch->program->kernel_count ||
+	if (!header || !program || header->kernel >= program->kernel_count ||
 	    header->dimensions > 3)
 		return false;
-	launch->kernel = launch->program->kernels[header->kernel];
+	*launch = (struct launch){ .kernel = program->kernels[header->kernel] };
 	launch->dimensions = header->dimensions;
 	for (cl_uint i = 0; i < header->dimensions; i++) {
 		const struct task_axis *axis = take(body, struct task_axis);
@@ -122,16 +120,18 @@ cl_int launch_enqueue(const struct launch *launch, cl_command_queue queue, cl_ev
 
 cl_int enqueue_launch(struct task *task)
 {
+	const struct task_launch *header = take(&task->body, struct task_launch);
+	const struct program *program = header ? program_find(header->program) : NULL;
 	struct launch launch;
 	cl_int error;
 
-	if (!launch_take(&task->body, &launch))
+	if (!launch_take(&task->body, header, program, &launch))
 		return CL_INVALID_KERNEL;
 	for (cl_uint index = 0; task->body.left; index++) {
 		error = set_argument(launch.kernel, index, task);
 		if (error)
 			return unstarted(error);
 	}
-	task->prints = launch.program->prints;
+	task->prints = program->prints;
 	return unstarted(launch_enqueue(&launch, task->lane->handle, NULL, task_event(task)));
 }

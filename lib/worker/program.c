@@ -225,8 +225,7 @@ refuse:
 	return false;
 }
 
-/* For the questions that begin with the id of a built program. */
-static bool ask_program(struct reader *body, cl_int (*answer)(struct question *question))
+bool ask_program(struct reader *body, cl_int (*answer)(struct question *question))
 {
 	struct question *question = question_create(body, answer);
 

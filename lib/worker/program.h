@@ -22,14 +22,14 @@ bool on_get_binary(struct link *link, struct reader *body);
 bool on_sub_group_info(struct link *link, struct reader *body);
 
 struct launch {
-	struct program *program;
 	cl_kernel kernel;
 	cl_uint dimensions;
 	size_t offset[3], global[3], local[3];
 };
 
-/* execute.c: takes all of a launch but its arguments. False if it makes no sense. */
-bool launch_take(struct reader *body, struct launch *launch);
+/* execute.c: takes the axes that follow @header. False if it makes no sense. */
+bool launch_take(struct reader *body, const struct task_launch *header,
+		 const struct program *program, struct launch *launch);
 /* @gate, if any, is its wait list. */
 cl_int launch_enqueue(const struct launch *launch, cl_command_queue queue, cl_event gate,
 		      cl_event *event);
@@ -57,8 +57,9 @@ struct question {
 /* Takes the question's id from @body, and keeps a copy of the rest. */
 struct question *question_create(struct reader *body, cl_int (*answer)(struct question *question));
 void question_start(struct question *question);
-void question_reply(uint64_t id, cl_int status, const struct bytes *reply);
 void question_free(struct question *question);
+/* program.c: starts a question that begins with the id of a built program. */
+bool ask_program(struct reader *body, cl_int (*answer)(struct question *question));
 /* Sends the replies that are ready. */
 void questions_collect(void);
 

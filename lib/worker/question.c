@@ -56,7 +56,7 @@ void question_start(struct question *question)
 	pthread_attr_destroy(&attributes);
 }
 
-void question_reply(uint64_t id, cl_int status, const struct bytes *reply)
+static void question_reply(uint64_t id, cl_int status, const struct bytes *reply)
 {
 	struct bytes *out = link_begin(worker.application, MSG_REPLY);
 

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finds out whether the driver would refuse a launch. Only the enqueue can
- * tell, so the launch is enqueued behind a user event and then cancelled. It
- * has a queue of its own and stand-ins for its objects, and so waits for nothing.
+ * Finds out whether the driver would refuse a launch. Only the enqueue can tell,
+ * so a decoy is launched, or else the kernel itself is enqueued behind a user event
+ * and cancelled. It has a queue of its own and stand-ins for its objects, and so
+ * waits for nothing.
  */
+#include "worker/decoy.h"
 #include "worker/program.h"
+
+#define NVIDIA_VENDOR_ID 0x10de
 
 struct stand_ins {
 	vector(cl_mem) memories;
@@ -60,13 +64,14 @@ static bool set_stand_in(cl_kernel kernel, cl_uint index, struct reader *body,
 	}
 }
 
-static cl_int enqueue_and_cancel(const struct launch *launch)
+static cl_int try_enqueue(const struct launch *launch, bool may_run)
 {
 	cl_command_queue queue = cl->clCreateCommandQueue(worker.context, worker.device, 0, NULL);
-	cl_event gate = cl->clCreateUserEvent(worker.context, NULL);
+	cl_event gate = may_run ? NULL : cl->clCreateUserEvent(worker.context, NULL);
 	/* PoCL 3.1 aborts if it cancels a launch that has no event. */
 	cl_event launched = NULL;
-	cl_int error = queue && gate ? launch_enqueue(launch, queue, gate, &launched) : CL_SUCCESS;
+	cl_int error = queue && (gate || may_run) ? launch_enqueue(launch, queue, gate, &launched) :
+						    CL_SUCCESS;
 
 	if (gate) {
 		cl->clSetUserEventStatus(gate, CL_INVALID_OPERATION);
@@ -86,26 +91,113 @@ static bool is_about_groups(cl_int error)
 	       error == CL_INVALID_WORK_ITEM_SIZE || error == CL_INVALID_GLOBAL_WORK_SIZE;
 }
 
-bool on_try_launch(struct link *link, struct reader *body)
+/* The caller frees it. NULL unless the driver is NVIDIA's. */
+static char *ptx_of(cl_program program)
 {
-	uint64_t id = take_u64(body);
+	cl_uint vendor = 0;
+	size_t size = 0;
+	char *ptx;
+
+	cl->clGetDeviceInfo(worker.device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
+	if (vendor != NVIDIA_VENDOR_ID ||
+	    cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, NULL))
+		return NULL;
+	ptx = calloc(1, size + 1);
+	if (ptx)
+		cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(ptx), &ptx, NULL);
+	return ptx;
+}
+
+/* With the original's options, some of which limit the registers. */
+static cl_program build_like(cl_program original, const struct bytes *binary)
+{
+	const unsigned char *data = (unsigned char *)binary->data;
+	cl_program program = cl->clCreateProgramWithBinary(worker.context, 1, &worker.device,
+							   &binary->size, &data, NULL, NULL);
+	size_t size = 0;
+	char *options;
+
+	cl->clGetProgramBuildInfo(original, worker.device, CL_PROGRAM_BUILD_OPTIONS, 0, NULL,
+				  &size);
+	options = must_zalloc(size + 1);
+	cl->clGetProgramBuildInfo(original, worker.device, CL_PROGRAM_BUILD_OPTIONS, size, options,
+				  NULL);
+	if (program && cl->clBuildProgram(program, 1, &worker.device, options, NULL, NULL)) {
+		cl->clReleaseProgram(program);
+		program = NULL;
+	}
+	free(options);
+	return program;
+}
+
+/* NULL if there can be none. */
+static cl_program build_decoy(cl_program original, const char *kernel)
+{
+	char *ptx = ptx_of(original);
+	struct bytes decoy = {};
+	cl_program program = NULL;
+
+	if (ptx && decoy_from_ptx(ptx, kernel, &decoy))
+		program = build_like(original, &decoy);
+	bytes_free(&decoy);
+	free(ptx);
+	return program;
+}
+
+static cl_int try_kernel(const struct launch *launch, struct reader *arguments, bool may_run)
+{
 	struct stand_ins stand_ins = {};
-	struct launch launch;
 	bool ready = true;
 	cl_mem *memory;
 	cl_int error;
 
-	if (!launch_take(body, &launch))
-		return false;
-	for (cl_uint index = 0; ready && body->left; index++)
-		ready = set_stand_in(launch.kernel, index, body, &stand_ins);
-	error = ready ? enqueue_and_cancel(&launch) : CL_SUCCESS;
-	question_reply(id, is_about_groups(error) ? error : CL_SUCCESS, &(struct bytes){});
-
+	for (cl_uint index = 0; ready && arguments->left; index++)
+		ready = set_stand_in(launch->kernel, index, arguments, &stand_ins);
+	error = ready ? try_enqueue(launch, may_run) : CL_SUCCESS;
 	vector_for_each(memory, &stand_ins.memories)
 		cl->clReleaseMemObject(*memory);
 	vector_free(&stand_ins.memories);
 	if (stand_ins.sampler)
 		cl->clReleaseSampler(stand_ins.sampler);
-	return true;
+	return is_about_groups(error) ? error : CL_SUCCESS;
+}
+
+static char *name_of(cl_kernel kernel)
+{
+	size_t size = 0;
+	char *name;
+
+	cl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+	name = must_zalloc(size + 1);
+	cl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+	return name;
+}
+
+/* The worker's own kernel object belongs to its main thread, so this makes another. */
+static cl_int answer_trial(struct question *question)
+{
+	const struct task_launch *header = take(&question->body, struct task_launch);
+	cl_program original = question->program->handle, decoy;
+	cl_int error = CL_SUCCESS;
+	struct launch launch;
+	char *name;
+
+	if (!launch_take(&question->body, header, question->program, &launch))
+		return CL_SUCCESS;
+	name = name_of(launch.kernel);
+	decoy = launch.global[0] / 2 < launch.local[0] ? build_decoy(original, name) : NULL;
+	launch.kernel = cl->clCreateKernel(decoy ?: original, name, NULL);
+	if (launch.kernel) {
+		error = try_kernel(&launch, &question->body, decoy);
+		cl->clReleaseKernel(launch.kernel);
+	}
+	if (decoy)
+		cl->clReleaseProgram(decoy);
+	free(name);
+	return error;
+}
+
+bool on_try_launch(struct link *link, struct reader *body)
+{
+	return ask_program(body, answer_trial);
 }
