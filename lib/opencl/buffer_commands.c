@@ -196,6 +196,9 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
 	API_CALL();
 
 	error = check_copy(&call, source, target);
+	if (!error && !size && source_offset <= memory_size(&source->memory) &&
+	    target_offset <= memory_size(&target->memory))
+		return enqueue_nothing(&call, target);
 	if (!error)
 		error = buffer_place(source, source_offset, size, &from);
 	if (!error)

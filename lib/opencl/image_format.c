@@ -110,9 +110,7 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
 	if (!handle_is(context, CONTEXT))
 		return refuse_handle(CONTEXT);
 	if (type < CL_MEM_OBJECT_IMAGE2D || type > CL_MEM_OBJECT_IMAGE1D_BUFFER ||
-	    (formats && !num_entries) ||
-	    (flags & ~(cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS |
-				     CL_MEM_KERNEL_READ_AND_WRITE)))
+	    (formats && !num_entries) || (flags & ~(KNOWN_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE)))
 		return refuse(CL_INVALID_VALUE,
 			      "unknown flags or image type, or no room for formats");
 	for (cl_uint d = 0; d < context->device_count; d++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Queries about kernels. All but those about sub-groups are answered from the build's reply. */
+/* Queries about kernels. All but those about sub-groups and spills are answered from the build's reply. */
 #include "opencl/program.h"
 
 #define MAX_SUB_GROUP_INPUT (3 * sizeof(size_t))
@@ -79,6 +79,29 @@ static cl_int find_device(cl_kernel kernel, cl_device_id *device, struct kernel 
 			     refuse(CL_INVALID_DEVICE, "the kernel is not built for that device");
 }
 
+static cl_int ask_driver(const struct query *query, const struct kernel *built, cl_uint name,
+			 const void *input, size_t input_size)
+{
+	struct bytes reply = {};
+	cl_int error = build_get_sub_group_info(built, name, input, input_size,
+						query->value ? query->size : SIZE_MAX, &reply);
+
+	if (error)
+		log_refusal(error, "the driver refused the query");
+	else
+		error = answer(query, reply.data, reply.size);
+	bytes_free(&reply);
+	return error;
+}
+
+/* Before OpenCL 2.1, only an extension tells. */
+static bool has_sub_groups(cl_device_id device)
+{
+	return driver_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS) ||
+	       driver_has_extension(device, "cl_khr_subgroups") ||
+	       driver_has_extension(device, "cl_intel_subgroups");
+}
+
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 				cl_kernel_work_group_info name, size_t size, void *value,
 				size_t *size_ret)
@@ -104,6 +127,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 		return answer_as(&query, size_t, limits->preferred_multiple);
 	case CL_KERNEL_PRIVATE_MEM_SIZE:
 		return answer_as(&query, cl_ulong, limits->private_memory);
+	case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+		return ask_driver(&query, &built, name, NULL, 0);
 	default:
 		return refuse_query(name);
 	}
@@ -114,23 +139,18 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 			       size_t *size_ret)
 {
 	struct kernel built = {};
-	struct bytes reply = {};
 	cl_int error;
 	API_CALL();
 
 	error = find_device(kernel, &device, &built);
 	if (error)
 		return error;
-	if (!driver_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS))
+	if (!has_sub_groups(device))
 		return refuse(CL_INVALID_OPERATION, "the device has no sub-groups");
 	if (input && input_size > MAX_SUB_GROUP_INPUT)
 		return refuse(CL_INVALID_VALUE, "the input is more than three sizes");
-	error = build_get_sub_group_info(&built, name, input, input ? input_size : 0,
-					 value ? size : SIZE_MAX, &reply);
-	if (error)
-		log_refusal(error, "the driver refused the query");
-	else
-		error = answer(&(struct query){ size, value, size_ret }, reply.data, reply.size);
-	bytes_free(&reply);
-	return error;
+	if (name == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
+		return refuse_query(name);
+	return ask_driver(&(struct query){ size, value, size_ret }, &built, name, input,
+			  input ? input_size : 0);
 }

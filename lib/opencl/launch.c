@@ -15,6 +15,8 @@ static cl_int check_group(const struct launch_call *launch, const size_t *local)
 	const struct device_limits *device = &launch->call->queue->device->limits;
 	const uint64_t *required = launch->built->info->limits.required_size;
 	const struct launch_geometry *geometry = &launch->geometry;
+	/* NVIDIA's driver runs more than the kernel's limit, and ROCm more than the device's. */
+	size_t most = max_u64(device->work_group_size, launch->built->info->limits.work_group_size);
 	size_t items = 1;
 
 	for (cl_uint i = 0; i < 3; i++) {
@@ -32,16 +34,17 @@ static cl_int check_group(const struct launch_call *launch, const size_t *local)
 				i);
 		items *= size;
 	}
-	/* Not the kernel's own limit: NVIDIA's driver reports less than it runs. */
-	if (items > device->work_group_size)
-		return refuse(CL_INVALID_WORK_GROUP_SIZE, "a group of %zu exceeds the device's %zu",
-			      items, device->work_group_size);
+	if (items > most)
+		return refuse(CL_INVALID_WORK_GROUP_SIZE, "a group of %zu exceeds the limit of %zu",
+			      items, most);
 	return CL_SUCCESS;
 }
 
 static cl_int check_geometry(struct launch_call *launch, cl_uint dimensions, const size_t *offset,
 			     const size_t *global, const size_t *local)
 {
+	static const size_t nothing[3];
+	bool empty = false;
 	size_t largest =
 		launch->call->queue->device->limits.address_bits == 32 ? UINT32_MAX : SIZE_MAX;
 	const uint64_t *required = launch->built->info->limits.required_size;
@@ -50,13 +53,14 @@ static cl_int check_geometry(struct launch_call *launch, cl_uint dimensions, con
 	if (dimensions < 1 || dimensions > 3)
 		return refuse(CL_INVALID_WORK_DIMENSION, "%u dimensions", dimensions);
 	if (!global)
-		return refuse(CL_INVALID_GLOBAL_WORK_SIZE, "the global size is NULL");
+		global = nothing;
 	if (!local && required[0])
 		local = required;
 	geometry->dimensions = dimensions;
 	for (cl_uint i = 0; i < 3; i++) {
 		geometry->global[i] = i < dimensions ? global[i] : 1;
 		geometry->offset[i] = i < dimensions && offset ? offset[i] : 0;
+		empty |= !geometry->global[i];
 		if (local)
 			geometry->local[i] = i < dimensions ? local[i] : 1;
 		if (geometry->global[i] > largest)
@@ -65,7 +69,7 @@ static cl_int check_geometry(struct launch_call *launch, cl_uint dimensions, con
 		if (geometry->offset[i] > largest - geometry->global[i])
 			return refuse(CL_INVALID_GLOBAL_OFFSET, "global offset %u is too large", i);
 	}
-	return local ? check_group(launch, local) : CL_SUCCESS;
+	return local && !empty ? check_group(launch, local) : CL_SUCCESS;
 }
 
 static cl_int resolve_argument(const struct launch_call *launch, size_t index,

@@ -2,6 +2,9 @@
 /* What buffers and images share. */
 #include "opencl/mem.h"
 
+#include "runtime/memory/directory.h"
+#include "runtime/plan/planner.h"
+
 static bool several(cl_mem_flags flags)
 {
 	return flags & (flags - 1);
@@ -25,7 +28,7 @@ static cl_int inherit_flags(cl_mem_flags *flags, cl_mem_flags parent)
 
 cl_int mem_check_flags(cl_mem_flags *flags, const void *host_ptr, cl_mem parent)
 {
-	if (*flags & ~(cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS))
+	if (*flags & ~KNOWN_FLAGS)
 		return refuse(CL_INVALID_VALUE, "unknown memory flags in %#lx", *flags);
 	if (several(*flags & KERNEL_ACCESS_FLAGS) || several(*flags & HOST_ACCESS_FLAGS) ||
 	    ((*flags & CL_MEM_USE_HOST_PTR) && several(*flags & HOST_POINTER_FLAGS)))
@@ -56,10 +59,24 @@ cl_int mem_check_size(cl_context context, size_t size, cl_int error)
 	return refuse(error, "no device of the context allocates %zu bytes", size);
 }
 
+/* On a driver that computes in place, the program may have looked for them in its own memory. */
+static void warn_of_unread_writes(struct memory *root)
+{
+	uint64_t size = box_size(&root->box);
+	uint64_t held = directory_bytes_held(root, &root->box, root->planner->host);
+
+	if (held < size)
+		log_line(
+			"a CL_MEM_USE_HOST_PTR buffer is released, and %lu of its %lu bytes may be newer on a device than at %p; a program that reads them there must map them, or run with SNUCL_HOST_MEMORY=shared",
+			size - held, size, root->host.bytes);
+}
+
 static void destroy_mem(struct object *object)
 {
 	cl_mem mem = handle_of(object, _cl_mem);
 
+	if (log_enabled() && !mem->parent && !mem_is_image(mem) && mem->flags & CL_MEM_USE_HOST_PTR)
+		warn_of_unread_writes(&mem->memory);
 	mem_forget_mappings(mem);
 	destructors_run(&mem->destructors, mem);
 	memory_destroy(&mem->memory);

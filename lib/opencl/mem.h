@@ -9,6 +9,11 @@
 #define KERNEL_ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define HOST_ACCESS_FLAGS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER_FLAGS (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
+/* AMD's CL_MEM_USE_PERSISTENT_MEM_AMD, a hint which its samples give to any driver. */
+#define IGNORED_FLAGS (1 << 6)
+#define KNOWN_FLAGS                                                                    \
+	((cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS | \
+			IGNORED_FLAGS))
 
 struct _cl_mem {
 	struct handle handle;

@@ -339,7 +339,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
 		return refuse(CL_INVALID_DEVICE, "the device is not one of the program's");
 	switch (name) {
 	case CL_PROGRAM_BUILD_STATUS:
-		return answer_as(&query, cl_build_status, entry->status);
+		return answer_as(&query, cl_build_status,
+				 entry->building ? CL_BUILD_IN_PROGRESS : entry->status);
 	case CL_PROGRAM_BUILD_OPTIONS:
 		return answer_string(&query, entry->options);
 	case CL_PROGRAM_BUILD_LOG:

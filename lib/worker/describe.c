@@ -30,22 +30,58 @@ static char *argument_text(cl_kernel kernel, cl_uint index, cl_kernel_arg_info n
 	return text;
 }
 
+static bool is_image_keyword(const char *type_name)
+{
+	static const char *const keywords[] = {
+		"image1d_t",	   "image1d_array_t", "image1d_buffer_t",      "image2d_t",
+		"image2d_array_t", "image2d_depth_t", "image2d_array_depth_t", "image3d_t",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (!strcmp(type_name, keywords[i]))
+			return true;
+	return false;
+}
+
+/* The second is Intel's name for any pointer in a binary without argument information. */
+static bool names_pointer(const char *type_name)
+{
+	return strchr(type_name, '*') ||
+	       !strncmp(type_name, "__opaque_ptr;", strlen("__opaque_ptr;"));
+}
+
+/* Only names that no program can take for its own types count; queue_t is not one. */
 static enum argument_kind kind_of(const struct argument_info *argument)
 {
 	const struct argument_traits *traits = &argument->traits;
+	bool has_access = traits->access && traits->access != CL_KERNEL_ARG_ACCESS_NONE;
 
-	if ((traits->type_qualifiers & CL_KERNEL_ARG_TYPE_PIPE) ||
-	    !strcmp(argument->type_name, "queue_t"))
+	if (traits->type_qualifiers & CL_KERNEL_ARG_TYPE_PIPE)
 		return ARGUMENT_UNSUPPORTED;
 	if (!strcmp(argument->type_name, "sampler_t"))
 		return ARGUMENT_SAMPLER;
-	if (traits->access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(argument->type_name, '*') &&
-	    (traits->address != CL_KERNEL_ARG_ADDRESS_PRIVATE ||
-	     !strncmp(argument->type_name, "image", strlen("image"))))
+	if (is_image_keyword(argument->type_name))
 		return ARGUMENT_IMAGE;
+	if (traits->address == CL_KERNEL_ARG_ADDRESS_PRIVATE)
+		return ARGUMENT_VALUE;
 	if (traits->address == CL_KERNEL_ARG_ADDRESS_LOCAL)
 		return ARGUMENT_LOCAL;
-	return traits->address == CL_KERNEL_ARG_ADDRESS_PRIVATE ? ARGUMENT_VALUE : ARGUMENT_BUFFER;
+	return has_access && !names_pointer(argument->type_name) ? ARGUMENT_IMAGE : ARGUMENT_BUFFER;
+}
+
+/* What the driver's refusal of a NULL handle says of the argument. */
+static enum argument_kind kind_refusing(cl_int error)
+{
+	switch (error) {
+	case CL_INVALID_SAMPLER:
+		return ARGUMENT_SAMPLER;
+	case CL_INVALID_MEM_OBJECT:
+		return ARGUMENT_IMAGE;
+	case CL_INVALID_DEVICE_QUEUE:
+		return ARGUMENT_UNSUPPORTED;
+	default:
+		return ARGUMENT_UNKNOWN;
+	}
 }
 
 /* For a binary without argument information: which kinds of argument the driver accepts. */
@@ -62,11 +98,9 @@ static enum argument_kind try_kinds(cl_kernel kernel, cl_uint index)
 		return error ? ARGUMENT_LOCAL : ARGUMENT_BUFFER;
 	}
 	error = cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &(cl_mem){ NULL });
-	if (error == CL_INVALID_SAMPLER)
-		return ARGUMENT_SAMPLER;
-	if (error == CL_INVALID_MEM_OBJECT || error == CL_INVALID_ARG_VALUE)
+	if (error == CL_INVALID_ARG_VALUE)
 		return ARGUMENT_IMAGE;
-	return !error || error == CL_INVALID_ARG_SIZE ? ARGUMENT_VALUE : ARGUMENT_UNKNOWN;
+	return !error || error == CL_INVALID_ARG_SIZE ? ARGUMENT_VALUE : kind_refusing(error);
 }
 
 /* No query gives the size of a value, so find the sizes that the driver accepts. */
@@ -81,9 +115,9 @@ static void measure_value(cl_kernel kernel, cl_uint index, struct argument_trait
 			traits->min_size = size;
 		if (!error)
 			traits->max_size = size;
-		/* A sampler under another type's name. */
-		if (error == CL_INVALID_SAMPLER) {
-			traits->kind = ARGUMENT_SAMPLER;
+		/* An object under another type's name. */
+		if (kind_refusing(error) != ARGUMENT_UNKNOWN) {
+			traits->kind = kind_refusing(error);
 			return;
 		}
 		/* A three-element vector may be accepted with its padding too. */
@@ -146,4 +180,22 @@ void describe_kernel(struct bytes *list, cl_kernel kernel)
 		describe_argument(list, kernel, index);
 	free(name);
 	free(attributes);
+}
+
+cl_int query_kernel(cl_kernel kernel, cl_uint name, size_t input_size, const void *input,
+		    size_t size, void *value, size_t *size_ret)
+{
+	cl_api_clGetKernelSubGroupInfo function = cl->clGetKernelSubGroupInfoKHR;
+	cl_uint most = 0;
+
+	if (name == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
+		return cl->clGetKernelWorkGroupInfo(kernel, worker.device, name, size, value,
+						    size_ret);
+	/* This query came with OpenCL 2.1, and so did the slot of the core function. */
+	if (!cl->clGetDeviceInfo(worker.device, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof(most), &most,
+				 NULL))
+		function = cl->clGetKernelSubGroupInfo;
+	return function ? function(kernel, worker.device, name, input_size, input, size, value,
+				   size_ret) :
+			  CL_INVALID_OPERATION;
 }

@@ -271,9 +271,9 @@ static cl_int answer_sub_group_info(struct question *question)
 
 	if (question->body.failed || query->kernel >= question->program->kernel_count)
 		return CL_INVALID_KERNEL;
-	error = cl->clGetKernelSubGroupInfo(
-		question->program->kernels[query->kernel], worker.device, query->name, input_size,
-		input_size ? input : NULL, min_u64(query->room, sizeof(value)), value, &size);
+	error = query_kernel(question->program->kernels[query->kernel], query->name, input_size,
+			     input_size ? input : NULL, min_u64(query->room, sizeof(value)), value,
+			     &size);
 	put_blob(&question->reply, value, min_u64(size, sizeof(value)));
 	return error;
 }

@@ -68,5 +68,8 @@ cl_int headers_unpack(struct reader *body, uint32_t count, struct bytes *options
 
 /* describe.c: adds the kernel to a list of program/kernels.h. */
 void describe_kernel(struct bytes *list, cl_kernel kernel);
+/* What that leaves out: any query about sub-groups, and CL_KERNEL_SPILL_MEM_SIZE_INTEL. */
+cl_int query_kernel(cl_kernel kernel, cl_uint name, size_t input_size, const void *input,
+		    size_t size, void *value, size_t *size_ret);
 
 #endif

@@ -20,6 +20,10 @@ check_match "a term that matches nothing is named" '"node7" matches no device' "
 check_match "SNUCL_PLATFORM=native gives the driver's name" 'Platform #0: Portable Computing Language' \
 	"$(SNUCL_PLATFORM=native snuclrun -n 2 clinfo -l)"
 
+output=$(SNUCL_LOG=1 snuclrun -n 3 "$api/specification" 'a_host_pointer*' 2>&1)
+check_equal "SNUCL_LOG warns of results that never reached a host pointer" \
+	'20 of its 256 bytes' "$(grep 'USE_HOST_PTR' <<<"$output" | grep -oE '[0-9]+ of its [0-9]+ bytes')"
+
 output=$(SNUCL_LOG=1 snuclrun -n 3 --cores 2 "$api/devices" 2>&1)
 check_match "SNUCL_LOG explains an error" '^snucl: clCreatePipe: error -59: .' "$output"
 check_equal "sub-devices work" 0 "$(grep -c '^not ok\|FAILED' <<<"$output")"
