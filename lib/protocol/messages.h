@@ -65,7 +65,7 @@ enum message_op {
 	MSG_DONE,
 	/* A blob that kernels printed. It precedes their reports. */
 	MSG_OUTPUT,
-	/* A string that explains a failure. */
+	/* A string that explains a failure, and u64: whether the worker cannot start. */
 	MSG_NOTICE,
 
 	/* Both ways. u64 peer: there will be no channel to it. */

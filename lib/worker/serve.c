@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/spin.h"
+#include "worker/gpu_files.h"
 #include "worker/memory.h"
 #include "worker/program.h"
 #include "worker/task.h"
@@ -24,22 +25,27 @@
 struct worker worker;
 
 static const char *device_selector;
+static bool started;
 
 void notice(const char *format, ...)
 {
 	va_list arguments;
+	struct bytes *out;
 	char text[512];
 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	put_string(link_begin(worker.application, MSG_NOTICE), text);
+	out = link_begin(worker.application, MSG_NOTICE);
+	put_string(out, text);
+	put_u64(out, !started);
 	link_end(worker.application);
 }
 
+/* Only from a handler, where link_flush() would wait for its return. */
 static __attribute__((noreturn)) void give_up(void)
 {
-	link_flush(worker.application);
+	link_send(worker.application);
 	_exit(EXIT_FAILURE);
 }
 
@@ -57,6 +63,19 @@ static bool keep_to_cores(uint32_t first, uint32_t count)
 	return !sched_setaffinity(0, sizeof(cores), &cores);
 }
 
+/* The probe may have had a group that the job's user lacks. */
+static void explain_missing_device(void)
+{
+	struct closed_file closed;
+
+	if (gpu_files_find_closed(&closed))
+		notice("user %u may not open %s, which GPUs of AMD and Intel need; add the user to the group %s on that node",
+		       getuid(), closed.path, closed.group);
+	else
+		notice("the driver no longer offers the device %s; restart snucld on its node",
+		       device_selector);
+}
+
 static void open_device(void)
 {
 	struct driver_device found;
@@ -67,8 +86,7 @@ static void open_device(void)
 
 	driver_fit_to_affinity();
 	if (!driver_open(device_selector, &found)) {
-		notice("the driver no longer offers the device %s; restart snucld on its node",
-		       device_selector);
+		explain_missing_device();
 		give_up();
 	}
 	worker.device = found.device;
@@ -118,6 +136,7 @@ static bool on_hello(struct link *link, struct reader *body)
 		give_up();
 	}
 	open_device();
+	started = true;
 	link->handlers = serving_handlers;
 	return true;
 }

@@ -2,7 +2,7 @@
 
 API_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/*.c))
 TESTS += $(API_TESTS)
-# These need a stand-in driver, so picky.sh runs them.
+# These need a stand-in driver, so picky.sh and vendors.sh run them.
 PICKY_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/picky/*.c))
 
 # counts.c stands in for libc's functions, which the library must see.
@@ -17,9 +17,10 @@ $(O)/tests/api/builds: $(O)/obj/tests/api/support/thread.o
 $(addprefix $(O)/tests/api/,cache growth): $(O)/obj/tests/api/support/resident.o
 $(O)/tests/api/collectives: API_LIBS = -L$(O)/lib -lsnucl -Wl,-rpath,'$$ORIGIN/../../lib'
 
-STAND_INS := $(O)/tests/api/picky.so $(O)/tests/api/discrete.so
+STAND_INS := $(O)/tests/api/picky.so $(O)/tests/api/discrete.so $(O)/tests/api/vendors.so
 TESTS += $(STAND_INS)
 $(STAND_INS): $(O)/obj/tests/api/support/stand_in.o $(O)/obj/tests/api/support/picky.o
 	$(call link,-shared)
 $(O)/tests/api/discrete.so: $(O)/obj/tests/api/support/discrete.o
+$(O)/tests/api/vendors.so: $(O)/obj/tests/api/support/vendors.o
 $(O)/tests/api/picky.so: | $(PICKY_TESTS)

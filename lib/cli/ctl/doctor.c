@@ -19,6 +19,7 @@
 #include "daemon/jobs/account.h"
 #include "daemon/files.h"
 #include "daemon/peers/tls.h"
+#include "worker/gpu_files.h"
 
 /* With less, RDMA cannot keep full windows in flight. */
 #define GOOD_MEMLOCK (8 * MiB)
@@ -246,6 +247,31 @@ static void check_registration(struct doctor *doctor)
 		find(doctor, GOOD, "SnuCL is registered in %s", folder);
 }
 
+static bool has_gpu_behind_files(const struct view_node *node)
+{
+	const struct view_device *device;
+
+	vector_for_each(device, &node->devices)
+		if (device->desc.type == SNUCL_DEVICE_GPU && !strstr(device->desc.vendor, "NVIDIA"))
+			return true;
+	return false;
+}
+
+static void check_gpu_files(struct doctor *doctor)
+{
+	const struct group *group;
+	struct closed_file closed;
+
+	if (!has_gpu_behind_files(doctor->self) || !gpu_files_find_closed(&closed))
+		return;
+	/* An installed daemon's workers have the groups of a new login. */
+	group = getgrgid(closed.gid);
+	if (!doctor->self->status.uses_module || !group || !listed_in(group))
+		find(doctor, FAULT,
+		     "this user may not open %s, which GPUs of AMD and Intel need; root can run usermod -aG %s USER on each such node",
+		     closed.path, closed.group);
+}
+
 static void check_drivers(struct doctor *doctor)
 {
 	const struct view_node *self = doctor->self;
@@ -255,6 +281,8 @@ static void check_drivers(struct doctor *doctor)
 		find(doctor, FAULT, "%s", self->problem.text);
 	else if (self)
 		find(doctor, GOOD, "devices on this node: %zu", self->devices.count);
+	if (self)
+		check_gpu_files(doctor);
 	check_registration(doctor);
 }
 

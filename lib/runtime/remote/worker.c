@@ -89,9 +89,7 @@ static bool on_notice(struct link *link, struct reader *body)
 	struct worker *worker = container_of(link, struct worker, link);
 	const char *text = take_string(body);
 
-	/* Before its first report, it can only be saying why it cannot start. */
-	if (log_enabled() ||
-	    (!worker->clock_read_at && !worker->tasks.count && !worker->peers.count))
+	if (take_u64(body) || log_enabled())
 		log_line("%s: %s", worker->name, text);
 	return true;
 }

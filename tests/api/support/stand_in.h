@@ -9,6 +9,8 @@
 
 /* Only discrete.so has this one. */
 __attribute__((weak)) void make_discrete(cl_icd_dispatch *table);
+/* And only vendors.so this one. */
+__attribute__((weak)) void make_like_vendors(cl_icd_dispatch *table);
 void make_picky(cl_icd_dispatch *table);
 
 #endif
