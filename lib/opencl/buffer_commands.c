@@ -18,6 +18,13 @@ static cl_int check_host_move(const struct enqueue *call, enum operation_type ty
 					     type == OPERATION_WRITE);
 }
 
+static cl_int enqueue_move(const struct enqueue *call, enum operation_type type, cl_mem buffer,
+			   const struct box *box, const struct host_side *host)
+{
+	(buffer->parent ?: buffer)->was_read |= type == OPERATION_READ;
+	return enqueue(call, operation_move(type, &buffer->memory, box, host));
+}
+
 /* OpenCL 2.1 dropped the error for a size of 0. */
 static cl_int enqueue_nothing(const struct enqueue *call, cl_mem buffer)
 {
@@ -36,7 +43,7 @@ static cl_int move_range(const struct enqueue *call, enum operation_type type, c
 	if (!size && offset <= buffer->memory.layout.size)
 		return enqueue_nothing(call, buffer);
 	error = buffer_range(buffer, offset, size, &box);
-	return error ?: enqueue(call, operation_move(type, &buffer->memory, &box, &host));
+	return error ?: enqueue_move(call, type, buffer, &box, &host);
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -126,7 +133,7 @@ static cl_int move_rectangle(const struct enqueue *call, enum operation_type typ
 		error = buffer_rectangle(buffer, in_buffer, region, &end);
 	if (!error)
 		error = rectangle_box(in_host, region, PTRDIFF_MAX, &host.box);
-	return error ?: enqueue(call, operation_move(type, &buffer->memory, &end.box, &host));
+	return error ?: enqueue_move(call, type, buffer, &end.box, &host);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,

@@ -75,7 +75,8 @@ static void destroy_mem(struct object *object)
 {
 	cl_mem mem = handle_of(object, _cl_mem);
 
-	if (log_enabled() && !mem->parent && !mem_is_image(mem) && mem->flags & CL_MEM_USE_HOST_PTR)
+	if (mem->flags & CL_MEM_USE_HOST_PTR && !mem->parent && !mem_is_image(mem) &&
+	    !mem->was_read && log_enabled())
 		warn_of_unread_writes(&mem->memory);
 	mem_forget_mappings(mem);
 	destructors_run(&mem->destructors, mem);

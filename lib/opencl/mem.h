@@ -20,6 +20,8 @@ struct _cl_mem {
 	cl_context context;
 	cl_mem_flags flags;
 	bool has_properties;
+	/* For a buffer that is no view: a read command has named it, or a view of it. */
+	bool was_read;
 	struct list destructors;
 	/* By their pointers, the oldest of the maps that share one. */
 	struct table mappings;

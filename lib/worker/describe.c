@@ -87,9 +87,12 @@ static enum argument_kind kind_refusing(cl_int error)
 /* For a binary without argument information: which kinds of argument the driver accepts. */
 static enum argument_kind try_kinds(cl_kernel kernel, cl_uint index)
 {
+	cl_int error = cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &(cl_mem){ NULL });
 	cl_mem buffer;
-	cl_int error;
 
+	/* Intel's driver crashes if such an argument is given no value. */
+	if (error == CL_INVALID_DEVICE_QUEUE)
+		return ARGUMENT_UNSUPPORTED;
 	if (!cl->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL)) {
 		buffer = cl->clCreateBuffer(worker.context, CL_MEM_READ_WRITE, 1, NULL, NULL);
 		error = cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer);
@@ -97,7 +100,6 @@ static enum argument_kind try_kinds(cl_kernel kernel, cl_uint index)
 		cl->clReleaseMemObject(buffer);
 		return error ? ARGUMENT_LOCAL : ARGUMENT_BUFFER;
 	}
-	error = cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &(cl_mem){ NULL });
 	if (error == CL_INVALID_ARG_VALUE)
 		return ARGUMENT_IMAGE;
 	return !error || error == CL_INVALID_ARG_SIZE ? ARGUMENT_VALUE : kind_refusing(error);

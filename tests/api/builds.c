@@ -67,10 +67,10 @@ static void binaries_need_room_up_to_the_last_that_exists(void **state)
 	size = info(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
 	binary = malloc(size);
 	ok(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(binary), &binary, NULL));
-	loaded = made(clCreateProgramWithBinary, rig.context, 1, &rig.devices[1], &size,
+	loaded = made(clCreateProgramWithBinary, rig.context, 1, &rig.devices[2], &size,
 		      (const unsigned char **)&binary, NULL);
 	ok(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
-	assert_int_equal(answer_of(loaded, rig.queues[1]), 0);
+	assert_int_equal(answer_of(loaded, rig.queues[2]), 0);
 
 	ok(clBuildProgram(program, 1, &rig.devices[1], "-DANSWER=1", NULL, NULL));
 	refused(CL_INVALID_VALUE,

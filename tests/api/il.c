@@ -92,7 +92,7 @@ static cl_program load(struct code code, cl_int *error)
 
 static cl_program from_file(const char *source, const char *option)
 {
-	struct code code = compile(source, "--target=ptx,spir", option);
+	struct code code = compile(source, "--target=ptx,spir,spirv", option);
 	cl_program program = made(load, code);
 
 	free(code.bytes);
@@ -113,6 +113,20 @@ static void assert_logged(cl_program program, const char *text)
 				 NULL));
 	if (!strstr(log, text))
 		fail_msg("no \"%s\" in: %s", text, log);
+}
+
+/* A driver that takes SPIR-V itself has its own verdicts, and Intel's aborts on a damaged module. */
+static bool all_devices_translate(void)
+{
+	char versions[256];
+
+	for (cl_uint i = 0; i < rig.count; i++) {
+		ok(clGetDeviceInfo(rig.devices[i], CL_DEVICE_IL_VERSION, sizeof(versions), versions,
+				   NULL));
+		if (strcmp(versions, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2") != 0)
+			return false;
+	}
+	return true;
 }
 
 /* Runs kernel "k" on the last device, and releases the program. */
@@ -195,7 +209,8 @@ static void cxx_with_generic_pointers_and_ordered_atomics(void **state)
 		"}\n",
 		"-cl-std=CLC++2021");
 
-	assert_int_equal(answer_of(built(program)), (5 + 13) * 100 + 6 * 10);
+	ok(clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL));
+	assert_int_equal(answer_of(program), (5 + 13) * 100 + 6 * 10);
 	ok(clReleaseProgram(program));
 }
 
@@ -262,6 +277,17 @@ static void specialization_constants_apply_to_the_next_build(void **state)
 	free(il);
 }
 
+static void assert_not_linked(cl_program first, cl_program second, const char *cause)
+{
+	cl_int error;
+	cl_program whole = clLinkProgram(rig.context, 0, NULL, NULL, 2,
+					 (cl_program[]){ first, second }, NULL, NULL, &error);
+
+	refused(CL_LINK_PROGRAM_FAILURE, error);
+	assert_logged(whole, cause);
+	ok(clReleaseProgram(whole));
+}
+
 static void modules_link_with_each_other(void **state)
 {
 	const char *source = "uint other(void) { return 1; }";
@@ -272,7 +298,6 @@ static void modules_link_with_each_other(void **state)
 		made(clCreateProgramWithSource, rig.context, 1, &source, NULL),
 	};
 	cl_program library, whole;
-	cl_int error;
 
 	refused(CL_BUILD_PROGRAM_FAILURE, clBuildProgram(parts[0], 0, NULL, NULL, NULL, NULL));
 	assert_logged(parts[0], "other");
@@ -285,16 +310,10 @@ static void modules_link_with_each_other(void **state)
 	assert_int_equal(answer_of(whole), 42);
 	ok(clReleaseProgram(whole));
 
-	whole = clLinkProgram(rig.context, 0, NULL, NULL, 2, (cl_program[]){ parts[1], library },
-			      NULL, NULL, &error);
-	refused(CL_LINK_PROGRAM_FAILURE, error);
-	assert_logged(whole, "multiply defined");
-	ok(clReleaseProgram(whole));
-	whole = clLinkProgram(rig.context, 0, NULL, NULL, 2, (cl_program[]){ parts[0], parts[2] },
-			      NULL, NULL, &error);
-	refused(CL_LINK_PROGRAM_FAILURE, error);
-	assert_logged(whole, "only with SPIR-V");
-	ok(clReleaseProgram(whole));
+	if (all_devices_translate()) {
+		assert_not_linked(parts[1], library, "multiply defined");
+		assert_not_linked(parts[0], parts[2], "only with SPIR-V");
+	}
 	ok(clReleaseProgram(library));
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		ok(clReleaseProgram(parts[i]));
@@ -307,10 +326,13 @@ static cl_program saved_and_loaded(cl_program program)
 	cl_program loaded;
 
 	ok(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(sizes), sizes, NULL));
-	binaries[0] = malloc(sizes[0]);
+	for (cl_uint i = 0; i < rig.count; i++)
+		binaries[i] = malloc(sizes[i]);
 	ok(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(binaries), binaries, NULL));
-	loaded = made(load, (struct code){ binaries[0], sizes[0] });
-	free(binaries[0]);
+	loaded = made(clCreateProgramWithBinary, rig.context, rig.count, rig.devices, sizes,
+		      (const unsigned char **)binaries, NULL);
+	for (cl_uint i = 0; i < rig.count; i++)
+		free(binaries[i]);
 	ok(clReleaseProgram(program));
 	return loaded;
 }
@@ -360,8 +382,11 @@ static void damaged_modules_are_refused(void **state)
 	/* The last instruction becomes one that does not exist, and then one with no length. */
 	words[code.size / 4 - 1] |= 0xfff0;
 	program = made(clCreateProgramWithIL, rig.context, code.bytes, code.size);
-	refused(CL_BUILD_PROGRAM_FAILURE, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-	assert_logged(program, "cannot be translated");
+	if (all_devices_translate()) {
+		refused(CL_BUILD_PROGRAM_FAILURE,
+			clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+		assert_logged(program, "cannot be translated");
+	}
 	ok(clReleaseProgram(program));
 	words[code.size / 4 - 1] = 0;
 	not_made(CL_INVALID_VALUE, clCreateProgramWithIL, rig.context, code.bytes, code.size);
@@ -371,7 +396,7 @@ static void damaged_modules_are_refused(void **state)
 static void damaged_foreign_and_later_files_are_refused(void **state)
 {
 	static const char source[] = "kernel void k(global uint *out) { *out = 1; }";
-	struct code code = compile(source, "--target=spir", NULL);
+	struct code code = compile(source, "--target=spir,spirv", NULL);
 	struct code foreign = compile(source, "--target=ptx", NULL);
 
 	not_made(CL_INVALID_BINARY, load, foreign);

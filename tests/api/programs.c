@@ -171,6 +171,7 @@ static void every_kind_of_argument_works_beside_a_kernel_with_none(void **state)
 			    (cl_uint[4]){ 1000 });
 	cl_sampler sampler =
 		made(clCreateSampler, rig.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST);
+	char version[256];
 
 	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &to));
 	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &from));
@@ -181,7 +182,9 @@ static void every_kind_of_argument_works_beside_a_kernel_with_none(void **state)
 	ok(clSetKernelArg(kernel, 6, sizeof(cl_sampler), &sampler));
 	ok(clEnqueueTask(rig.queues[0], kernel, 0, NULL, NULL));
 	assert_int_equal(word_at(rig.queues[0], to, 0), 1111);
-	refused(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+	/* Intel's driver gives it unasked. */
+	ok(clGetDeviceInfo(rig.devices[0], CL_DEVICE_VERSION, sizeof(version), version, NULL));
+	refused(strstr(version, "PoCL") ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE : CL_SUCCESS,
 		clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, &(size_t){ 0 }));
 	ok(clReleaseSampler(sampler));
 	ok(clReleaseMemObject(image));

@@ -37,26 +37,45 @@ static void an_empty_copy_is_one_too(void **state)
 	release_memory(from, to);
 }
 
-static void a_program_may_name_its_types_as_it_likes(void **state)
+static cl_uint result_of(cl_kernel kernel)
 {
-	cl_program program = build("typedef struct { uint a, b; } queue_t;\n"
-				   "typedef ulong image_id;\n"
-				   "typedef global uint *image_row;\n"
-				   "kernel void named(image_row to, queue_t queue, image_id id) {\n"
-				   "	*to = queue.a + queue.b + id; }",
-				   "-cl-std=CL1.2");
-	cl_kernel kernel = made(clCreateKernel, program, "named");
 	cl_mem to = buffer_of(sizeof(cl_uint));
+	cl_uint result;
 
 	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &to));
-	ok(clSetKernelArg(kernel, 1, sizeof(cl_uint[2]), (cl_uint[]){ 1, 20 }));
-	ok(clSetKernelArg(kernel, 2, sizeof(cl_ulong), &(cl_ulong){ 300 }));
-	for (cl_uint i = 0; i < 2; i++) {
-		ok(clEnqueueTask(rig.queues[i], kernel, 0, NULL, NULL));
-		assert_int_equal(word_at(rig.queues[i], to, 0), 321);
-	}
+	ok(clEnqueueTask(rig.queues[2], kernel, 0, NULL, NULL));
+	result = word_at(rig.queues[2], to, 0);
 	release_memory(to);
-	ok(clReleaseKernel(kernel));
+	return result;
+}
+
+static void a_program_may_name_its_types_as_it_likes(void **state)
+{
+	const char *source =
+		"typedef struct { uint a, b; } queue_t;\n"
+		"typedef ulong image_id;\n"
+		"typedef global uint *image_row;\n"
+		"kernel void images(image_row to, image_id id) { *to = id; }\n"
+		"kernel void queues(global uint *to, queue_t queue) { *to = queue.a + queue.b; }\n";
+	cl_program program = made(clCreateProgramWithSource, rig.context, 1, &source, NULL);
+	cl_kernel images, queues;
+	char version[256];
+	cl_int error;
+
+	ok(clBuildProgram(program, 2, (cl_device_id[]){ rig.devices[0], rig.devices[2] },
+			  "-cl-std=CL1.2", NULL, NULL));
+	images = made(clCreateKernel, program, "images");
+	queues = made(clCreateKernel, program, "queues");
+	ok(clSetKernelArg(images, 1, sizeof(cl_ulong), &(cl_ulong){ 300 }));
+	assert_int_equal(result_of(images), 300);
+
+	error = clSetKernelArg(queues, 1, sizeof(cl_uint[2]), (cl_uint[]){ 1, 20 });
+	/* Intel's driver itself takes that name for a device-side queue. */
+	ok(clGetDeviceInfo(rig.devices[0], CL_DEVICE_VERSION, sizeof(version), version, NULL));
+	refused(strstr(version, "(Build ") ? CL_INVALID_ARG_VALUE : CL_SUCCESS, error);
+	if (!error)
+		assert_int_equal(result_of(queues), 21);
+	release_each(cl_kernel, clReleaseKernel, images, queues);
 	ok(clReleaseProgram(program));
 }
 
@@ -110,19 +129,21 @@ static void no_version_is_beyond_the_dispatch_table(void **state)
 /* settings.sh counts the warnings: there is one, for the first buffer. */
 static void a_host_pointer_is_current_only_once_mapped(void **state)
 {
-	static cl_uint words[3][WORDS];
-	cl_mem buffers[3];
+	static cl_uint words[4][WORDS];
+	cl_mem buffers[4];
 
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 4; i++)
 		buffers[i] = made(clCreateBuffer, rig.context, CL_MEM_USE_HOST_PTR,
 				  sizeof(words[i]), words[i]);
 	launch(rig.queues[0], "set", buffers[0], buffers[2], .count = 5, .value = 1);
 	launch(rig.queues[0], "set", buffers[1], buffers[2], .count = WORDS, .value = 1);
 	unmap(rig.queues[0], buffers[1],
 	      map_words(rig.queues[0], buffers[1], CL_MAP_READ, 0, WORDS));
+	launch(rig.queues[0], "set", buffers[3], buffers[2], .count = WORDS, .value = 1);
+	assert_int_equal(word_at(rig.queues[0], buffers[3], 0), 1);
 	finish_all();
 	assert_int_equal(words[1][WORDS - 1], 1);
-	release_memory(buffers[0], buffers[1], buffers[2]);
+	release_memory(buffers[0], buffers[1], buffers[2], buffers[3]);
 }
 
 int main(int argc, char **argv)

@@ -16,6 +16,7 @@ declare -A CTS_PROGRAMS=(
 	[multiple_device_context]=multiple_device_context/test_multiples
 	[printf]=printf/test_printf
 	[profiling]=profiling/test_profiling
+	[subgroups]=subgroups/test_subgroups
 	[images_copy]=images/clCopyImage/test_cl_copy_images
 	[images_fill]=images/clFillImage/test_cl_fill_images
 	[images_info]=images/clGetInfo/test_cl_get_info
