@@ -12,15 +12,23 @@ PRODUCTS += $(O)/bin/snuclc
 
 COMPILER_OBJECTS := $(call objects,compiler/*.c compiler/*/*.c)
 PTX_LIBRARY := $(O)/obj/compiler/targets/ptx_library.bc
+BUILT_IN_NAMES := $(O)/obj/compiler/built_in_names.txt
 
 TOOL_CPPFLAGS := -DLLVM_SPIRV_PATH='"$(LLVM_SPIRV)"' -DLIBCLC_PATH='"$(LIBCLC)"'
 COMPILER_CPPFLAGS = -isystem $(shell $(LLVM_CONFIG) --includedir) $(TOOL_CPPFLAGS) \
 	-DCLANG_PATH='"$(CLANG)"' -DAMD_LIBRARIES_PATH='"$(AMD_LIBRARIES)"' \
-	-DPTX_LIBRARY_PATH='"$(PTX_LIBRARY)"'
+	-DPTX_LIBRARY_PATH='"$(PTX_LIBRARY)"' -DBUILT_IN_NAMES_PATH='"$(BUILT_IN_NAMES)"'
 
 $(COMPILER_OBJECTS): SNUCL_CPPFLAGS += -Icompiler $(COMPILER_CPPFLAGS)
 $(O)/obj/lib/program/compiler.o: SNUCL_CPPFLAGS += $(TOOL_CPPFLAGS)
 $(O)/obj/compiler/targets/ptx.o: $(PTX_LIBRARY)
+$(O)/obj/compiler/own_names.o: $(BUILT_IN_NAMES)
+
+$(BUILT_IN_NAMES): compiler/build.mk
+	@mkdir -p $(@D)
+	tr '\n' ' ' <"$$($(CLANG) -print-resource-dir)/include/opencl-c.h" | \
+		grep -oE '__ovld [[:alnum:]_ *]*\(' | sed -E 's/ *\($$//; s/.*[ *]//; /^_/d' | LC_ALL=C sort -u >$@.new
+	grep -qx clamp $@.new && mv $@.new $@
 
 $(PTX_LIBRARY): compiler/targets/ptx_library.cl
 	@mkdir -p $(@D)

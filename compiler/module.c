@@ -35,16 +35,31 @@ LLVMMemoryBufferRef buffer_of(struct slice bytes)
 	return LLVMCreateMemoryBufferWithMemoryRange(bytes.bytes, bytes.size, "program", false);
 }
 
-LLVMModuleRef module_read(struct slice bitcode)
+static LLVMModuleRef read_into(LLVMContextRef context, struct slice bitcode)
 {
 	LLVMMemoryBufferRef buffer = buffer_of(bitcode);
 	LLVMModuleRef module;
-	bool failed = LLVMParseBitcodeInContext2(LLVMGetGlobalContext(), buffer, &module);
+	bool failed = LLVMParseBitcodeInContext2(context, buffer, &module);
 
 	LLVMDisposeMemoryBuffer(buffer);
 	if (failed)
 		fatal("cannot read LLVM bitcode");
 	return module;
+}
+
+LLVMModuleRef module_read(struct slice bitcode)
+{
+	return read_into(LLVMGetGlobalContext(), bitcode);
+}
+
+LLVMModuleRef module_read_apart(struct slice bitcode)
+{
+	return read_into(LLVMContextCreate(), bitcode);
+}
+
+void module_dispose_apart(LLVMModuleRef module)
+{
+	LLVMContextDispose(LLVMGetModuleContext(module));
 }
 
 struct slice buffer_take(LLVMMemoryBufferRef buffer)
@@ -118,7 +133,7 @@ const char *demangle(const char *mangled, const char **parameters)
 	*parameters = NULL;
 	if (strncmp(mangled, "_Z", 2) != 0)
 		return mangled;
-	size = strtoul(mangled + 2, &name, 10);
+	size = strtoul(mangled + 2 + (mangled[2] == 'L'), &name, 10);
 	if (!size || size > strlen(name))
 		return mangled;
 	*parameters = name + size;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading, writing and reshaping LLVM's modules, all in its global context. */
+/* Reading, writing and reshaping LLVM's modules, in its global context unless said. */
 #ifndef SNUCLC_MODULE_H
 #define SNUCLC_MODULE_H
 
@@ -18,7 +18,7 @@ enum address_space {
 
 #define for_each_function(function, module)                                  \
 	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
-	     function = LLVMGetNextFunction(function))
+	     (function) = LLVMGetNextFunction(function))
 
 /* Once, before anything else. */
 void modules_start(void);
@@ -27,6 +27,9 @@ LLVMMemoryBufferRef buffer_of(struct slice bytes);
 /* Frees @buffer. */
 struct slice buffer_take(LLVMMemoryBufferRef buffer);
 LLVMModuleRef module_read(struct slice bitcode);
+/* In a context of its own, which takes typed pointers too. */
+LLVMModuleRef module_read_apart(struct slice bitcode);
+void module_dispose_apart(LLVMModuleRef module);
 struct slice module_write(LLVMModuleRef module);
 /* Consumes @other. */
 void module_link(LLVMModuleRef module, LLVMModuleRef other);
@@ -45,7 +48,7 @@ LLVMValueRef function_named(LLVMModuleRef module, const char *name, LLVMTypeRef 
 LLVMValueRef function_note(LLVMValueRef function, const char *list, unsigned int index);
 /* The same for a list of texts, such as "kernel_arg_type"; empty if there is none. */
 const char *argument_note(LLVMValueRef function, const char *list, unsigned int index);
-/* From a name such as _Z3minii: "min" and "ii". The latter is NULL if it is not mangled. */
+/* From a name such as _Z3minii or _ZL3minii: "min" and "ii". The latter is NULL if it is not mangled. */
 const char *demangle(const char *mangled, const char **parameters);
 
 static inline bool is_kernel(LLVMValueRef function)

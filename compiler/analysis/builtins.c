@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "doubts.h"
 #include "kernel.h"
 
 struct call {
@@ -327,6 +328,10 @@ void builtin_accesses(struct kernel *kernel, LLVMValueRef ir)
 			     LLVMIsAInlineAsm(LLVMGetCalledValue(ir)) ?
 				     "the kernel has inline assembly" :
 				     "a call is recursive, indirect or too large to follow");
+		return;
+	}
+	if (is_named(&call, DOUBT_PREFIX "*")) {
+		access_whole(kernel, NULL, ANY_ACCESS, call.name + strlen(DOUBT_PREFIX));
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(effects); i++)

@@ -4,11 +4,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "own_names.h"
 #include "program.h"
-#include "tool.h"
 #include "vendor_macros.h"
-
-#define MAX_LOG_BYTES (64 * MiB)
 
 /* These change what the source means. */
 static const char *const passed_options[] = {
@@ -110,8 +108,8 @@ static struct slice named_source(const struct program *program)
 	return (struct slice){ text.bytes, text.size };
 }
 
-static void add_files(struct command *command, const struct program *original,
-		      const struct reading *reading)
+static struct slice add_files(struct command *command, const struct program *original,
+			      const struct reading *reading)
 {
 	struct program fenced = *original, *program = &fenced;
 	struct rlimit files;
@@ -130,7 +128,7 @@ static void add_files(struct command *command, const struct program *original,
 			     scratch_format(&heap, FILE_FOLDER "%s;%s", file->name,
 					    memory_path((struct slice){ file->text, file->size })));
 	}
-	add_word(command, memory_path(named_source(program)));
+	return named_source(program);
 }
 
 static void start_command(struct command *command, const struct program *program)
@@ -171,7 +169,8 @@ struct slice program_compile(struct program *program, const struct reading *read
 	unsigned int address_bits = program->target.address_bits;
 	struct slice bitcode = { 0 };
 	struct command command = { 0 };
-	int output_fd, log_fd;
+	const char *log;
+	int first_fd;
 
 	program->unknown_macro = NULL;
 	if (!program->target.little_endian || (address_bits != 32 && address_bits != 64)) {
@@ -181,15 +180,12 @@ struct slice program_compile(struct program *program, const struct reading *read
 	start_command(&command, program);
 	if (!add_options(&command, program, reading->quoting))
 		return bitcode;
-	output_fd = memory_file(slice_of(""));
-	log_fd = memory_file(slice_of(""));
+	first_fd = memory_file(slice_of(""));
 	add_extensions(&command, program);
-	add_files(&command, program, reading);
-	if (tool_run(&command, output_fd, log_fd))
-		bitcode = read_all(output_fd, TOOL_MAX_OUTPUT, "clang's output");
-	else
-		vendor_macros_refuse(program, read_all(log_fd, MAX_LOG_BYTES, "clang's log").bytes);
+	bitcode = own_names_compile(&command, add_files(&command, program, reading), &log);
+	if (!bitcode.size)
+		vendor_macros_refuse(program, log);
 	/* The next reading gets the same numbers, and so the same file names in its bitcode. */
-	closefrom(output_fd);
+	closefrom(first_fd);
 	return bitcode;
 }

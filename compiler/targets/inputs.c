@@ -6,7 +6,7 @@
 
 #include "program/spirv.h"
 #include "compile.h"
-#include "tool.h"
+#include "own_names.h"
 
 /* What every target has. A kernel that uses images fails later, on a target that lacks them. */
 #define EXTENSIONS                                                                 \
@@ -39,8 +39,19 @@ static struct command clang_command(const struct compilation *compilation,
 		  cxx ? "-cl-std=CLC++2021" : "-cl-std=CL1.2", "-D__OPENCL_VERSION__=300",
 		  "-cl-kernel-arg-info", "-fno-crash-diagnostics", "-nostdlibinc");
 	add_word_list(&command, compilation->options);
-	add_word(&command, input->path);
 	return command;
+}
+
+/* Returns whether the program declares a built-in's name. */
+static bool add_source(struct command *clang, const struct input *input)
+{
+	const char *slash = strrchr(input->path, '/');
+	const char *folder =
+		slash ? scratch_string(&heap, slice_between(input->path, slash + 1)) : ".";
+	bool overloads = own_names_keep_built_ins(clang, input->text, folder);
+
+	add_word(clang, input->path);
+	return overloads;
 }
 
 /*
@@ -78,14 +89,17 @@ static struct slice read_spirv(const struct input *input)
 
 static LLVMModuleRef read_input(const struct compilation *compilation, const struct input *input)
 {
-	struct command command;
 	LLVMModuleRef module;
 
 	if (is_spirv(input)) {
 		module = module_read(read_spirv(input));
 	} else {
-		command = spir_command(compilation, input);
+		struct command command = spir_command(compilation, input);
+		bool overloads = add_source(&command, input);
+
 		module = module_read(tool_output(&command, does_not_compile(input)));
+		if (overloads)
+			own_names_rename_overloads(module);
 	}
 	/* C's "inline" promises a definition elsewhere, which OpenCL programs do not give. */
 	for_each_function(function, module)
@@ -106,13 +120,27 @@ void inputs_link(struct compilation *compilation)
 	LLVMDisposeMessage(fault);
 	if (LLVMGetNamedGlobal(module, "llvm.global_ctors"))
 		fatal("constructors of program-scope objects are not supported");
+	own_names_rename_definitions(module);
 	compilation->bitcode = module_write(module);
+}
+
+static struct slice with_own_names(struct slice bitcode)
+{
+	LLVMModuleRef module = module_read_apart(bitcode);
+
+	own_names_rename_overloads(module);
+	own_names_rename_definitions(module);
+	bitcode = module_write(module);
+	module_dispose_apart(module);
+	return bitcode;
 }
 
 struct slice emit_spirv(const struct compilation *compilation)
 {
 	const struct input *input = compilation->inputs;
 	struct command clang, translator = { 0 };
+	struct slice bitcode;
+	bool overloads;
 
 	if (compilation->input_count > 1)
 		fatal("the target spirv takes one input");
@@ -123,9 +151,12 @@ struct slice emit_spirv(const struct compilation *compilation)
 	/* Version 15 of the translator needs to be told what pointers point to. */
 	if (LLVM_VERSION_MAJOR == 15)
 		add_words(&clang, "-Xclang", "-no-opaque-pointers");
+	overloads = add_source(&clang, input);
+	bitcode = tool_output(&clang, does_not_compile(input));
+	if (overloads)
+		bitcode = with_own_names(bitcode);
 	add_words(&translator, LLVM_SPIRV_PATH, "-o", "-", "--spirv-max-version=1.2",
-		  "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
-		  memory_path(tool_output(&clang, does_not_compile(input))));
+		  "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", memory_path(bitcode));
 	return tool_output(&translator, "the program cannot be expressed in SPIR-V");
 }
 
@@ -141,6 +172,7 @@ struct slice emit_amd(const struct compilation *compilation, const char *process
 		  scratch_format(&heap, "-mcpu=%s", processor),
 		  scratch_format(&heap, "-O%c", compilation->optimization));
 	add_word(&clang, "--rocm-device-lib-path=" AMD_LIBRARIES_PATH);
+	add_source(&clang, input);
 	return tool_output(
 		&clang,
 		scratch_format(&heap, "no code for %s; it needs lld and ROCm's device libraries",

@@ -195,6 +195,28 @@ static void saturating_conversions_round_and_clamp(void **state)
 	ok(clReleaseProgram(program));
 }
 
+static void own_functions_stand_beside_the_built_ins(void **state)
+{
+	/* The word starts as 5. */
+	static const char source[] =
+		"#define OVERLOAD __attribute__((overloadable))\n"
+		"OVERLOAD uchar clamp(int v, uchar low, uchar high) { return 1; }\n"
+		"OVERLOAD int max(int a, int b) { return 20; }\n"
+		"float atom_add(global float *p, float x) { return 300; }\n"
+		"kernel void k(global uint *out) {\n"
+		"	atom_add(out, 1000u);\n"
+		"	*out += clamp((int)*out * 10, 0, 4000) + clamp(7, (uchar)0, (uchar)9) +\n"
+		"		max((int)*out, 2) + (int)atom_add((global float *)out, 1.f);\n"
+		"}\n";
+	cl_program programs[] = { build(source, NULL), built(from_il(source, "-Dp=q")),
+				  built(from_file(source, NULL)) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		assert_int_equal(answer_of(programs[i]), 1005 + 4000 + 1 + 20 + 300);
+		ok(clReleaseProgram(programs[i]));
+	}
+}
+
 static void cxx_with_generic_pointers_and_ordered_atomics(void **state)
 {
 	cl_program program = from_il(
@@ -416,6 +438,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_route_gives_the_results_of_source),
 		cmocka_unit_test(saturating_conversions_round_and_clamp),
+		cmocka_unit_test(own_functions_stand_beside_the_built_ins),
 		cmocka_unit_test(cxx_with_generic_pointers_and_ordered_atomics),
 		cmocka_unit_test(images_samplers_and_async_copies),
 		cmocka_unit_test(specialization_constants_apply_to_the_next_build),
