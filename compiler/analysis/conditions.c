@@ -81,14 +81,27 @@ void conditions_enter_block(struct kernel *kernel)
 	block->guard = expr_and(block->dominator->guard, block->step);
 }
 
+/*
+ * The lowest rank is the fallback of a merge. "a && b" is then a select of b or
+ * false, and a loop's variable is changed under just the test that the source has.
+ */
+static int merge_rank(struct kernel *kernel, LLVMValueRef value)
+{
+	if (LLVMIsAConstant(value))
+		return 0;
+	return LLVMIsAPHINode(value) && is_loop_header(flow_block(
+						&kernel->flow, LLVMGetInstructionParent(value))) ?
+		       1 :
+		       2;
+}
+
 struct expr *merge_entries(struct kernel *kernel, LLVMValueRef phi,
 			   struct expr *(*part)(struct kernel *kernel, LLVMValueRef value))
 {
 	struct block *block = flow_block(&kernel->flow, LLVMGetInstructionParent(phi));
 	struct expr *merged = NULL;
 
-	/* Constants go first, as the fallback: "a && b" is then a select of b or false. */
-	for (int constants = 1; constants >= 0; constants--) {
+	for (int rank = 0; rank <= 2; rank++) {
 		for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
 			struct block *from =
 				flow_block(&kernel->flow, LLVMGetIncomingBlock(phi, i));
@@ -96,7 +109,7 @@ struct expr *merge_entries(struct kernel *kernel, LLVMValueRef phi,
 			struct expr *arm;
 
 			if (!from->position || from->position >= block->position ||
-			    !!LLVMIsAConstant(incoming) != constants)
+			    merge_rank(kernel, incoming) != rank)
 				continue;
 			arm = part(kernel, incoming);
 			merged = merged ? expr_ternary(OP_SELECT, 0,

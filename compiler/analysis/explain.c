@@ -112,7 +112,12 @@ static void print_expr(struct printer *printer, struct expr *expr, int context)
 		break;
 	case OP_ROUNDS:
 	case OP_BOTH:
-		fprintf(printer->out, "round@%u", expr->line);
+	case OP_TOWARD_ZERO:
+		/* A count of rounds or of advances has its name there. */
+		if (expr->origin)
+			fprintf(printer->out, "%s@%u", expr->origin, expr->line);
+		else
+			print_operation(printer, expr, context);
 		break;
 	case OP_CONSTANT:
 		fprintf(printer->out, "%" PRId64,

@@ -12,12 +12,20 @@ struct edge {
 	struct edge *next_out, *next_in;
 };
 
+/* In how many of a loop's rounds so far a condition held. */
+struct tally {
+	struct tally *next;
+	/* The count is NULL if nothing bounds it. */
+	struct expr *condition, *count;
+};
+
 struct loop {
 	struct block *header;
 	struct loop *outer;
 	/* The only block that can leave the loop, if each round passes it. */
 	struct block *sole_exit;
 	struct expr *rounds;
+	struct tally *tallies;
 };
 
 struct block {

@@ -105,6 +105,11 @@ void conditions_find_certain(struct kernel *kernel, struct argument *argument);
 
 /* loops.c */
 void loop_solve(struct kernel *kernel, struct loop *loop);
+/*
+ * Takes @held to have been true in every round so far of @loop and those around
+ * it, so that what advances under it does so each round. NULL takes that back.
+ */
+void loops_assume(const struct loop *loop, const struct expr *held);
 
 /* accesses.c */
 void accesses_collect(struct kernel *kernel, LLVMValueRef instruction);

@@ -3,19 +3,32 @@
  * A variable that gains a fixed step each round is start + step * rounds,
  * which is true even if it wraps. The tests that keep the loop going bound the
  * rounds; whether they really do is decided at launch, with the numbers known.
+ *
+ * One that gains its step only under a condition is start + step * advances.
+ * There are no more advances than rounds, and the condition may bound them too.
  */
 #include "kernel.h"
 
+/* The ways through a round that are followed for one variable. */
+#define MAX_PATHS 8
+
 struct counter {
 	struct counter *next;
-	struct expr *variable, *start, *step;
-	unsigned int overflow_flags;
+	struct expr *variable, *start;
+	/* The paths that change it. One whose tally is NULL is taken in every round. */
+	struct gain {
+		struct expr *step;
+		struct tally *tally;
+	} gains[MAX_PATHS];
+	unsigned int gain_count, path_count, overflow_flags;
 };
 
 struct solver {
 	struct kernel *kernel;
 	struct loop *loop;
 	struct counter *counters;
+	/* Whose count is being bounded; NULL for the rounds. */
+	struct tally *tally;
 	unsigned int line;
 };
 
@@ -24,34 +37,30 @@ static bool is_invariant(const struct solver *solver, const struct expr *expr)
 	return expr->latest < solver->loop->header->position;
 }
 
-/* @expr minus @variable, at the variable's width, if that is the same in every round. */
-static struct expr *distance(const struct solver *solver, struct expr *expr, struct expr *variable,
-			     unsigned int *overflow_flags)
+/* Moves what is the same in every round from @expr to *@gain, and returns the rest. */
+static struct expr *take_fixed_terms(const struct solver *solver, struct expr *expr,
+				     struct expr **gain, unsigned int *overflow_flags)
 {
-	unsigned int bits = variable->node.bits, op = expr->node.op;
-	struct expr *moving = expr->operands[0], *fixed = expr->operands[1], *inner;
+	unsigned int bits = (*gain)->node.bits, op = expr->node.op;
+	struct expr *moving = expr->operands[0], *fixed = expr->operands[1];
 
-	if (expr == variable)
-		return expr_constant(bits, 0);
-	if (expr->node.bits < bits)
-		return NULL;
-	if (op == OP_EXTEND || op == OP_TRUNCATE)
-		return distance(solver, moving, variable, overflow_flags);
+	if ((op == OP_EXTEND || op == OP_TRUNCATE) && moving->node.bits >= bits)
+		return take_fixed_terms(solver, moving, gain, overflow_flags);
 	if (op == OP_ADD && is_invariant(solver, moving)) {
 		moving = fixed;
 		fixed = expr->operands[0];
 	}
 	if ((op != OP_ADD && op != OP_SUBTRACT) || !is_invariant(solver, fixed))
-		return NULL;
-	inner = distance(solver, moving, variable, overflow_flags);
+		return expr;
 	if (expr->node.bits == bits)
 		*overflow_flags |= expr->node.flags;
-	return inner ? expr_binary(op, 0, inner, expr_resize(fixed, bits, true)) : NULL;
+	*gain = expr_binary(op, 0, *gain, expr_resize(fixed, bits, true));
+	return take_fixed_terms(solver, moving, gain, overflow_flags);
 }
 
-/* NULL unless every back edge brings the same value. */
 static struct expr *next_value(const struct solver *solver, LLVMValueRef phi)
 {
+	struct block *header = solver->loop->header;
 	struct expr *next = NULL;
 
 	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
@@ -59,14 +68,48 @@ static struct expr *next_value(const struct solver *solver, LLVMValueRef phi)
 			flow_block(&solver->kernel->flow, LLVMGetIncomingBlock(phi, i));
 		struct expr *value;
 
-		if (from->position < solver->loop->header->position)
+		if (from->position < header->position)
 			continue;
 		value = number_of(solver->kernel, LLVMGetIncomingValue(phi, i));
-		if (next && next != value)
-			return NULL;
-		next = value;
+		next = next ? expr_ternary(OP_SELECT, 0,
+					   edge_condition(solver->kernel, header, from, header),
+					   value, next) :
+			      value;
 	}
 	return next;
+}
+
+/* Variables that advance together share a tally, so a test of one bounds them all. */
+static struct tally *tally_of(struct loop *loop, struct expr *condition)
+{
+	struct tally *tally = loop->tallies;
+
+	while (tally && tally->condition != condition)
+		tally = tally->next;
+	if (tally)
+		return tally;
+	tally = scratch_new(&heap, struct tally);
+	*tally = (struct tally){ .next = loop->tallies, .condition = condition };
+	return loop->tallies = tally;
+}
+
+/* Under @condition the variable becomes @next + @step. False unless that is a fixed gain. */
+static bool find_gains(struct solver *solver, struct counter *counter, struct expr *condition,
+		       struct expr *next, struct expr *step)
+{
+	next = take_fixed_terms(solver, next, &step, &counter->overflow_flags);
+	if (next->node.op == OP_SELECT)
+		return find_gains(solver, counter, expr_and(condition, next->operands[0]),
+				  next->operands[1], step) &&
+		       find_gains(solver, counter, expr_and(condition, expr_not(next->operands[0])),
+				  next->operands[2], step);
+	if (next != counter->variable || counter->path_count++ == MAX_PATHS)
+		return false;
+	if (!expr_is(step, 0))
+		counter->gains[counter->gain_count++] = (struct gain){
+			step, expr_is(condition, 1) ? NULL : tally_of(solver->loop, condition)
+		};
+	return true;
 }
 
 /* As in a tree reduction: s >>= 1, or s /= 2. */
@@ -101,26 +144,35 @@ static void classify_variable(struct solver *solver, LLVMValueRef phi)
 		};
 		return;
 	}
-	counter.step = distance(solver, next, counter.variable, &counter.overflow_flags);
-	if (!counter.step)
+	if (!find_gains(solver, &counter, expr_truth(true), next,
+			expr_constant(next->node.bits, 0)))
 		return;
 	solver->counters = scratch_new(&heap, struct counter);
 	*solver->counters = counter;
 }
 
+static struct expr *new_count(const struct solver *solver, struct scope_node node)
+{
+	struct expr *count = expr_unknown(64, solver->loop->header->position,
+					  solver->tally ? "advances" : "round", solver->line);
+
+	count->node = node;
+	count->node.bits = 64;
+	return count;
+}
+
 static void add_bound(struct solver *solver, struct expr *bound)
 {
-	struct loop *loop = solver->loop;
+	struct expr **count = solver->tally ? &solver->tally->count : &solver->loop->rounds;
 
-	if (loop->rounds) {
-		struct expr *both = expr_unknown(64, bound->latest, bound->origin, bound->line);
+	if (*count) {
+		struct expr *both = new_count(solver, (struct scope_node){ .op = OP_BOTH });
 
-		both->node.op = OP_BOTH;
-		both->operands[0] = loop->rounds;
+		both->operands[0] = *count;
 		both->operands[1] = bound;
 		bound = both;
 	}
-	loop->rounds = bound;
+	*count = bound;
 }
 
 static void bound_by_test(struct solver *solver, struct expr *tested, struct expr *limit,
@@ -138,21 +190,21 @@ static void bound_by_test(struct solver *solver, struct expr *tested, struct exp
 				     solver->line);
 	}
 	for (const struct counter *counter = solver->counters; counter; counter = counter->next) {
+		struct expr *lead = expr_constant(narrow->node.bits, 0), *bound;
 		unsigned int ignored = 0;
-		struct expr *lead = distance(solver, narrow, counter->variable, &ignored), *bound;
 
-		if (!lead || narrow->node.bits != lead->node.bits)
+		if (counter->gain_count != 1 || counter->gains->tally != solver->tally ||
+		    narrow->node.bits != counter->variable->node.bits ||
+		    take_fixed_terms(solver, narrow, &lead, &ignored) != counter->variable)
 			continue;
-		bound = expr_unknown(64, position, "round", solver->line);
-		bound->node =
-			(struct scope_node){ .op = OP_ROUNDS,
-					     .bits = 64,
-					     .flags = flags |
-						      (counter_signed ? NODE_COUNTER_SIGNED : 0),
-					     .immediate = narrow->node.bits };
+		bound = new_count(
+			solver, (struct scope_node){
+					.op = OP_ROUNDS,
+					.flags = flags | (counter_signed ? NODE_COUNTER_SIGNED : 0),
+					.immediate = narrow->node.bits });
 		bound->operands[0] = expr_resize(expr_add(counter->start, lead), tested->node.bits,
 						 counter_signed);
-		bound->operands[1] = counter->step;
+		bound->operands[1] = counter->gains->step;
 		bound->operands[2] = limit;
 		add_bound(solver, bound);
 	}
@@ -198,27 +250,88 @@ static struct expr *repeat_condition(const struct solver *solver)
 				 path_condition(header, last);
 }
 
+static void bound_advances(struct solver *solver, struct expr *repeats)
+{
+	struct expr *rounds = solver->loop->rounds, *bound;
+	unsigned int budget = SCOPE_MAX_NODES;
+
+	bound_by_condition(solver, expr_and(solver->tally->condition, repeats), true, &budget);
+	if (!rounds)
+		return;
+	bound = new_count(solver, (struct scope_node){ .op = OP_TOWARD_ZERO });
+	bound->operands[0] = rounds;
+	add_bound(solver, bound);
+}
+
+/* NULL if it advances any number of times. */
+static struct expr *solution_of(const struct counter *counter, const struct loop *loop)
+{
+	struct expr *sum = counter->start;
+
+	for (const struct gain *gain = counter->gains; gain < counter->gains + counter->gain_count;
+	     gain++) {
+		struct expr *count = gain->tally ? gain->tally->count : loop->rounds;
+		/* Advances may stay far below their bound, and a test should still limit the sum. */
+		unsigned int flags = gain->tally ? 0 : counter->overflow_flags;
+
+		if (!count)
+			return NULL;
+		sum = expr_binary(OP_ADD, flags, sum,
+				  expr_binary(OP_MULTIPLY, flags,
+					      expr_resize(count, sum->node.bits, false),
+					      gain->step));
+	}
+	return sum;
+}
+
 void loop_solve(struct kernel *kernel, struct loop *loop)
 {
-	struct solver solver = { kernel, loop, NULL,
-				 LLVMGetDebugLocLine(
+	struct solver solver = { kernel, loop,
+				 .line = LLVMGetDebugLocLine(
 					 LLVMGetBasicBlockTerminator(loop->header->ir)) };
 	unsigned int budget = SCOPE_MAX_NODES;
+	struct expr *repeats;
 
 	kernel->block = loop->header;
 	for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->ir); LLVMIsAPHINode(phi);
 	     phi = LLVMGetNextInstruction(phi))
 		classify_variable(&solver, phi);
-	bound_by_condition(&solver, repeat_condition(&solver), true, &budget);
+	repeats = repeat_condition(&solver);
+	bound_by_condition(&solver, repeats, true, &budget);
+	for (solver.tally = loop->tallies; solver.tally; solver.tally = solver.tally->next)
+		bound_advances(&solver, repeats);
 	if (!loop->rounds)
 		loop->rounds = expr_unknown(64, loop->header->position,
 					    "a loop with no counted limit", solver.line);
-	for (const struct counter *counter = solver.counters; counter; counter = counter->next) {
-		struct expr *rounds =
-			expr_resize(loop->rounds, counter->variable->node.bits, false);
+	for (const struct counter *counter = solver.counters; counter; counter = counter->next)
+		counter->variable->solution = solution_of(counter, loop);
+}
 
-		counter->variable->solution = expr_binary(
-			OP_ADD, counter->overflow_flags, counter->start,
-			expr_binary(OP_MULTIPLY, counter->overflow_flags, rounds, counter->step));
+static bool is_implied(const struct expr *condition, const struct expr *by, unsigned int *budget)
+{
+	if (condition == by)
+		return true;
+	if (!*budget)
+		return false;
+	--*budget;
+	if (condition->node.op == OP_AND)
+		return is_implied(condition->operands[0], by, budget) &&
+		       is_implied(condition->operands[1], by, budget);
+	return by->node.op == OP_AND && (is_implied(condition, by->operands[0], budget) ||
+					 is_implied(condition, by->operands[1], budget));
+}
+
+void loops_assume(const struct loop *loop, const struct expr *held)
+{
+	for (; loop; loop = loop->outer) {
+		for (struct tally *tally = loop->tallies; tally; tally = tally->next) {
+			unsigned int budget = SCOPE_MAX_NODES;
+			/* What changes within a round may differ between a test and the advance. */
+			bool always = held && tally->condition->latest <= loop->header->position &&
+				      is_implied(tally->condition, held, &budget);
+
+			if (tally->count)
+				tally->count->solution = always ? loop->rounds : NULL;
+		}
 	}
 }

@@ -201,9 +201,17 @@ static const struct access *pack(struct packer *packer, const struct argument *a
 	for (const struct access *access = argument->accesses; access; access = access->next)
 		if (access->certain_guard && !(argument->whole & ACCESS_WRITE))
 			add_piece(packer, access, access->certain_guard, true);
-	for (struct piece *piece = packer->pieces; piece; piece = piece->next)
-		if (!piece->packed && !pack_scope(packer, piece))
+	for (struct piece *piece = packer->pieces; piece; piece = piece->next) {
+		const struct loop *loop = piece->certain ? piece->access->block->loop : NULL;
+		bool fits;
+
+		/* The proof that a write is certain shows its guard for the earlier rounds too. */
+		loops_assume(loop, piece->guard);
+		fits = piece->packed || pack_scope(packer, piece);
+		loops_assume(loop, NULL);
+		if (!fits)
 			return piece->certain ? NULL : piece->access;
+	}
 	return NULL;
 }
 

@@ -152,6 +152,41 @@ static void loops(void **state)
 	check(examples);
 }
 
+static void indices_that_advance_under_a_test(void **state)
+{
+	static const struct example examples[] = {
+		{ "int y = 2 * i, at = 3 * y;"
+		  "for (int k = 0; k < 2; k++) if (y < n) { a[at] = 0; y++; at += 3; }",
+		  "overwrites 0..4 x20/12" },
+		{ "int y = 2 * i; global int *p = a + 3 * y;"
+		  "for (int k = 0; k < 2; k++) if (y < n && i < 4) { *p = 0; y++; p += 3; }",
+		  "overwrites 0..4 x8/12" },
+		/* Only the test bounds these. */
+		{ "int y = 0, at = 5; while (b[i]) if (y < n) { a[at] = 0; y++; at += 2; }",
+		  "writes 20..24 x20/8" },
+		{ "int y = 0, at = 5;"
+		  "while (y < n) { if (b[i]++ & 1) continue; a[at] = 0; y++; at += 2; }",
+		  "writes 20..24 x20/8" },
+		{ "int at = 0; for (int k = 0; k < n; k++) if (b[k]) a[at++] = 0;",
+		  "writes 0..80" },
+		{ "int at = 0; for (int k = 0; k < 4; k++) { a[at] = 0; if (k != 1) at++; }",
+		  "writes 0..16" },
+		{ "int at = 50;"
+		  "for (int k = 0; k < 4; k++) { a[at] = 0; if (b[k]) at += 2; else at--; }",
+		  "writes 188..228" },
+		/* After the inner loop, its test has failed. */
+		{ "int at = 0, j; for (int k = 0; k < 4; k++)"
+		  " { for (j = 0; j < 2; j++) a[at + j] = 0; if (j < 2) at += 2; }",
+		  "writes 0..32" },
+		{ "int at = 0; while (at < n) { a[at] = 0; if (b[at]) at += 2; else at++; }",
+		  "writes 0..80" },
+		{ "int at = 0; for (int k = 0; k < n; k++) if (b[k]) a[at += b[k]] = 0;",
+		  "writes 0..4096" },
+	};
+
+	check(examples);
+}
+
 static void columns_fields_and_arrays(void **state)
 {
 	static const struct example examples[] = {
@@ -473,6 +508,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(indices_and_guards),
 		cmocka_unit_test(loops),
+		cmocka_unit_test(indices_that_advance_under_a_test),
 		cmocka_unit_test(columns_fields_and_arrays),
 		cmocka_unit_test(tiles),
 		cmocka_unit_test(parts_of_a_launch_keep_apart),

@@ -221,7 +221,7 @@ static void try_launches(struct trial *trial, uint64_t *random)
 	trial->memo = NULL;
 }
 
-static void try_seed(uint64_t seed)
+static void try_seed(uint64_t seed, enum family family)
 {
 	struct tree *bodies[KERNELS_PER_SEED];
 	struct trial trial = { .seed = seed };
@@ -232,7 +232,7 @@ static void try_seed(uint64_t seed)
 
 	for (int i = 0; i < KERNELS_PER_SEED; i++) {
 		snprintf(names[i], sizeof(names[i]), "k%d", i);
-		bodies[i] = tree_generate(&random);
+		bodies[i] = tree_generate(&random, family);
 		tree_print(bodies[i], names[i], &source);
 	}
 	analysis = analyze(source.data, "");
@@ -247,10 +247,11 @@ static void try_seed(uint64_t seed)
 	bytes_free(&source);
 }
 
-static void footprints_hold_every_access(void **state)
+static void try_seeds(uint64_t count, enum family family)
 {
-	for (uint64_t i = 0; i < seed_count; i++)
-		try_seed(first_seed + i);
+	memset(&totals, 0, sizeof(totals));
+	for (uint64_t i = 0; i < count; i++)
+		try_seed(first_seed + i, family);
 	printf("# %" PRIu64 " launches, %" PRIu64 " sets of bytes: %" PRIu64 " bounded, %" PRIu64
 	       " exact; %" PRIu64 " with gaps: %" PRIu64 " exact\n",
 	       totals.launches, totals.touched, totals.bounded, totals.exact, totals.gapped,
@@ -258,8 +259,13 @@ static void footprints_hold_every_access(void **state)
 	printf("# %" PRIu64 " boxes with slices; %" PRIu64 " overwritten: %" PRIu64 " with rows\n",
 	       totals.with_slices, totals.overwritten, totals.overwritten_rows);
 	/* "The whole buffer" would pass every comparison above. */
-	assert_true(totals.launches > seed_count * KERNELS_PER_SEED * LAUNCHES_PER_KERNEL / 2);
+	assert_true(totals.launches > count * KERNELS_PER_SEED * LAUNCHES_PER_KERNEL / 2);
 	assert_true(totals.bounded > totals.touched * 2 / 3);
+}
+
+static void footprints_hold_every_access(void **state)
+{
+	try_seeds(seed_count, GENERAL);
 	assert_true(totals.exact > totals.touched / 2);
 	assert_true(totals.gapped_exact > totals.gapped / 2);
 	assert_true(totals.with_slices > totals.touched / 20);
@@ -267,9 +273,19 @@ static void footprints_hold_every_access(void **state)
 	assert_true(totals.overwritten_rows > totals.touched / 20);
 }
 
+static void so_do_those_of_indices_that_advance_under_a_test(void **state)
+{
+	try_seeds((seed_count + 1) / 2, PIXEL_WALKS);
+	assert_true(totals.exact > totals.touched / 3);
+	assert_true(totals.overwritten_rows > totals.touched / 20);
+}
+
 int main(int argc, char **argv)
 {
-	const struct CMUnitTest tests[] = { bench_test(footprints_hold_every_access) };
+	const struct CMUnitTest tests[] = {
+		bench_test(footprints_hold_every_access),
+		bench_test(so_do_those_of_indices_that_advance_under_a_test),
+	};
 
 	if (argc > 1)
 		first_seed = strtoull(argv[1], NULL, 10);

@@ -424,10 +424,101 @@ static struct tree *array_walk(struct generator *maker)
 	return tree;
 }
 
-struct tree *tree_generate(uint64_t *random)
+static struct tree *advance(unsigned int number, enum kind kind, struct tree *step)
+{
+	return node(ASSIGN, INT, number, pair(kind, variable(step->type, number), step));
+}
+
+static struct tree *followed_by(struct tree *first, struct tree *rest)
+{
+	struct tree *last = first;
+
+	while (last->next)
+		last = last->next;
+	last->next = rest;
+	return first;
+}
+
+/* One part of a pixel walk's round: some visits, and the steps of the row and of the index. */
+static struct tree *pixel_round(struct generator *maker, const struct walk *walk, unsigned int row,
+				int64_t pitch)
+{
+	enum kind direction = unusual(maker) ? SUBTRACT : ADD;
+	struct tree *parts[] = {
+		visits(maker, walk),
+		advance(row, direction, literal(walk->type, 1 + unusual(maker))),
+		unusual(maker) ? node(POINT, INT, MOVING_POINTER, literal(INT, pitch)) :
+				 advance(walk->variables[0], direction, literal(walk->type, pitch)),
+	};
+	unsigned int first = below(maker, 4) ? 0 : below(maker, ARRAY_SIZE(parts));
+	struct tree *round = NULL;
+
+	for (unsigned int i = ARRAY_SIZE(parts); i--;) {
+		struct tree *part = parts[(first + i) % ARRAY_SIZE(parts)];
+
+		if (unusual(maker)) {
+			struct tree *test = node(IF, INT, 0, condition(maker, 1));
+
+			test->parts[1] = part;
+			part = test;
+		}
+		round = followed_by(part,
+				    unusual(maker) ? followed_by(block(maker, 1), round) : round);
+	}
+	return round;
+}
+
+/* Each work-item takes a few rows of a column. Its row and its index advance under a test. */
+static struct tree *pixel_walk(struct generator *maker)
+{
+	const unsigned int counter = SCALAR_COUNT;
+	/* A row of any type, and an index that is wide. */
+	unsigned int row = unusual(maker) ? 5 + below(maker, 5) : 4;
+	unsigned int index = row == 6 ? 7 : row == 4 ? 5 + below(maker, 3) : 4;
+	struct walk walk = { variable_types[index], 1, { index }, { 1 }, .fields = 1 };
+	int64_t rows = 1 + below(maker, 4), pitch = 8 + below(maker, 24);
+	struct tree *loop = node(below(maker, 5) ? FOR : DO, INT, counter, literal(INT, 0));
+	struct tree *first_row = node(ASSIGN, INT, row, NULL), *first_index, *test, *round;
+	enum type tested = variable_types[row] > ULONG ? INT : variable_types[row];
+
+	first_row->parts[0] = pair(MULTIPLY, item_id(maker, INT, 1), literal(INT, rows));
+	first_index =
+		node(ASSIGN, INT, index,
+		     pair(ADD, pair(MULTIPLY, variable(walk.type, row), literal(walk.type, pitch)),
+			  item_id(maker, walk.type, 0)));
+	maker->counters[maker->loops++] = counter;
+	maker->counters[maker->loops++] = row;
+	round = pixel_round(maker, &walk, row, pitch);
+	test = node(IF, INT, 0,
+		    pair(below(maker, 4) ? LESS : LESS + below(maker, EQUAL - LESS + 1),
+			 variable(tested, row), edge(maker, tested)));
+	if (!below(maker, 3))
+		test->parts[0] = pair(BOTH + unusual(maker), test->parts[0], condition(maker, 1));
+	if (below(maker, 4)) {
+		test->parts[1] = round;
+		test->parts[2] = unusual(maker) ? pixel_round(maker, &walk, row, pitch + 1) : NULL;
+	} else {
+		test->parts[1] = visits(maker, &walk);
+		test->parts[2] = node(CONTINUE, INT, 0, NULL);
+		test->next = round;
+	}
+	loop->parts[1] = pair(LESS, variable(INT, unusual(maker) ? row : counter),
+			      unusual(maker) ? edge(maker, INT) : literal(INT, rows));
+	loop->parts[2] = pair(ADD, variable(INT, counter), literal(INT, 1));
+	loop->parts[3] = unusual(maker) ? followed_by(test, visits(maker, &walk)) : test;
+	maker->loops = 0;
+	loop->next = unusual(maker) ? visits(maker, &walk) : NULL;
+	return followed_by(first_row, followed_by(first_index, loop));
+}
+
+struct tree *tree_generate(uint64_t *random, enum family family)
 {
 	struct generator maker = { .random = random, .tameness = 2 + random_below(random, 10) };
 
+	if (family == PIXEL_WALKS) {
+		maker.tameness *= 2;
+		return pixel_walk(&maker);
+	}
 	if (below(&maker, 2)) {
 		maker.tameness *= 3;
 		return array_walk(&maker);

@@ -96,10 +96,17 @@ struct tree {
 	struct tree *next;
 };
 
+enum family {
+	/* Any statements, or walks over arrays. */
+	GENERAL,
+	/* Loops in which a row and an index advance under a test. */
+	PIXEL_WALKS,
+};
+
 extern const enum type variable_types[VARIABLE_COUNT];
 
 /* random_kernel.c */
-struct tree *tree_generate(uint64_t *random);
+struct tree *tree_generate(uint64_t *random, enum family family);
 void tree_print(const struct tree *body, const char *name, struct bytes *text);
 void tree_free(struct tree *tree);
 
