@@ -12,9 +12,14 @@ export POCL_CACHE_DIR=$SCRATCH/pocl
 source='#include "word.h"
 kernel void k(global uint *out) { 1 == 1; *out = WORD + MORE; }'
 
-# build NODES OPTIONS [apart]: prints the number of compilations, of logs with the warning, and of each word.
-build() {
+# builder NODES OPTIONS [apart]
+builder() {
 	snuclrun -n "$1" -- "$O/tests/cluster/support/builder" "$source" "${@:2}" >out 2>err
+}
+
+# The same, but prints the number of compilations, of logs with the warning, and of each word.
+build() {
+	must builder "$@"
 	echo "$(grep -c 'warning.* generated' err) $(grep -c '^log:.*unused' out)" \
 		"$(sed -n 's/^word: //p' out | uniq -c | xargs)"
 }
@@ -26,9 +31,10 @@ check_equal "other options compile again" "1 2 2 43" "$(build 2 -DMORE=3)"
 check_equal "a context and a thread for each device compile once" "1 3 3 44" "$(build 3 -DMORE=4 apart)"
 echo '#define WORD 50' >word.h
 check_equal "so does a changed header" "1 2 2 52" "$(build 2 -DMORE=2)"
-truncate -s -1 cache/programs/*
+must truncate -s -1 cache/programs/*
 check_equal "and a torn cache" "1 2 2 52" "$(build 2 -DMORE=2)"
 check_equal "PoCL's nodes otherwise compile for themselves" "2 2 2 52" \
 	"$(SNUCL_SHARE_BUILDS='' build 2 -DMORE=2)"
-build 2 '' >/dev/null
+builder 2 ''
+check_equal "a program with an error does not build" 1 $?
 check_equal "every device reports a failure" 2 "$(grep -c "undeclared identifier 'MORE'" out)"

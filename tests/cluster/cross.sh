@@ -53,7 +53,7 @@ while read -r architecture family emulator processor machine; do
 	check "$architecture: it builds" "$TOP/scripts/cross-build" "$architecture"
 	for file in module/snucl.ko lib/libsnucl.so.1 bin/{snucld,snuclc}; do
 		check_match "$architecture: $file" "Machine: *$machine" \
-			"$(readelf -h "$O/$architecture/$file")"
+			"$(must readelf -h "$O/$architecture/$file")"
 	done
 	if ! compgen -G "$root/etc/OpenCL/vendors/*.icd" >/dev/null; then
 		skip "$architecture: a job" "Debian has no PoCL for it"
@@ -61,7 +61,7 @@ while read -r architecture family emulator processor machine; do
 	fi
 	provide_linker
 	check_equal "$architecture: a buffer goes from x86 to it and back" "1 12 121" \
-		"$(with_emulated 1 "$O/tests/cluster/support/builder" "$source" '' </dev/null |
+		"$(must with_emulated 1 "$O/tests/cluster/support/builder" "$source" '' </dev/null |
 			sed -n 's/^word: //p' | xargs)"
 	check "$architecture: it runs SPIR-V and program files" \
 		with_emulated 2 "$O/tests/api/il" 'every_route*' </dev/null

@@ -17,7 +17,7 @@ start b 'gpus = none'
 eventually shows a '^b +up' || exit
 
 # LeakSanitizer does not work under strace.
-LSAN_OPTIONS=detect_leaks=0 on a strace -f -e trace=sendmsg,sendto,write,writev,recvmsg,recvfrom,read,readv -o "$SCRATCH/calls" \
+LSAN_OPTIONS=detect_leaks=0 must on a strace -f -e trace=sendmsg,sendto,write,writev,recvmsg,recvfrom,read,readv -o "$SCRATCH/calls" \
 	snuclctl ping b --size 4 --count 50 --json >"$SCRATCH/ping"
 check_equal "ping reports on the node" true "$(jq '.node == "b" and .transport == "tcp" and .bytes == 4194304 and
 	0 < .least_us and .least_us <= .median_us and .median_us <= .most_us' "$SCRATCH/ping")"
@@ -26,7 +26,7 @@ for way in 'send|write' 'recv|read'; do
 		'$0 ~ way && $(NF - 1) == "=" { calls++; bytes += $NF } END { print calls, bytes }' "$SCRATCH/calls")
 	check "its round trips and both passes really $way" test "$calls" -ge 50 -a "$bytes" -ge $((8 << 20))
 done
-check_match "and as text" '^1 MiB: [0-9.]+ MB/s to it' "$(on a snuclctl ping b --size 1 --count 1)"
+check_match "and as text" '^1 MiB: [0-9.]+ MB/s to it' "$(must on a snuclctl ping b --size 1 --count 1)"
 check_fails "ping's size has a limit" '1 to 1024' snuclctl ping b --size 1025
 
 output=$(doctor --json)
@@ -42,15 +42,15 @@ echo "$SCRATCH/gone.so" >"$SCRATCH/stale/snucl.icd"
 OCL_ICD_VENDORS=$SCRATCH/stale check_fails "a stale ICD file" '^fault +drivers .*gone.so' doctor
 
 stop b
-eventually shows a '^b +down'
+must eventually shows a '^b +down'
 check_fails "a node that is down" '^fault +nodes +b is down: ' doctor
 check_fails "which ping refuses too" 'b is down' on a snuclctl ping b
 OCL_ICD_VENDORS=$SCRATCH/empty start b
-eventually shows a '^b +up'
+must eventually shows a '^b +up'
 check_fails "a node with no driver" '^fault +nodes +b: no OpenCL driver.*install' doctor
 
 sed -i "s/^nodes = .*/& c=127.0.0.1:$((PORT + 2))/" "$SCRATCH/a.conf"
-check_match "a list that was not reloaded" '^warning +daemon .*snuclctl reload' "$(doctor)"
+check_fails "a list that was not reloaded, beside that fault" '^warning +daemon .*snuclctl reload' doctor
 echo 'timeout' >>"$SCRATCH/a.conf"
 check_fails "a bad line" '^fault +configuration .*a.conf:[0-9]+: ' doctor
 stop a

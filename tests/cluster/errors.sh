@@ -27,9 +27,10 @@ check_equal "with file, line and the known settings" \
 
 start a 'cpus = 1023'
 stop a 0
-check "a core that is not there is named" logged a 'cpus names core 1023.*choose from [0-9]'
+check_equal "a core that is not there stops it too" 1 $?
+check "and is named" logged a 'cpus names core 1023.*choose from [0-9]'
 
-snuclctl keygen "$SCRATCH/other"
+must snuclctl keygen "$SCRATCH/other"
 check_equal "a new key is private" 600 "$(stat -c %a "$SCRATCH/other")"
 check_fails "and is never overwritten" 'exists; remove it' snuclctl keygen "$SCRATCH/other"
 start a "${BARE[@]}"
@@ -46,7 +47,7 @@ stop b
 spawn newer "$O/tests/cluster/support/newer-node" "$SCRATCH/key" $((PORT + 1))
 check "a wrong protocol version is shown" \
 	eventually shows a '^b: it speaks protocol version 2 and this node version 1; install the same'
-eventually called_thrice
+must eventually called_thrice
 check_equal "and logged once in three tries" 1 "$(lines a 'protocol version')"
 stop newer
 
@@ -62,7 +63,7 @@ check_fails "an application is told too" 'b: no OpenCL driver' on a "$O/tests/su
 stop b
 
 start b '[cluster]' 'encrypt = always'
-eventually shows a '^b +up|^b: the kernel'
+must eventually shows a '^b +up|^b: the kernel'
 if grep -qsw tls /proc/sys/net/ipv4/tcp_available_ulp; then
 	check "one node's wish for encryption is enough" shows a '^b +up .* tcp\+tls'
 else

@@ -3,7 +3,7 @@
 #
 # The faults on the socket fabric, between two network namespaces of the test's own.
 #
-# full: it waits for several timeouts
+# ci: it waits for several timeouts, and a busy machine would miss heartbeats
 # timeout: 900
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
@@ -11,8 +11,13 @@
 . "$TOP/tests/support/debian-programs.sh"
 
 if (($# == 0)); then
+	namespaces=(unshare --map-root-user --net --pid --fork --kill-child --mount-proc)
+	if ! refusal=$("${namespaces[@]}" ip link add type veth 2>&1); then
+		skip "the faults" "this machine gives no network namespace with a veth: $refusal"
+		exit
+	fi
 	share_cache_with_guests
-	unshare --map-root-user --net --pid --fork --kill-child --mount-proc "$0" inside
+	"${namespaces[@]}" "$0" inside
 	exit
 fi
 
@@ -54,14 +59,14 @@ has_own_network() {
 
 unshare --net sleep infinity &
 far=$!
-eventually has_own_network
+must eventually has_own_network
 printf '%s\n' 'link set lo up' 'link add switch address 52:54:00:77:00:01 up type bridge' \
 	'link add anchor up master switch type veth peer spare' 'link set spare up' \
 	"link add port up master switch type veth peer eth0 netns $far" \
 	'address add 10.77.0.1/24 dev switch' | ip -batch - || exit
-printf '%s\n' 'link set lo up' 'link set eth0 up' 'address add 10.77.0.2/24 dev eth0' | on_node1 ip -batch -
+printf '%s\n' 'link set lo up' 'link set eth0 up' 'address add 10.77.0.2/24 dev eth0' | must on_node1 ip -batch -
 
-snuclctl keygen "$SCRATCH/key"
+must snuclctl keygen "$SCRATCH/key"
 for node in node0 node1; do
 	printf '%s\n' '[cluster]' 'nodes = node0=10.77.0.1 node1=10.77.0.2' 'key = key' 'encrypt = never' \
 		"timeout = $TIMEOUT" '[node]' "name = $node" "socket = $node.sock" 'gpus = none' >"$SCRATCH/$node.conf"

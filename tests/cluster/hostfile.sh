@@ -23,7 +23,7 @@ mkdir "$TMPDIR"
 hosts=$SCRATCH/hosts
 
 nodes_of() {
-	"$@" snuclctl --json | jq -r '.nodes[] | select(.state == "up").node' | xargs
+	must "$@" snuclctl --json | jq -r '.nodes[] | select(.state == "up").node' | xargs
 }
 
 nothing_left() {
@@ -48,7 +48,7 @@ cp -a "$O/bin" "$O/lib" "$odd"
 check "the programs' path may hold anything" "$odd/bin/snuclrun" 1 --hostfile "$hosts" true
 
 spawn run snuclrun --hostfile "$hosts" "$O/tests/support/programs/holder" me
-eventually logged run '^holding'
+must eventually logged run '^holding'
 check "the search for helpers finds them" eval '! nothing_left'
 stop run KILL
 check "nothing stays after SIGKILL" eventually nothing_left

@@ -8,7 +8,7 @@
 . "$TOP/tests/support/nodes.sh"
 
 tag_of() {
-	on c snuclctl jobs --json | jq -r ".jobs[] | select(.pid == ${pid_of[$1]}) | .job"
+	must on c snuclctl jobs --json | jq -r ".jobs[] | select(.pid == ${pid_of[$1]}) | .job"
 }
 
 NODES="a=127.0.0.1:$PORT b=127.0.0.1:$((PORT + 1)) c=127.0.0.1:$((PORT + 2))"
@@ -21,27 +21,27 @@ done
 check "an idle cluster has no jobs" holds c jobs '. == {jobs: [], unanswered: []}'
 
 SNUCL_SOCKET=$SCRATCH/a.sock OCL_ICD_VENDORS=$O/vendors spawn busy "$O/tests/support/programs/victim" hold
-eventually logged busy holding
+must eventually logged busy holding
 odd=$SCRATCH/$'x) "\\\t\033y'
 cp "$O/tests/support/programs/holder" "$odd"
 SNUCL_SOCKET=$SCRATCH/a.sock spawn idle "$odd" b
-eventually logged idle holding
+must eventually logged idle holding
 busy=$(tag_of busy) idle=$(tag_of idle)
 
 check_match "a third node lists a job" \
-	"^$busy +$(id -un) +a +${pid_of[busy]} +victim .* a/cpu0 b/cpu0$" "$(on c snuclctl jobs)"
+	"^$busy +$(id -un) +a +${pid_of[busy]} +victim .* a/cpu0 b/cpu0$" "$(must on c snuclctl jobs)"
 check_equal "with its workers' pids" "$({ workers_of a && workers_of b; } | sort)" \
-	"$(on c snuclctl jobs --json | jq '.jobs[].workers[].pid' | sort)"
+	"$(must on c snuclctl jobs --json | jq '.jobs[].workers[].pid' | sort)"
 check_equal "a program's name stays text" 'x) "\??y' \
-	"$(on c snuclctl jobs --json | jq -r '.jobs[1].command')"
-check_equal "--user leaves out the others" 1 "$(on c snuclctl jobs --user 54321 | wc -l)"
+	"$(must on c snuclctl jobs --json | jq -r '.jobs[1].command')"
+check_equal "--user leaves out the others" 1 "$(must on c snuclctl jobs --user 54321 | wc -l)"
 
 check "top gives processor time to the job that spins" eventually holds c top \
 	'.jobs[0].cpu_percent > 0 and .jobs[1].cpu_percent == 0 and .jobs[0].resident_bytes > 8388608'
 check "and sums by device and by user" holds c top \
 	"[.devices[].worker_count] == [1, 2] and (.users | map([.uid, .job_count, .worker_count])) == [[$EUID, 2, 3]]"
 
-metrics=$(on c snuclctl metrics)
+metrics=$(must on c snuclctl metrics)
 check_match "metrics count the workers" '^snucl_device_workers\{node="b",device="cpu0"\} 2$' "$metrics"
 check_match "and the jobs" "^snucl_user_jobs\\{user=\"$(id -un)\"\\} 2$" "$metrics"
 check_equal "in Prometheus's format" '' "$(grep -vE \
@@ -59,13 +59,13 @@ stop busy 0
 check_equal "the application is killed" 137 $?
 check "and its workers, but not the other job" eventually holds c jobs "[.jobs[].job] == [\"$idle\"]"
 
-hold second a a
+must hold second a a
 check "kill --user" on c snuclctl kill --user "$EUID"
 check "ends all of that user's" eventually holds c jobs '.jobs == []'
 
-hold job a b
+must hold job a b
 stop b KILL
-eventually shows c '^b +down'
+must eventually shows c '^b +down'
 check "a node that is down is named" holds c jobs '[.unanswered[].node] == ["b"]'
-check_match "also in the metrics" '^snucl_node_up\{node="b"\} 0$' "$(on c snuclctl metrics)"
+check_match "also in the metrics" '^snucl_node_up\{node="b"\} 0$' "$(must on c snuclctl metrics)"
 check_fails "an option of another command is refused" 'does not take' snuclctl metrics --json

@@ -24,13 +24,13 @@ check "and use the others'" eventually shows c '^b +up .* cpu0'
 check "a job starts on b" hold job a b
 check "a counts it" shows a '^b +up .*G +1 '
 check "b counts it" shows b '^b +up .*G +1 '
-eventually has_worker b
+must eventually has_worker b
 kill -STOP "$(workers_of b)"
 stop job KILL
 check "even a stopped worker goes with its application" eventually is_clean b
 
-hold job a b
-eventually has_worker b
+must hold job a b
+must eventually has_worker b
 worker=$(workers_of b)
 stop b KILL
 check "a killed node is down" eventually shows a '^b +down'
@@ -42,7 +42,7 @@ stop job
 start b
 check "it rejoins" eventually shows a '^b +up .* cpu0'
 check "without what its worker left" is_clean b
-hold job a b
+must hold job a b
 stop a
 check_equal "SIGTERM ends a daemon well" 0 $?
 check "and it leaves no file" test ! -e "$SCRATCH/a.sock" -a ! -e "$SCRATCH/a.sock.work"
@@ -52,8 +52,8 @@ stop_all
 TIMEOUT=3
 start a 'cpus = none' 'gpus = none'
 start b
-eventually shows a '^b +up'
-hold job a b
+must eventually shows a '^b +up'
+must hold job a b
 kill -STOP "${pid_of[b]}"
 check "a silent node is lost" eventually logged a 'b is lost: no answer for 3 s'
 check "and channels to it fail" eventually logged job '^failed'
@@ -61,7 +61,7 @@ kill -CONT "${pid_of[b]}"
 check "it is back once it answers" eventually shows a '^b +up .* cpu0'
 stop job
 
-hold job a b
+must hold job a b
 kill -STOP "${pid_of[a]}" "${pid_of[job]}"
 check "a silent node's workers are killed" eventually is_clean b
 stop_all

@@ -26,17 +26,17 @@ check_equal "snucld has loaded neither it nor the driver" 0 "$(grep -c mock- "/p
 check "the reader is not root" test "$(ps -o uid= -p "$reader")" -ne 0
 
 check_equal "a driver's text stays text in JSON" 'Mock "GPU" \ ?[31m?x' \
-	"$(on a snuclctl --json | jq -r "$GPU.name")"
-metrics=$(on a snuclctl metrics)
+	"$(must on a snuclctl --json | jq -r "$GPU.name")"
+metrics=$(must on a snuclctl metrics)
 check "and for Prometheus" grep -F 'name="Mock \"GPU\" \\ ?[31m?x"' <<<"$metrics"
 check_match "which gets the readings" '^snucl_device_load_ratio\{node="b",device="gpu0"\} 0.42$' "$metrics"
 
-hold job a b
-sense 7 -1 1024 "$(eventually workers_of b)" 3145728
+must hold job a b
+sense 7 -1 1024 "$(must eventually workers_of b)" 3145728
 check "they change, and one that fails is left out" eventually holds a status \
 	"$GPU | .load_percent == 7 and (has(\"temperature_celsius\") | not)"
 check "a job is charged with its worker's GPU memory" holds a jobs '.jobs[0].gpu_bytes == 3145728'
-check_match "top shows them" '^b/gpu0 +up +1 .* 1.0K +7 +- ' "$(on a snuclctl top)"
+check_match "top shows them" '^b/gpu0 +up +1 .* 1.0K +7 +- ' "$(must on a snuclctl top)"
 
 kill -KILL "$reader"
 check "a dead reader's figures are withdrawn" eventually holds a status "$GPU | has(\"load_percent\") | not"

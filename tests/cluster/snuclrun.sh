@@ -26,28 +26,28 @@ nothing_left() {
 
 start_run() {
 	TMPDIR=$TMPDIR/run spawn run snuclrun -n 2 -- "$@"
-	eventually logged run '^holding'
+	must eventually logged run '^holding'
 }
 
-check_equal "it is silent on success" '' "$(snuclrun -n 2 true 2>&1)"
+check_equal "it is silent on success" '' "$(must snuclrun -n 2 true 2>&1)"
 check_equal "it returns the command's status" 7 "$(status_of snuclrun -n 1 sh -c 'exit 7')"
 check_equal "or 128 and its signal" 137 "$(status_of snuclrun -n 1 sh -c 'kill -KILL $$')"
 check_equal "127 if there is no such command" 127 "$(status_of snuclrun -n 1 "$SCRATCH/none")"
 check_equal "126 if it cannot run" 126 "$(status_of snuclrun "$SCRATCH/key")"
 check_equal "125 if misused" '125 125 125' \
 	"$(status_of snuclrun -n 0 true) $(status_of snuclrun -n 2) $(status_of snuclrun --local true)"
-check_equal "the command gets the input" hello "$(snuclrun -n 1 cat <<<hello)"
+check_equal "the command gets the input" hello "$(must snuclrun -n 1 cat <<<hello)"
 # shellcheck disable=SC2016
-check_equal "and one platform" "$O/lib/libsnucl.so.1" "$(snuclrun sh -c 'cat "$OCL_ICD_VENDORS"/*')"
+check_equal "and one platform" "$O/lib/libsnucl.so.1" "$(must snuclrun sh -c 'cat "$OCL_ICD_VENDORS"/*')"
 
 check_equal "all 64 nodes are up before it starts" 64 \
-	"$(snuclrun -n 64 snuclctl | grep -cE '^node[0-9]+ +up .* cpu0 +tcp')"
-check_match "--local puts it on node0" '^node0 .* cpu0 +local' "$(snuclrun -n 2 --local snuclctl)"
-check_match "--cores sizes the devices" '^node0 .* cpu0 +tcp +1 ' "$(snuclrun -n 1 --cores 1 snuclctl)"
+	"$(must snuclrun -n 64 snuclctl | grep -cE '^node[0-9]+ +up .* cpu0 +tcp')"
+check_match "--local puts it on node0" '^node0 .* cpu0 +local' "$(must snuclrun -n 2 --local snuclctl)"
+check_match "--cores sizes the devices" '^node0 .* cpu0 +tcp +1 ' "$(must snuclrun -n 1 --cores 1 snuclctl)"
 check_fails "within what there is" 'more than the [0-9]+ available' snuclrun -n 1 --cores 1024 true
 check_fails "too few files are an error" 'raise ulimit -n' prlimit --nofile=64 snuclrun -n 70 true
 check_equal "a run within a run can have nodes of its own" 2 \
-	"$(snuclrun -n 1 snuclrun snuclrun -n 2 snuclctl | grep -cE '^node[01] +up .* cpu0')"
+	"$(must snuclrun -n 1 snuclrun snuclrun -n 2 snuclctl | grep -cE '^node[01] +up .* cpu0')"
 
 mkdir "$SCRATCH/empty" "$TMPDIR/run"
 output=$(OCL_ICD_VENDORS=$SCRATCH/empty TMPDIR=$TMPDIR/run snuclrun -n 3 echo ran 2>&1)

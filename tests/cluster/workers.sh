@@ -28,7 +28,7 @@ check "and starts a job" hold job a b
 check "they cost a bounded number of descriptors" \
 	test "$(find "/proc/${pid_of[b]}/fd" -mindepth 1 | wc -l)" -lt 600
 
-eventually has_worker b
+must eventually has_worker b
 worker=$(workers_of b)
 check_equal "the worker is pinned to its group" "$core" "$(field Cpus_allowed_list)"
 check_equal "it leads a process group" "$worker" "$(ps -o pgid= -p "$worker" | tr -d ' ')"

@@ -3,7 +3,7 @@
 #
 # User space under AddressSanitizer, LeakSanitizer and UBSan.
 #
-# full: it builds everything again, and repeats the host's tests
+# ci: it builds everything again, and repeats the host's tests
 # timeout: 3600
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"

@@ -9,7 +9,7 @@
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
-lab-daemon stop
+lab-daemon stop || exit
 CMOCKA_MESSAGE_OUTPUT=TAP "$O/tests/fuzz/support/ioctls" "${SNUCL_FUZZ_SEED:-1}" "${SNUCL_FUZZ_STEPS:-3000}" ||
 	fail "the tester exits with 0"
 check "the module unloads" eventually rmmod snucl

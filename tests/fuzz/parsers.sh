@@ -9,7 +9,7 @@
 
 readonly FUZZERS=("$O"/fuzz/tests/fuzz/support/parsers-{daemon,library})
 
-make -s -C "$TOP" -j"$(nproc)" O="$O/fuzz" CC=clang-15 "${FUZZERS[@]}" \
+make -s -C "$TOP" -j"$(nproc)" O="$O/fuzz" CC=clang-15 "${FUZZERS[@]}" CPPFLAGS=-DSNUCL_ASSERTIONS \
 	CFLAGS='-O1 -g -Wno-error -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' || exit
 
 # libFuzzer learns from the operands of comparisons, pointers among them, so a run repeats only if
@@ -34,7 +34,9 @@ fuzz() {
 }
 
 for fuzzer in "${FUZZERS[@]}"; do
-	for name in $("$fuzzer"); do
+	names=$(must "$fuzzer")
+	check_match "${fuzzer##*/} lists its targets" . "$names"
+	for name in $names; do
 		fuzz "$fuzzer" "$name"
 	done
 done

@@ -24,7 +24,7 @@ hold() {
 	holder=$!
 	eventually test -s "$SCRATCH/held"
 	check_match "a job starts on $node" '^holding' "$(<"$SCRATCH/held")"
-	worker=$(eventually lab-on "$node" pgrep -x snucl-worker)
+	worker=$(must eventually lab-on "$node" pgrep -x snucl-worker)
 }
 
 let_go() {
@@ -45,14 +45,14 @@ check_equal "the control file is root's" 'root root 600' "$(stat -c '%U %G %a' /
 
 shown=rdma
 [[ $LAB_TRANSPORT == rdma ]] || shown='tcp\+tls'
-check_match "snuclctl shows node1's transport" "^node1 +up .* cpu0 +$shown " "$(lab-as member snuclctl)"
+check_match "snuclctl shows node1's transport" "^node1 +up .* cpu0 +$shown " "$(must lab-as member snuclctl)"
 check_fails "an outsider is told to join the group" 'join the group snucl' lab-as outsider snuclctl
 check_fails "the socket gives no device" 'this node uses snucl.ko' \
 	env SNUCL_SOCKET=/run/snucl/snucld.sock "$HOLDER" node1
 
 hold node1 lab-as member
 check_equal "a member's worker is that member, less group snucl" 'member member member' "$(credentials node1)"
-check_match "snuclctl counts the job" '^node1 .*G +1 ' "$(snuclctl)"
+check_match "snuclctl counts the job" '^node1 .*G +1 ' "$(must snuclctl)"
 [[ $LAB_TRANSPORT == rdma ]] ||
 	check_match "both of its sockets are under kernel TLS" '^TlsCurrTxSw\s+2$' "$(</proc/net/tls_stat)"
 let_go
@@ -63,14 +63,14 @@ check_equal "a job on its own node counts once" 1 "$(attribute node0 jobs)"
 let_go
 
 hold node1
-lab-on node1 lab-daemon stop
+must lab-on node1 lab-daemon stop
 check "a node's devices vanish when it leaves" lab-daemon wait $((LAB_NODES - 1))
 check "and their links" test ! -L "$LINK"
 check "and channels to them fail" eventually grep -q '^failed' "$SCRATCH/held"
-check_match "snuclctl shows it as down" '^node1 +down' "$(snuclctl)"
+check_match "snuclctl shows it as down" '^node1 +down' "$(must snuclctl)"
 let_go
 
-lab-on node1 lab-daemon start
+must lab-on node1 lab-daemon start
 check "they return when it does" lab-daemon wait
 check "under the same names" test -c "$LINK"
 check "and it sees ours" lab-on node1 lab-daemon wait

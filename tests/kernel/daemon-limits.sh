@@ -18,18 +18,18 @@ chmod 666 /dev/snucl/by-node/node1/cpu0
 check_fails "and finds a device that is open to all" '^fault +permissions +every user' snuclctl doctor
 chmod 660 /dev/snucl/by-node/node1/cpu0
 
-lab-daemon stop
+must lab-daemon stop
 echo 'memory_per_user = 256M' >>/etc/snucl/snucl.conf
 check_fails "a memory limit needs cgroups" 'needs a cgroup v2' snucld
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t tracefs tracefs /sys/kernel/tracing
 echo 1 >/sys/kernel/tracing/events/snucl/enable
-lab-daemon start
-lab-daemon wait
+must lab-daemon start
+must lab-daemon wait
 
 "$O/tests/support/programs/holder" node0 >"$SCRATCH/other" 2>&1 &
 other=$!
-eventually test -s "$SCRATCH/other"
+must eventually test -s "$SCRATCH/other"
 check "a job within the limit runs" lab-on node1 lab-as member snuclctl ping node0 --size 16 --count 1
 check_fails "one beyond it gets an error" 'OpenCL error' \
 	lab-on node1 lab-as member snuclctl ping node0 --size 250 --count 1
@@ -39,7 +39,7 @@ kill $other
 check "nothing is left" eventually cluster_is_idle
 check "not even the cgroups" eventually test ! -e /sys/fs/cgroup/user-0 -a ! -e /sys/fs/cgroup/user-61001
 
-lab-daemon stop
+must lab-daemon stop
 for event in add remove; do
 	check "the trace has snucl_device_$event" grep "snucl_device_$event: .* node=node1" /sys/kernel/tracing/trace
 done

@@ -29,7 +29,7 @@ rdma_is_busy() {
 	bytes=$(cat "$CLASS"/snucl0/bytes_from_device 2>/dev/null) && ((bytes > 0))
 }
 
-modprobe tls
+must modprobe tls
 run_cmocka "$O/tests/kernel/support/ioctls"
 run_cmocka "$O/tests/unit/fabric/channels" module-local module-tcp module-rdma mixed-tcp mixed-tls
 run_cmocka "$O/tests/kernel/support/processes"

@@ -25,7 +25,7 @@ is_capturing() {
 
 socat -u -b 16384 INTERFACE:eth0 "CREATE:$SCRATCH/frames" &
 capture=$!
-eventually is_capturing
+must eventually is_capturing
 check 'two nodes talk' talk
 kill $capture
 wait
@@ -35,12 +35,12 @@ check_equal 'none holds a kernel address, in either byte order' 0 \
 	"$(LC_ALL=C grep -acP '\x80\x88\xff\xff|\xff\xff\x88\x80' "$SCRATCH/frames")"
 
 for node in node0 node1; do
-	lab-on $node tc qdisc add dev eth0 root netem loss 1%
+	must lab-on $node tc qdisc add dev eth0 root netem loss 1%
 done
 for attempt in 1 2 3; do
 	check "they talk while 1% of all packets is lost ($attempt)" talk
 done
 for node in node0 node1; do
 	check_match "$node did lose some" 'dropped [1-9]' "$(lab-on $node tc -s qdisc show dev eth0)"
-	lab-on $node tc qdisc delete dev eth0 root
+	must lab-on $node tc qdisc delete dev eth0 root
 done

@@ -3,6 +3,7 @@
 #
 # scripts/lab itself. Every guest test relies on it to notice a failure.
 #
+# host: it starts the lab itself
 # full: it boots four clusters
 # timeout: 900
 # shellcheck source=tests/support/check.sh

@@ -3,6 +3,7 @@
 #
 # A guest with the module runs Debian's programs on this machine, which has none.
 #
+# host: it starts the lab itself
 # timeout: 900
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"

@@ -6,6 +6,7 @@
 # They need their own compiler, so this uses a chroot.
 # SUITES='trixie trixie-backports' names a release, and the suite that adds to it.
 #
+# host: it loads nothing
 # full: it downloads a system
 # timeout: 3600
 # shellcheck source=tests/support/check.sh

@@ -14,7 +14,7 @@
 readonly MIB=256 MEMLOCK=$((8 << 20))
 
 devices_seen_by() {
-	lab-as "$1" clinfo -l | grep -c 'Device #'
+	must lab-as "$1" clinfo -l | grep -c 'Device #'
 }
 
 device=/dev/snucl/by-node/node1/cpu0

@@ -45,10 +45,10 @@ all=$(nproc)
 
 as_user 'printf "node0 slots=1\r\nNODE1\r\nthird\r\nnode1\r\n" >hosts; printf "Host third\nHostName node2\n" >.ssh/config'
 check_equal "ssh: this host, another and an alias give their devices" "node0:$all node1:$all third:$all" \
-	"$(as_user "$RUN --hostfile hosts $DEVICES" | xargs)"
+	"$(must as_user "$RUN --hostfile hosts $DEVICES" | xargs)"
 check "workers exchange a buffer, the local one included" as_user "$RUN --hostfile hosts mover 4"
 check_equal "the original's form takes the first hosts" "node0:$all node1:$all" \
-	"$(as_user "SNUCL_HOSTFILE=hosts $RUN 2 $DEVICES" | xargs)"
+	"$(must as_user "SNUCL_HOSTFILE=hosts $RUN 2 $DEVICES" | xargs)"
 check "nothing is left" nothing_left
 
 hold "$RUN --hostfile hosts holder third"
@@ -65,12 +65,12 @@ check_fails "a refused login is an error, not a prompt" 'Permission denied' as_u
 
 start_slurm || { fail "Slurm starts" "$(tail "$ROOT"/var/log/slurm/*)" && exit; }
 check_equal "Slurm: exactly the allocated nodes and cores" 'node1:1 node2:1' \
-	"$(as_user "salloc -Q -w node1,node2 -N 2 $RUN $DEVICES" | xargs)"
+	"$(must as_user "salloc -Q -w node1,node2 -N 2 $RUN $DEVICES" | xargs)"
 check_equal "all of a node's cores, whatever the tasks" "node0:$all node1:$all node2:$all" \
-	"$(as_user "salloc -Q -N 3 --ntasks-per-node $all $RUN $DEVICES" | xargs)"
-check_equal "N takes the first nodes" "node0:1 node1:1" "$(as_user "salloc -Q -N 3 $RUN 2 $DEVICES" | xargs)"
+	"$(must as_user "salloc -Q -N 3 --ntasks-per-node $all $RUN $DEVICES" | xargs)"
+check_equal "N takes the first nodes" "node0:1 node1:1" "$(must as_user "salloc -Q -N 3 $RUN 2 $DEVICES" | xargs)"
 check_equal "it works from within a step" "node0:$all node1:$all" \
-	"$(as_user "salloc -Q -N 2 --exclusive srun -N 1 -n 1 -c 1 --cpu-bind=threads env SLURM_JOB_NUM_NODES=2 $RUN $DEVICES" | xargs)"
+	"$(must as_user "salloc -Q -N 2 --exclusive srun -N 1 -n 1 -c 1 --cpu-bind=threads env SLURM_JOB_NUM_NODES=2 $RUN $DEVICES" | xargs)"
 check "a batch job spans its nodes" as_user "sbatch -Q -W -N 2 --wrap '$RUN mover 4'"
 check_fails "too many nodes are an error" '3 nodes are wanted, but the allocation has 2' \
 	as_user "salloc -Q -N 2 $RUN 3 true"

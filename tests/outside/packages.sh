@@ -17,10 +17,10 @@ check "make deb builds" make -s -C "$TOP" O="$O" deb
 boot_master
 give node0 /srv "$O"/deb/snucl{,-dkms,-dev}_*.deb
 check "the three packages install" on node0 'apt-get -y --no-install-recommends install /srv/*.deb'
-check_match "DKMS has built the module" '^snucl/.*: installed' "$(on node0 'dkms status')"
+check_match "DKMS has built the module" '^snucl/.*: installed' "$(must on node0 'dkms status')"
 check "pkg-config finds snucl" on node0 'pkg-config --exists snucl'
 check_equal "the unit is enabled" enabled "$(on node0 'systemctl is-enabled snucld')"
-check_equal "and systemd finds no fault in it" '' "$(on node0 'systemd-analyze verify snucld.service 2>&1')"
+check_equal "and systemd finds no fault in it" '' "$(must on node0 'systemd-analyze verify snucld.service 2>&1')"
 
 clone_master
 check_without_cluster

@@ -30,4 +30,4 @@ check_cluster
 # shellcheck disable=SC2016
 check "DKMS removes it" on node0 'dkms remove "snucl/$(pkg-config --modversion snucl)" --all'
 check "make uninstall" on node0 'make -s -C /srv/away uninstall'
-check_equal "leaves no file" '' "$(on node0 'find /usr/local /etc/OpenCL -path "*snucl*"')"
+check_equal "leaves no file" '' "$(must on node0 'find /usr/local /etc/OpenCL -path "*snucl*"')"

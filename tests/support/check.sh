@@ -15,7 +15,11 @@ check_failures=0
 check_cleanups=()
 
 pass() {
-	printf 'ok - %s\n' "$1"
+	if [[ -s $SCRATCH/check.broken ]]; then
+		fail "$1"
+	else
+		printf 'ok - %s\n' "$1"
+	fi
 }
 
 # fail DESCRIPTION [DETAIL]...
@@ -23,7 +27,21 @@ fail() {
 	printf 'not ok - %s\n' "$1"
 	shift
 	(($# == 0)) || printf '%s\n' "$@" | sed 's/^/#   /'
+	if [[ -s $SCRATCH/check.broken ]]; then
+		sed 's/^/#   /' "$SCRATCH/check.broken"
+		rm "$SCRATCH/check.broken"
+	fi
 	check_failures=$((check_failures + 1))
+}
+
+# must COMMAND...: if it fails, so does the next check. This holds where the shell
+# drops a status: inside "$(...)", in a pipeline, and in a step between checks.
+must() {
+	local check_status=0
+
+	"$@" || check_status=$?
+	((check_status == 0)) || echo "status $check_status from: $*" >>"$SCRATCH/check.broken"
+	return "$check_status"
 }
 
 # skip DESCRIPTION REASON
@@ -32,15 +50,21 @@ skip() {
 }
 
 # check DESCRIPTION COMMAND...: passes if the command succeeds, and shows its
-# output if not. As in any condition, `set -e` does not apply inside it.
+# output if not. As in any condition, `set -e` does not apply inside it. Of a
+# cmocka program, some case must run, and those that it skips are passed on.
 check() {
 	local check_description=$1 check_status=0
 	shift
 	"$@" >"$SCRATCH/check.out" 2>&1 || check_status=$?
-	if ((check_status == 0)); then
-		pass "$check_description"
-	else
+	if ((check_status != 0)); then
 		fail "$check_description" "status $check_status from: $*" "$(<"$SCRATCH/check.out")"
+	elif ! grep -qaE '^1\.\.[0-9]+$' "$SCRATCH/check.out"; then
+		pass "$check_description"
+	elif grep -qaE '^(not )?ok [0-9]' "$SCRATCH/check.out"; then
+		! grep -qaE '^ok [0-9]+ - ' "$SCRATCH/check.out" || pass "$check_description"
+		sed -n -E 's/^(not )?ok [0-9]+ # SKIP /skip - /p' "$SCRATCH/check.out"
+	else
+		fail "$check_description" "no case ran in: $*"
 	fi
 }
 
@@ -93,6 +117,7 @@ at_exit() {
 check_conclude() {
 	local status=$? cleanup
 
+	[[ ! -s $SCRATCH/check.broken ]] || fail "the steps after the last check succeed"
 	for cleanup in "${check_cleanups[@]}"; do
 		"$cleanup" || true
 	done

@@ -20,7 +20,7 @@ on_device() {
 check_clinfo() {
 	local output
 
-	output=$("${LAUNCHER[@]}" clinfo -l 2>&1)
+	output=$(must "${LAUNCHER[@]}" clinfo -l 2>&1)
 	check_equal "clinfo lists only the SnuCL platform" 'Platform #0: SnuCL' "$(grep Platform <<<"$output")"
 	check_equal "clinfo lists $2 devices" "$2" "$(grep -c 'Device #' <<<"$output")"
 
@@ -30,10 +30,13 @@ check_clinfo() {
 	check_equal "none of clinfo's queries fails" '' "$(grep -E '<.*(error|mismatch).*>' <<<"$output")"
 }
 
-# It exits with 0 whatever happens.
+# It exits with 0 after an error too.
 check_clpeak() {
-	check_match "clpeak measures launches on $1" 'Kernel launch latency : [0-9]+\.[0-9]+ us' \
-		"$(on_device "$1" clpeak --kernel-latency)"
+	local output
+
+	output=$(on_device "$1" clpeak --kernel-latency)
+	check_match "clpeak measures launches on $1" 'Kernel launch latency : [0-9]+\.[0-9]+ us' "$output"
+	check_match "clpeak exits cleanly" '^status 0$' "$output"
 }
 
 check_pyopencl() {

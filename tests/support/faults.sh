@@ -65,12 +65,17 @@ must_go_on() {
 }
 
 is_whole() {
-	[[ $("${AS_USER[@]}" snuclctl --json | jq -c '[.nodes[] | .node + "/" + .devices[].device]') == \
-		'["node0/cpu0","node1/cpu0"]' ]]
+	local status
+
+	status=$("${AS_USER[@]}" snuclctl --json) || return
+	[[ $(jq -c '[.nodes[] | .node + "/" + .devices[].device]' <<<"$status") == '["node0/cpu0","node1/cpu0"]' ]]
 }
 
 has_no_jobs() {
-	[[ $("${AS_USER[@]}" snuclctl jobs --json | jq -c .) == '{"jobs":[],"unanswered":[]}' ]]
+	local jobs
+
+	jobs=$("${AS_USER[@]}" snuclctl jobs --json) || return
+	[[ $(jq -c . <<<"$jobs") == '{"jobs":[],"unanswered":[]}' ]]
 }
 
 recovers() {
@@ -80,7 +85,7 @@ recovers() {
 
 # worker_of NAME: its worker on node1.
 worker_of() {
-	"${AS_USER[@]}" snuclctl jobs --json |
+	must "${AS_USER[@]}" snuclctl jobs --json |
 		jq ".jobs[] | select(.pid == ${subject_of[$1]}).workers[] | select(.node == \"node1\").pid"
 }
 

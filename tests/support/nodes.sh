@@ -11,7 +11,7 @@ NODES=''
 TIMEOUT=60
 
 chmod 711 "$SCRATCH"
-snuclctl keygen "$SCRATCH/key"
+must snuclctl keygen "$SCRATCH/key"
 
 # spawn NAME COMMAND...: in the background, with its output in NAME.log.
 spawn() {
@@ -64,7 +64,9 @@ on() {
 
 # shows NAME PATTERN: some line of snuclctl on that node matches.
 shows() {
-	on "$1" snuclctl 2>/dev/null | grep -qE "$2"
+	local output
+
+	output=$(on "$1" snuclctl 2>/dev/null) && grep -qE "$2" <<<"$output"
 }
 
 # logged NAME PATTERN
@@ -97,5 +99,7 @@ is_gone() {
 
 # holds NAME COMMAND FILTER: jq's filter is true of that command's JSON on that node.
 holds() {
-	[[ $(on "$1" snuclctl "$2" --json 2>/dev/null | jq "$3") == true ]]
+	local output
+
+	output=$(on "$1" snuclctl "$2" --json 2>/dev/null) && [[ $(jq "$3" <<<"$output") == true ]]
 }

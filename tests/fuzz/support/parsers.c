@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* parsers --TARGET CORPUS [LIBFUZZER'S OPTION]...: puts seeds into the folder, and fuzzes. */
+/*
+ * parsers --TARGET CORPUS [LIBFUZZER'S OPTION]...: puts seeds into the folder, and fuzzes.
+ * With no arguments it lists its targets.
+ */
 #include <err.h>
 #include <limits.h>
 #include <stdio.h>
@@ -42,7 +45,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	if (!target) {
 		for (size_t i = 0; targets[i]; i++)
 			puts(targets[i]->name);
-		exit(2);
+		exit(*argc == 1 ? 0 : 2);
 	}
 	plant_seeds((*argv)[2]);
 	return atexit(report);

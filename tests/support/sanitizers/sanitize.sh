@@ -2,12 +2,10 @@
 # shellcheck shell=bash
 #
 # Runs the host's tests on a sanitized build. Include this after check.sh.
-# SANITIZE_ONLY replaces the filters that choose the tests.
+# SANITIZE_ONLY holds filters that choose among them.
 
-# The first replaces the functions of libc that sanitizers watch. The others run programs that
-# have no sanitizer.
-readonly LEFT_OUT='api/counts api/settings cluster/cross cluster/install'
 readonly REPORTS=$SCRATCH/reports
+readonly RUNNER=("$TOP/scripts/test" --no-build "${TEST_SCOPE:---full}")
 
 # Every process writes a file of its own, since a worker's standard error may lead anywhere, and
 # nobody sees its status. Root's workers run as another user.
@@ -33,7 +31,8 @@ is_drivers_leak() {
 judge() {
 	local report kept=$O/reports/${1//\//_} found=() crashes=0
 
-	check "$1 passes" "$TOP/scripts/test" --no-build --full "$1"
+	check "$1 passes" "${RUNNER[@]}" "$1\$"
+	sed -n -E "s,^ +\| (skip - |(not )?ok [0-9]+ # SKIP ),skip - $1: ,p" "$SCRATCH/check.out"
 	rm -rf "$kept"
 	for report in "$REPORTS"/*; do
 		[[ -e $report ]] || continue
@@ -54,18 +53,39 @@ judge() {
 	[[ $1 != api/loss ]] || check "the reports of its crashed workers arrive" test "$crashes" -gt 0
 }
 
+# Prints why test $1 cannot run under a sanitizer. Any other test does.
+obstacle() {
+	case $1 in
+	api/counts) echo "it replaces the functions of libc that sanitizers watch" ;;
+	api/settings | cluster/cross | cluster/install | outside/*) echo "it runs programs that have no sanitizer" ;;
+	kernel/* | *' '*) echo "it needs the module" ;;
+	esac
+}
+
 # sanitize FOLDER SANITIZERS
 sanitize() {
-	local name filters
+	local listing names name filters reason
 
-	read -ra filters <<<"${SANITIZE_ONLY:-unit/ api/ cluster/ fuzz/handlers}"
+	read -ra filters <<<"${SANITIZE_ONLY-}"
 	O=$O/$1
 	PATH=$O/bin:$PATH
 	make -s -C "$TOP" -j"$(nproc)" O="$O" CC=clang-15 SANITIZE="$2" tests || exit
 	collect_reports
 	export FUZZ_ROUNDS=${FUZZ_ROUNDS:-300}
-	for name in $("$TOP/scripts/test" --no-build --full --list "${filters[@]}"); do
-		[[ " $LEFT_OUT " != *" $name "* ]] || continue
-		judge "$name"
+	listing=$(must "${RUNNER[@]}" --list "${filters[@]}")
+	check_match "the tests are listed" . "$listing"
+	[[ $listing ]] || return
+	mapfile -t names <<<"$listing"
+	for name in "${names[@]}"; do
+		case $name in
+		# These bring their own sanitizers, or run nothing that is compiled.
+		fuzz/asan | fuzz/tsan | fuzz/parsers | unit/scripts/*) continue ;;
+		esac
+		reason=$(obstacle "$name")
+		if [[ $reason ]]; then
+			skip "$name with $2" "$reason"
+		else
+			judge "$name"
+		fi
 	done
 }

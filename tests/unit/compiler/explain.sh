@@ -38,7 +38,7 @@ kernel k
   picture: read
     whole buffer read: it is an image
 END
-)" "$(snuclc --explain source/k.cl -D SHIFT=1 2>&1)"
+)" "$(must snuclc --explain source/k.cl -D SHIFT=1 2>&1)"
 
 printf '\n#if __AVX2__\nconstant int wide = 1;\n#endif\n' >vendor.cl
 check_fails "a macro of the driver's is named" 'vendor.cl:2:.*depends on __AVX2__' \
@@ -63,8 +63,8 @@ check_equal "wrong usage has status 2" 2 $?
 	echo 'kernel void k(global int *a) { f40(a); }'
 } >doubling.cl
 check_match "calls that double 40 times are not inlined" 'too large to follow' \
-	"$(snuclc --explain doubling.cl 2>&1)"
+	"$(must snuclc --explain doubling.cl 2>&1)"
 
 echo "kernel void k($(printf 'global int *a%d, ' {1..63}) int n) { *a62 = *a63; }" >many.cl
 check_equal "only buffers beyond the limit fall back" 1 \
-	"$(snuclc --explain many.cl | grep -c 'more than 62 buffers')"
+	"$(must snuclc --explain many.cl | grep -c 'more than 62 buffers')"

@@ -273,8 +273,8 @@ static void parts_of_a_launch_keep_apart(void **state)
 	static const char *const bodies[] = {
 		"for (int k = i; k < 100; k += get_global_size(0)) a[k] = 0;",
 		"for (int k = 0; k < 5; k++) a[k * 32 + i] = 0;",
-		"for (int k = get_local_id(0); k < n; k += get_local_size(0))"
-		" a[get_group_id(0) * n + k] = 0;",
+		("for (int k = get_local_id(0); k < n; k += get_local_size(0))"
+		 " a[get_group_id(0) * n + k] = 0;"),
 	};
 	static const char *const expected[][ARRAY_SIZE(bodies)] = {
 		{ "writes 0..64 x3/128 writes 384..400", "overwrites 0..64 x5/128",

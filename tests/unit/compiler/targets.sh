@@ -26,7 +26,7 @@ ptx() {
 	snuclc --emit ptx --libdevice '' -o - -cl-std=CL2.0 "$@" 2>&1
 }
 
-code=$(ptx k.cl other.cl -D ORDER=memory_order_relaxed)
+code=$(must ptx k.cl other.cl -D ORDER=memory_order_relaxed)
 while read -r pattern description; do
 	check_match "PTX: $description" "$pattern" "$code"
 done <<'END'
@@ -42,8 +42,8 @@ div\.full\.f32 OpenCL's division
 END
 check_equal "PTX: no call or fence is left" "" "$(grep -E '\.extern|call|membar' <<<"$code")"
 
-snuclc --emit spirv -o k.spv -cl-std=CL2.0 -DORDER=memory_order_release k.cl
-code=$(ptx k.spv other.cl -cl-fp32-correctly-rounded-divide-sqrt)
+must snuclc --emit spirv -o k.spv -cl-std=CL2.0 -DORDER=memory_order_release k.cl
+code=$(must ptx k.spv other.cl -cl-fp32-correctly-rounded-divide-sqrt)
 check_match "SPIR-V links with source, and keeps its memory order" 'membar\.gl' "$code"
 check_match "division can be exact" 'div\.rn\.f32' "$code"
 check_fails "a missing function is named" 'lacks: scaled$' ptx k.spv
@@ -51,7 +51,7 @@ echo 'kernel void k(write_only image2d_t i) { write_imagef(i, 0, 0); printf("%d"
 check_fails "so are built-ins that a target lacks" 'lacks: write_imagef, printf' ptx lacks.cl
 
 echo 'kernel void k(global float *a, local float *b, int n) { while (n--) *a += b[n]; }' >loop.cl
-code=$(ptx loop.cl)
+code=$(must ptx loop.cl)
 check "PTX: a loop is unrolled" test "$(grep -c ld.shared <<<"$code")" -gt 3
 check_equal "PTX: and its sum stays in a register" 1 "$(grep -c st.global <<<"$code")"
 
@@ -59,7 +59,7 @@ echo 'kernel void twice(global float *a) { a[get_global_id(0)] = sin(*a); }' >pl
 if [[ -x /usr/bin/ld.lld-15 ]] && compgen -G '/usr/lib/*/amdgcn/bitcode' >/dev/null; then
 	check "AMD: it compiles" snuclc --emit gfx90a -o amd.co plain.cl
 	check_match "AMD: a code object with the kernel" 'Machine: *AMD GPU.* twice\.kd' \
-		"$(readelf -hsW amd.co | tr '\n' ' ')"
+		"$(must readelf -hsW amd.co | tr '\n' ' ')"
 	check "AMD: a file for two processors" snuclc --target gfx906,gfx90a -o amd.bin plain.cl
 else
 	skip "AMD's code objects" "lld-15 or rocm-device-libs is not installed"
@@ -67,9 +67,9 @@ fi
 check_fails "AMD takes no SPIR-V" 'no SPIR-V' snuclc --target gfx90a -o out k.spv
 
 echo 'template <int N> int f() { return N; } kernel void k(global int *a) { *a = f<7>(); }' >k.clcpp
-check_match "C++ is known by its file name" 'mov.*, 7;' "$(snuclc --emit ptx -o - k.clcpp 2>&1)"
-check_match "source comes through a pipe" 'entry twice' "$(snuclc --emit ptx -o- <(cat plain.cl) 2>&1)"
-check_match "or the standard input" 'entry twice' "$(snuclc --emit ptx -o - - <plain.cl 2>&1)"
+check_match "C++ is known by its file name" 'mov.*, 7;' "$(must snuclc --emit ptx -o - k.clcpp 2>&1)"
+check_match "source comes through a pipe" 'entry twice' "$(must snuclc --emit ptx -o- <(cat plain.cl) 2>&1)"
+check_match "or the standard input" 'entry twice' "$(must snuclc --emit ptx -o - - <plain.cl 2>&1)"
 echo 'kernel void k(void) { int idle; }' >warns.cl
 check_fails "clang's warnings and options" "warns.cl:1:27: error: unused variable 'idle'" \
 	snuclc -Wall -Werror -o out warns.cl
