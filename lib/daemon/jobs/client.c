@@ -10,7 +10,7 @@
 #include "daemon/daemon.h"
 #include "daemon/jobs/dial.h"
 #include "daemon/peers/events.h"
-#include "daemon/admin/inquiry.h"
+#include "daemon/admin/courier.h"
 #include "daemon/listener.h"
 #include "daemon/module.h"
 
@@ -237,7 +237,7 @@ static void give_order(struct client *client, const char *target, struct order *
 
 	order->text[sizeof(order->text) - 1] = '\0';
 	text_make_plain(order->text);
-	error = inquiry_start(order, target, client->uid, answer_order, client->id, &reason);
+	error = courier_start(order, target, client->uid, answer_order, client->id, &reason);
 	if (error)
 		refuse(client, 0, -error, reason.text);
 }

@@ -8,7 +8,7 @@
 #include "daemon/jobs/channel.h"
 #include "daemon/daemon.h"
 #include "daemon/jobs/dial.h"
-#include "daemon/admin/inquiry.h"
+#include "daemon/admin/courier.h"
 #include "daemon/module.h"
 #include "daemon/peers/node.h"
 #include "daemon/peers/visitor.h"
@@ -266,7 +266,7 @@ static void forget_link(struct node *node, enum node_state state, const char *ca
 	node->welcomed = false;
 
 	dial_node_failed(node);
-	inquiries_node_failed(node);
+	couriers_node_failed(node);
 	leases_abort(node);
 	/* Some are counted under devices that stay. */
 	module_hang_up(node->terms.link, 0);
@@ -341,7 +341,7 @@ static void link_message(struct conn *link, const struct wire_message *message)
 	}
 	if ((message->type == WIRE_USAGE || message->type == WIRE_OUTCOME) &&
 	    node->state == NODE_UP) {
-		inquiry_answered(node, message);
+		courier_answered(node, message);
 		return;
 	}
 	if (message->type == WIRE_WELCOME && !node->welcomed && !node->survey) {

@@ -25,7 +25,7 @@ struct stranger {
 
 struct answer {
 	struct conn *conn;
-	uint64_t inquiry;
+	uint64_t order_id;
 };
 
 static struct listener listeners[CONFIG_MAX_LISTEN];
@@ -59,15 +59,15 @@ static void send_usage(struct usage_sink *sink, const struct usage *usage)
 	struct answer *answer = sink->context;
 
 	conn_send(answer->conn, &(struct wire_message){ .type = WIRE_USAGE,
-							.inquiry = answer->inquiry,
+							.order_id = answer->order_id,
 							.usage = *usage });
 }
 
 /* The visitor's daemon has checked that its user may give this order. */
 static void obey(struct conn *conn, const struct wire_message *message)
 {
-	struct wire_message outcome = { .type = WIRE_OUTCOME, .inquiry = message->inquiry };
-	struct usage_sink sink = { send_usage, &(struct answer){ conn, message->inquiry }, 0 };
+	struct wire_message outcome = { .type = WIRE_OUTCOME, .order_id = message->order_id };
+	struct usage_sink sink = { send_usage, &(struct answer){ conn, message->order_id }, 0 };
 
 	outcome.error = -order_execute(&message->order, &sink, &outcome.reason);
 	conn_send(conn, &outcome);

@@ -242,15 +242,15 @@ static void code_body(struct codec *codec, struct wire_message *message)
 		code_condition(codec, &message->condition);
 		break;
 	case WIRE_ORDER:
-		message->inquiry = code_u64(codec, message->inquiry);
+		message->order_id = code_u64(codec, message->order_id);
 		code_order(codec, &message->order);
 		break;
 	case WIRE_USAGE:
-		message->inquiry = code_u64(codec, message->inquiry);
+		message->order_id = code_u64(codec, message->order_id);
 		code_usage(codec, &message->usage);
 		break;
 	case WIRE_OUTCOME:
-		message->inquiry = code_u64(codec, message->inquiry);
+		message->order_id = code_u64(codec, message->order_id);
 		code_error(codec, message);
 		break;
 	case WIRE_HANG_UP:

@@ -114,7 +114,7 @@ struct wire_open {
 struct wire_message {
 	enum wire_type type;
 	/* ORDER, USAGE, OUTCOME: 64 bits, chosen by the sender of the order. */
-	uint64_t inquiry;
+	uint64_t order_id;
 	union {
 		struct wire_hello hello;
 		struct wire_welcome welcome;

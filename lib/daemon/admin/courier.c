@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
-#include "daemon/admin/inquiry.h"
+#include "daemon/admin/courier.h"
 
-#define MAX_INQUIRIES_PER_USER 16
+#define MAX_COURIERS_PER_USER 16
 
-struct inquiry {
+struct courier {
 	struct list link;
 	uint64_t id;
 	uid_t caller;
-	inquiry_done_fn *done;
+	courier_done_fn *done;
 	uint64_t cookie;
 	struct timer deadline;
 	int file;
@@ -26,34 +26,34 @@ struct inquiry {
 	} nodes[CONFIG_MAX_NODES];
 };
 
-static struct list inquiries = LIST_INIT(inquiries);
+static struct list couriers = LIST_INIT(couriers);
 
-static void let_go(struct inquiry *inquiry)
+static void let_go(struct courier *courier)
 {
-	if (--inquiry->holds)
+	if (--courier->holds)
 		return;
-	list_remove(&inquiry->link);
-	timer_stop(&inquiry->deadline);
-	inquiry->done(inquiry->cookie, inquiry->file);
-	close(inquiry->file);
-	free(inquiry);
+	list_remove(&courier->link);
+	timer_stop(&courier->deadline);
+	courier->done(courier->cookie, courier->file);
+	close(courier->file);
+	free(courier);
 }
 
-static void record(struct inquiry *inquiry, const struct node *node, struct order_entry *entry)
+static void record(struct courier *courier, const struct node *node, struct order_entry *entry)
 {
 	text_copy(entry->node, sizeof(entry->node), node->config->name);
-	if (write(inquiry->file, entry, sizeof(*entry)) != sizeof(*entry))
+	if (write(courier->file, entry, sizeof(*entry)) != sizeof(*entry))
 		log_error("an answer to snuclctl is cut short: %s", strerror(errno));
 }
 
-/* The caller holds @inquiry. */
-static void conclude(struct inquiry *inquiry, const struct node *node, int error, const char *why)
+/* The caller holds @courier. */
+static void conclude(struct courier *courier, const struct node *node, int error, const char *why)
 {
 	struct order_entry entry = { .error = error };
 
 	text_copy(entry.reason.text, sizeof(entry.reason.text), why);
-	record(inquiry, node, &entry);
-	inquiry->nodes[node_rank(node)].awaited = false;
+	record(courier, node, &entry);
+	courier->nodes[node_rank(node)].awaited = false;
 }
 
 static void take_own_usage(struct usage_sink *sink, const struct usage *usage)
@@ -61,41 +61,41 @@ static void take_own_usage(struct usage_sink *sink, const struct usage *usage)
 	record(sink->context, node_self(), &(struct order_entry){ .usage = *usage });
 }
 
-static void ask(struct inquiry *inquiry, struct node *node, const struct order *order)
+static void ask(struct courier *courier, struct node *node, const struct order *order)
 {
 	if (node == node_self()) {
-		struct usage_sink sink = { .accept = take_own_usage, .context = inquiry };
+		struct usage_sink sink = { .accept = take_own_usage, .context = courier };
 		struct reason reason;
 		int error = order_execute(order, &sink, &reason);
 
-		conclude(inquiry, node, -error, reason.text);
+		conclude(courier, node, -error, reason.text);
 	} else if (node->state == NODE_UP) {
 		conn_send(node->link, &(struct wire_message){ .type = WIRE_ORDER,
-							      .inquiry = inquiry->id,
+							      .order_id = courier->id,
 							      .order = *order });
-		inquiry->nodes[node_rank(node)].awaited = true;
-		inquiry->holds++;
+		courier->nodes[node_rank(node)].awaited = true;
+		courier->holds++;
 	} else {
-		conclude(inquiry, node, EHOSTDOWN,
+		conclude(courier, node, EHOSTDOWN,
 			 node->reason.text[0] ? node->reason.text : "there is no link to it yet");
 	}
 }
 
-static void inquiry_expired(struct timer *timer)
+static void courier_expired(struct timer *timer)
 {
-	struct inquiry *inquiry = container_of(timer, struct inquiry, deadline);
+	struct courier *courier = container_of(timer, struct courier, deadline);
 
 	for (unsigned int rank = 0; node_at(rank); rank++)
-		if (inquiry->nodes[rank].awaited)
-			conclude(inquiry, node_at(rank), ETIMEDOUT, "no answer in time");
-	inquiry->holds = 1;
-	let_go(inquiry);
+		if (courier->nodes[rank].awaited)
+			conclude(courier, node_at(rank), ETIMEDOUT, "no answer in time");
+	courier->holds = 1;
+	let_go(courier);
 }
 
 static int admit(const struct order *order, uid_t caller, struct reason *reason)
 {
 	bool administrator = !caller || caller == geteuid();
-	struct inquiry *inquiry;
+	struct courier *courier;
 	unsigned int count = 0;
 
 	if (order->verb < ORDER_REPORT || order->verb > ORDER_RELOAD)
@@ -104,21 +104,21 @@ static int admit(const struct order *order, uid_t caller, struct reason *reason)
 		return explain(reason, EPERM, "only root may kill another user's job");
 	if (order->verb > ORDER_KILL && !administrator)
 		return explain(reason, EPERM, "only root may drain, resume or reload a node");
-	list_for_each(inquiry, &inquiries, link)
-		count += inquiry->caller == caller;
-	if (count >= MAX_INQUIRIES_PER_USER)
+	list_for_each(courier, &couriers, link)
+		count += courier->caller == caller;
+	if (count >= MAX_COURIERS_PER_USER)
 		return explain(reason, EBUSY, "this user has %d orders under way already",
-			       MAX_INQUIRIES_PER_USER);
+			       MAX_COURIERS_PER_USER);
 	return 0;
 }
 
-int inquiry_start(const struct order *order, const char *target, uid_t caller,
-		  inquiry_done_fn *done, uint64_t cookie, struct reason *reason)
+int courier_start(const struct order *order, const char *target, uid_t caller,
+		  courier_done_fn *done, uint64_t cookie, struct reason *reason)
 {
 	static uint64_t last_id;
 	struct node *only = node_find(target), *node;
 	int error = admit(order, caller, reason), file;
-	struct inquiry *inquiry;
+	struct courier *courier;
 
 	if (error)
 		return error;
@@ -127,8 +127,8 @@ int inquiry_start(const struct order *order, const char *target, uid_t caller,
 	file = memfd_create("snucl-answer", MFD_CLOEXEC);
 	if (file < 0)
 		return explain(reason, errno, "snucld cannot answer: %s", strerror(errno));
-	inquiry = must(malloc(sizeof(*inquiry)));
-	*inquiry = (struct inquiry){
+	courier = must(malloc(sizeof(*courier)));
+	*courier = (struct courier){
 		.id = ++last_id,
 		.caller = caller,
 		.done = done,
@@ -136,50 +136,50 @@ int inquiry_start(const struct order *order, const char *target, uid_t caller,
 		.file = file,
 		.holds = 1,
 	};
-	list_append(&inquiries, &inquiry->link);
-	timer_init(&inquiry->deadline, inquiry_expired);
-	timer_start(&inquiry->deadline, this_node->config->timeout * 1000);
+	list_append(&couriers, &courier->link);
+	timer_init(&courier->deadline, courier_expired);
+	timer_start(&courier->deadline, this_node->config->timeout * 1000);
 
 	/* This node is first, since a reload changes which the others are. */
 	if (!only || only == node_self())
-		ask(inquiry, node_self(), order);
+		ask(courier, node_self(), order);
 	for (unsigned int rank = 0; (node = node_at(rank)); rank++) {
 		bool just_added = order->verb == ORDER_RELOAD && node->state == NODE_IDLE;
 
 		if (node != node_self() && !node->removed && (only ? node == only : !just_added))
-			ask(inquiry, node, order);
+			ask(courier, node, order);
 	}
-	let_go(inquiry);
+	let_go(courier);
 	return 0;
 }
 
-void inquiry_answered(struct node *node, const struct wire_message *message)
+void courier_answered(struct node *node, const struct wire_message *message)
 {
 	unsigned int rank = node_rank(node);
-	struct inquiry *inquiry;
+	struct courier *courier;
 
-	list_for_each(inquiry, &inquiries, link) {
-		if (inquiry->id != message->inquiry || !inquiry->nodes[rank].awaited)
+	list_for_each(courier, &couriers, link) {
+		if (courier->id != message->order_id || !courier->nodes[rank].awaited)
 			continue;
 		if (message->type == WIRE_OUTCOME) {
-			conclude(inquiry, node, (int)message->error, message->reason.text);
-			let_go(inquiry);
-		} else if (inquiry->nodes[rank].usages < ORDER_MAX_USAGES) {
-			inquiry->nodes[rank].usages++;
-			record(inquiry, node, &(struct order_entry){ .usage = message->usage });
+			conclude(courier, node, (int)message->error, message->reason.text);
+			let_go(courier);
+		} else if (courier->nodes[rank].usages < ORDER_MAX_USAGES) {
+			courier->nodes[rank].usages++;
+			record(courier, node, &(struct order_entry){ .usage = message->usage });
 		}
 		return;
 	}
 }
 
-void inquiries_node_failed(struct node *node)
+void couriers_node_failed(struct node *node)
 {
-	struct inquiry *inquiry;
+	struct courier *courier;
 
-	list_for_each(inquiry, &inquiries, link) {
-		if (!inquiry->nodes[node_rank(node)].awaited)
+	list_for_each(courier, &couriers, link) {
+		if (!courier->nodes[node_rank(node)].awaited)
 			continue;
-		conclude(inquiry, node, EHOSTDOWN, node->reason.text);
-		let_go(inquiry);
+		conclude(courier, node, EHOSTDOWN, node->reason.text);
+		let_go(courier);
 	}
 }
