@@ -27,6 +27,11 @@ is_drivers_leak() {
 		grep -q '#1 .*/libpocl' "$1"
 }
 
+# The leak check runs in a tracer of its own, which says this if the process is killed under it.
+is_killed_check() {
+	[[ -s $1 ]] && ! grep -qvE '^==.*==Unable to get registers from thread [0-9]+\.$' "$1"
+}
+
 # judge TEST
 judge() {
 	local report kept=$O/reports/${1//\//_} found=() crashes=0
@@ -38,7 +43,7 @@ judge() {
 		[[ -e $report ]] || continue
 		if [[ $(sort -u "$report") == 'SUMMARY: a kernel crashed' ]]; then
 			crashes=$((crashes + 1))
-		elif ! is_drivers_leak "$report"; then
+		elif ! is_drivers_leak "$report" && ! is_killed_check "$report"; then
 			install -D -m 644 -t "$kept" "$report"
 			found+=("$kept/${report##*/}")
 		fi
