@@ -8,8 +8,6 @@ ifdef SANITIZE
 HOOKED := $(addprefix $(O)/bin/,snucl-worker snucld snuclrun) $(O)/tests/fuzz/support/handlers-worker
 
 override CFLAGS += -O1 -fno-omit-frame-pointer -fsanitize=$(SANITIZE) -fno-sanitize-recover=undefined
-# Unlike gcc, clang does not take { NULL } for "all zero".
-override CFLAGS += -Wno-missing-field-initializers
 override CPPFLAGS += -DSCRATCH_BLOCK_SIZE=0 -DSNUCL_ASSERTIONS
 # The sanitizer's run time is in the program, and a library finds it there.
 ICD_LDFLAGS := $(filter-out %defs,$(ICD_LDFLAGS))
