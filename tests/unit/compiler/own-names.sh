@@ -15,7 +15,7 @@ write_program() {
 
 while IFS='|' read -r description declaration index expected; do
 	write_program "$declaration" "$index"
-	check_match "$description" "$expected" "$(snuclc --explain k.cl -D width=3 2>&1 | tr '\n' ' ')"
+	check_match "$description" "$expected" "$(must snuclc --explain k.cl -D width=3 2>&1 | tr '\n' ' ')"
 done <<'END'
 an overload that takes every call|int mix(int x, int y) { return x + y; }|mix(n, 2)|at n \+ 2 kernel
 one that can take none|OVERLOAD int min(int x, int y, int z) { return x; }|min(n, min(3, n, n))|at min\(n, 3\) kernel
@@ -36,7 +36,7 @@ END
 
 write_program 'int mix(int x, int y) { return x + y; }' 'mix(n, 2)'
 for version in 1.1 2.0 3.0; do
-	check_match "OpenCL C $version" 'at n \+ 2$' "$(snuclc --explain k.cl -cl-std=CL$version 2>&1)"
+	check_match "OpenCL C $version" 'at n \+ 2$' "$(must snuclc --explain k.cl -cl-std=CL$version 2>&1)"
 done
 
 mkdir folder
@@ -46,7 +46,7 @@ cp folder/k.cl folder/k.clcpp
 for words in folder/k.cl 'folder/k.cl -cl-std=CL3.0' folder/k.clcpp; do
 	# shellcheck disable=SC2086
 	check_match "$words: an overload in a header leaves the built-in" 'atom\.global\.add\.u32.*, 9;' \
-		"$(snuclc --emit ptx -Wall -Werror -o - $words 2>&1)"
+		"$(must snuclc --emit ptx -Wall -Werror -o - $words 2>&1)"
 done
 
 echo '__attribute__((overloadable)) int min(long x, int y) { return 1234; }' >defines.cl
@@ -54,5 +54,5 @@ echo '__attribute__((overloadable)) int min(long, int); kernel void k(global int
 snuclc --emit spirv -o calls.spv calls.cl
 for caller in calls.cl calls.spv; do
 	check_match "$caller links with an overload" ', 1234;' \
-		"$(snuclc --emit ptx -o - "$caller" defines.cl 2>&1)"
+		"$(must snuclc --emit ptx -o - "$caller" defines.cl 2>&1)"
 done
