@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 static const char usage[] =
 	"Usage: snuclc -o OUTPUT [--target TARGET[,TARGET]...] [OPTION]... INPUT...\n"
 	"       snuclc -o OUTPUT --emit TARGET [OPTION]... INPUT...\n"
+	"       snuclc -c [-o OBJECT] [OPTION]... INPUT...\n"
 	"       snuclc --explain FILE.cl [BUILD-OPTION]...\n"
 	"\n"
 	"Compiles and links OpenCL C, C++ for OpenCL (*.clcpp) and SPIR-V into one file\n"
@@ -29,8 +31,11 @@ static const char usage[] =
 	"  spirv     drivers that take SPIR-V; with --emit, for clCreateProgramWithIL\n"
 	"\n"
 	"Options:\n"
-	"  -D, -U, -I, -include, -W..., -w, -cl-...   as for clang\n"
-	"  -O0 to -O3         for GPUs; the default is -O3\n"
+	"  -c                 do not link: write NAME.o for each input, to be an input later\n"
+	"  -D, -U, -I, -isystem, -include, -W..., -w, -cl-...   as for clang\n"
+	"  -std=VERSION       the language, as in CL3.0 or CLC++2021\n"
+	"  -g                 keep debugging information\n"
+	"  -O0 to -O3, -Os    for GPUs; the default is -O3\n"
 	"  --libdevice FILE   the CUDA Toolkit's maths library, or \"\" for none\n"
 	"\n"
 	"--explain shows which bytes of its arguments each kernel may read and write,\n"
@@ -42,6 +47,9 @@ struct invocation {
 	const char *output, *emitted;
 	const char *targets[MAX_TARGETS + 1];
 	unsigned int target_count;
+	bool compile_only;
+	/* Of each input, as it was given. */
+	const char *names[MAX_INPUTS];
 };
 
 static _Noreturn void misuse(const char *fault, const char *word)
@@ -68,8 +76,9 @@ static void add_targets(struct invocation *invocation, char *names)
 	}
 }
 
-static void add_input(struct compilation *compilation, const char *path)
+static void add_input(struct invocation *invocation, const char *path)
 {
+	struct compilation *compilation = &invocation->compilation;
 	struct input input = { .path = path };
 	bool piped = !strcmp(path, "-");
 	struct stat status;
@@ -81,6 +90,7 @@ static void add_input(struct compilation *compilation, const char *path)
 	/* clang reads it again, and would find a pipe empty. */
 	if (piped || stat(path, &status) || !S_ISREG(status.st_mode))
 		input.path = memory_path(input.text);
+	invocation->names[compilation->input_count] = path;
 	compilation->inputs[compilation->input_count++] = input;
 }
 
@@ -98,12 +108,25 @@ static char *option_value(char ***words, const char *name)
 	return **words;
 }
 
+static const char *language_option(const char *version)
+{
+	char *capitals = scratch_string(&heap, slice_of(version));
+
+	for (char *c = capitals; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	if (strncmp(capitals, "CL", 2) != 0)
+		misuse("-std takes a version of OpenCL C, such as CL3.0, not ", version);
+	return scratch_format(&heap, "-cl-std=%s", capitals);
+}
+
 static void parse(struct invocation *invocation, int count, char **words)
 {
-	static const char *const with_value[] = { "-[DUI]", "-include", NULL };
-	static const char *const clangs[] = {
-		"-[DUIW]*", "-w", "-cl-*", "-pedantic*", "-f*color-diagnostics", NULL
-	};
+	static const char *const with_value[] = { "-[DUI]", "-include", "-isystem", NULL };
+	static const char *const clangs[] = { "-[DUIW]*",   "-isystem*",
+					      "-w",	    "-g",
+					      "-g[0-3]",    "-cl-*",
+					      "-pedantic*", "-f*color-diagnostics",
+					      NULL };
 	const char **options = scratch_alloc(&heap, count * sizeof(*options));
 	struct compilation *compilation = &invocation->compilation;
 
@@ -119,18 +142,22 @@ static void parse(struct invocation *invocation, int count, char **words)
 			invocation->emitted = checked_target(value);
 		} else if ((value = option_value(&words, "--libdevice"))) {
 			compilation->libdevice = value;
+		} else if (!strcmp(*words, "-c")) {
+			invocation->compile_only = true;
+		} else if (!strncmp(*words, "-std=", strlen("-std="))) {
+			*options++ = language_option(*words + strlen("-std="));
 		} else if (matches_any(*words, with_value)) {
 			*options++ = *words;
 			*options++ = option_value(&words, *words);
 		} else if (matches_any(*words, clangs)) {
 			compilation->exact_division |= !strcmp(*words, EXACT_DIVISION_OPTION);
 			*options++ = *words;
-		} else if (matches_any(*words, (const char *const[]){ "-O[0-3]", NULL })) {
+		} else if (matches_any(*words, (const char *const[]){ "-O[0-3sz]", NULL })) {
 			compilation->optimization = (*words)[2];
 		} else if (**words == '-' && (*words)[1]) {
 			misuse("unknown option ", *words);
 		} else {
-			add_input(compilation, *words);
+			add_input(invocation, *words);
 		}
 	}
 }
@@ -144,16 +171,54 @@ static void write_output(const char *path, struct slice bytes)
 		fatal("cannot write %s: %m", path);
 }
 
+/* As cc does: in the current folder, with another suffix. */
+static const char *object_name(const char *input, const char *suffix)
+{
+	const char *base = strrchr(input, '/') ? strrchr(input, '/') + 1 : input;
+	const char *name = scratch_format(&heap, "%.*s.%s",
+					  (int)((strrchr(base, '.') ?: strchr(base, '\0')) - base),
+					  base, suffix);
+
+	if (!strcmp(input, "-") || !strcmp(name, base))
+		misuse("-o must name the object of ", input);
+	return name;
+}
+
+static void compile_each(const struct invocation *invocation)
+{
+	const char *emitted = invocation->emitted;
+	const char *suffix = !emitted ? "o" : strcmp(emitted, TARGET_SPIRV) ? emitted : "spv";
+	struct compilation one = invocation->compilation;
+	unsigned int count = one.input_count;
+
+	if (invocation->output && count > 1)
+		misuse("with -c, -o takes one input", "");
+	one.input_count = 1;
+	for (unsigned int i = 0; i < count; i++) {
+		const char *output =
+			invocation->output ?: object_name(invocation->names[i], suffix);
+
+		one.inputs[0] = invocation->compilation.inputs[i];
+		if (emitted)
+			inputs_link(&one);
+		write_output(output, emitted ? emit_code(&one, emitted) : emit_object(&one));
+	}
+}
+
 static void compile(int count, char **words)
 {
 	struct invocation invocation = { .compilation.optimization = '3' };
 	struct compilation *compilation = &invocation.compilation;
 
 	parse(&invocation, count, words);
-	if (!compilation->input_count || !invocation.output)
+	if (!compilation->input_count || (!invocation.output && !invocation.compile_only))
 		misuse("an input and -o are needed", "");
 	if (invocation.emitted && invocation.target_count)
 		misuse("--emit and --target exclude each other", "");
+	if (invocation.compile_only) {
+		compile_each(&invocation);
+		return;
+	}
 	if (!invocation.target_count)
 		add_targets(&invocation, (char[]){ TARGET_SPIR "," TARGET_PTX });
 	inputs_link(compilation);

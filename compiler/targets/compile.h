@@ -24,6 +24,7 @@ struct compilation {
 	unsigned int input_count;
 	/* For clang; ends with NULL. */
 	const char *const *options;
+	/* What follows -O. */
 	char optimization;
 	bool exact_division;
 	/* NULL for the usual places; empty for none. */
@@ -37,7 +38,8 @@ bool is_spirv(const struct input *input);
 bool is_cxx(const struct input *input);
 /* Fills in the bitcode. Like all below, it ends snuclc with a message if it fails. */
 void inputs_link(struct compilation *compilation);
-/* These two take one input. */
+/* These three take one input. An object is for inputs_link(), and fits spir and ptx. */
+struct slice emit_object(struct compilation *compilation);
 struct slice emit_spirv(const struct compilation *compilation);
 struct slice emit_amd(const struct compilation *compilation, const char *processor);
 

@@ -18,10 +18,19 @@
 	"+__opencl_c_fp64,+__opencl_c_int64,+__opencl_c_generic_address_space,"    \
 	"+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst"
 
+/* Named metadata: the mark of an object, and an option that takes effect after linking. */
+#define OBJECT_NOTE "snuclc.object"
+#define EXACT_DIVISION_NOTE "snuclc.exact_division"
+
 bool is_spirv(const struct input *input)
 {
 	return !input->path || !fnmatch("*.spv", input->path, 0) ||
 	       spirv_has_magic(input->text.bytes, input->text.size);
+}
+
+static bool is_object(const struct input *input)
+{
+	return input->path && input->text.size >= 4 && !memcmp(input->text.bytes, "BC\xc0\xde", 4);
 }
 
 bool is_cxx(const struct input *input)
@@ -87,10 +96,28 @@ static struct slice read_spirv(const struct input *input)
 	return tool_output(&command, "the SPIR-V cannot be translated");
 }
 
-static LLVMModuleRef read_input(const struct compilation *compilation, const struct input *input)
+static void add_note(LLVMModuleRef module, const char *name)
+{
+	LLVMAddNamedMetadataOperand(module, name, LLVMMDNode(NULL, 0));
+}
+
+static LLVMModuleRef read_object(struct compilation *compilation, const struct input *input)
+{
+	LLVMModuleRef module = module_read(input->text);
+
+	if (!LLVMGetNamedMetadataNumOperands(module, OBJECT_NOTE))
+		fatal("%s is bitcode, but not from snuclc -c", input->path);
+	if (LLVMGetNamedMetadataNumOperands(module, EXACT_DIVISION_NOTE))
+		compilation->exact_division = true;
+	return module;
+}
+
+static LLVMModuleRef read_input(struct compilation *compilation, const struct input *input)
 {
 	LLVMModuleRef module;
 
+	if (is_object(input))
+		return read_object(compilation, input);
 	if (is_spirv(input)) {
 		module = module_read(read_spirv(input));
 	} else {
@@ -105,6 +132,10 @@ static LLVMModuleRef read_input(const struct compilation *compilation, const str
 	for_each_function(function, module)
 		if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
 			LLVMSetLinkage(function, LLVMInternalLinkage);
+	/* What -g says of a declaration would be invalid once a target gives it a body. */
+	for_each_function(function, module)
+		if (LLVMIsDeclaration(function))
+			LLVMGlobalEraseMetadata(function, LLVMGetMDKindID("dbg", strlen("dbg")));
 	return module;
 }
 
@@ -122,6 +153,16 @@ void inputs_link(struct compilation *compilation)
 		fatal("constructors of program-scope objects are not supported");
 	own_names_rename_definitions(module);
 	compilation->bitcode = module_write(module);
+}
+
+struct slice emit_object(struct compilation *compilation)
+{
+	LLVMModuleRef module = read_input(compilation, compilation->inputs);
+
+	add_note(module, OBJECT_NOTE);
+	if (compilation->exact_division)
+		add_note(module, EXACT_DIVISION_NOTE);
+	return module_write(module);
 }
 
 static struct slice with_own_names(struct slice bitcode)
@@ -142,8 +183,8 @@ struct slice emit_spirv(const struct compilation *compilation)
 	struct slice bitcode;
 	bool overloads;
 
-	if (compilation->input_count > 1)
-		fatal("the target spirv takes one input");
+	if (compilation->input_count > 1 || is_object(input))
+		fatal("the target spirv takes one input, and no object");
 	if (is_spirv(input))
 		return input->text;
 	clang = spir_command(compilation, input);
@@ -165,8 +206,8 @@ struct slice emit_amd(const struct compilation *compilation, const char *process
 	const struct input *input = compilation->inputs;
 	struct command clang;
 
-	if (compilation->input_count > 1 || is_spirv(input))
-		fatal("the target %s takes one source file, and no SPIR-V", processor);
+	if (compilation->input_count > 1 || is_spirv(input) || is_object(input))
+		fatal("the target %s takes one source file, and no SPIR-V or object", processor);
 	clang = clang_command(compilation, input);
 	add_words(&clang, "--target=amdgcn-amd-amdhsa", "-w",
 		  scratch_format(&heap, "-mcpu=%s", processor),

@@ -153,13 +153,16 @@ static LLVMModuleRef renumber_spaces(LLVMModuleRef module)
 		{ "addrspacecast (ptr null", "bitcast (ptr null" },
 		{ "addrspace(4)", "addrspace(0)" },
 		{ "addrspace(2)", "addrspace(4)" },
+		/* NVIDIA's assembler takes only line numbers with optimised code. */
+		{ "emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly" },
+		{ "emissionKind: LineTablesOnly", "emissionKind: DebugDirectivesOnly" },
 	};
 	struct scratch_text text = { 0 };
 	char *fault, *printed = LLVMPrintModuleToString(module);
 	bool quoted = false;
 
 	for (const char *at = printed; *at;) {
-		size_t i = *at == 'a' && !quoted ? 0 : ARRAY_SIZE(changes);
+		size_t i = strchr("ae", *at) && !quoted ? 0 : ARRAY_SIZE(changes);
 
 		while (i < ARRAY_SIZE(changes) &&
 		       strncmp(at, changes[i][0], strlen(changes[i][0])) != 0)
@@ -247,6 +250,14 @@ static void adapt_functions(LLVMModuleRef module)
 	}
 }
 
+static void prefer_small_code(LLVMModuleRef module)
+{
+	for_each_function(function, module)
+		if (!LLVMIsDeclaration(function))
+			LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+						attribute("optsize", 0));
+}
+
 static LLVMValueRef alias_scope(const char *name)
 {
 	LLVMValueRef domain = LLVMMDString("space", strlen("space"));
@@ -320,6 +331,8 @@ struct slice emit_ptx(const struct compilation *compilation)
 	refuse_missing(module);
 	adapt_functions(module);
 	keep_spaces_apart(module);
+	if (strchr("sz", compilation->optimization))
+		prefer_small_code(module);
 	module_run_passes(module, scratch_format(&heap, "default<O%c>", compilation->optimization),
 			  machine);
 	if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMAssemblyFile, &fault, &ptx))

@@ -162,6 +162,10 @@ static void every_route_gives_the_results_of_source(void **state)
 	assert_memory_equal(found, expected, sizeof(expected));
 	run_features(built(from_file(features, "-cl-std=CL3.0")), found);
 	assert_memory_equal(found, expected, sizeof(expected));
+	run_features(built(from_il(features, "-g")), found);
+	assert_memory_equal(found, expected, sizeof(expected));
+	run_features(built(from_file(features, "-g")), found);
+	assert_memory_equal(found, expected, sizeof(expected));
 }
 
 /* Runs kernel "k" as one work-item, and returns the word that it writes. */

@@ -55,6 +55,35 @@ code=$(must ptx loop.cl)
 check "PTX: a loop is unrolled" test "$(grep -c ld.shared <<<"$code")" -gt 3
 check_equal "PTX: and its sum stays in a register" 1 "$(grep -c st.global <<<"$code")"
 
+check_equal "PTX: but not under -Os" 1 "$(ptx loop.cl -Os | grep -c ld.shared)"
+
+check "-c compiles each input apart" snuclc -c -std=cl2.0 -DORDER=memory_order_relaxed "$PWD/k.cl" other.cl
+check_equal "and their objects link as the sources do" \
+	"$(ptx k.cl other.cl -D ORDER=memory_order_relaxed)" "$(ptx k.o other.o)"
+snuclc -c -o exact -cl-fp32-correctly-rounded-divide-sqrt -std=CL2.0 -DORDER=0 k.cl
+check_match "an object keeps its exact division" 'div\.rn\.f32' "$(ptx exact other.cl)"
+snuclc -c --emit spirv other.cl
+check_match "-c with --emit names the file for its target" 'entry k' "$(ptx k.o other.spv)"
+check_fails "-c and -o with two inputs" '-o takes one input' snuclc -c -o out k.cl other.cl
+check_fails "-c would overwrite its input" 'must name the object of k.o' snuclc -c k.o
+check_fails "SPIR-V is not made from an object" 'no object' snuclc --emit spirv -o out k.o
+head -c 99 k.o >cut.o
+check_fails "an object that is cut short" '^snuclc: ' snuclc -o out cut.o
+check_fails "-std names no other language" 'not c99' snuclc -std=c99 -o out loop.cl
+
+mkdir system
+echo 'void warns(void) { int idle; }' >system/library.h
+printf '#include <library.h>\nkernel void k(global int *a) {\n*a = __OPENCL_C_VERSION__; }\n' >uses.cl
+check_match "-isystem finds a header and spares it warnings, and -std sets the version" ', 300;' \
+	"$(ptx -isystem system -std=CL3.0 -Wall -Werror uses.cl)"
+code=$(ptx -isystemsystem -g uses.cl)
+check_match "PTX: -g gives line numbers" '\.loc\s+[0-9]+ 3 ' "$code"
+check_equal "PTX: and does not ask for unoptimised code" "" "$(grep '\.target.*debug' <<<"$code")"
+check_equal "-g upsets no check of LLVM's" "" \
+	"$(snuclc -o debug.bin -g -std=CL2.0 -DORDER=0 k.cl other.cl 2>&1)"
+check_match "SPIR-V: -g gives debugging information" 'OpenCL.DebugInfo' \
+	"$(snuclc --emit spirv -o - -isystem system -g uses.cl | tr -d '\0')"
+
 echo 'kernel void twice(global float *a) { a[get_global_id(0)] = sin(*a); }' >plain.cl
 if [[ -x /usr/bin/ld.lld-15 ]] && compgen -G '/usr/lib/*/amdgcn/bitcode' >/dev/null; then
 	check "AMD: it compiles" snuclc --emit gfx90a -o amd.co plain.cl
