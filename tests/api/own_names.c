@@ -9,12 +9,13 @@
 #define OVERLOAD "__attribute__((overloadable)) "
 
 /* Both buffers are newest on the first device, and the last one has outdated bytes. */
-static void run(cl_uint count, const char *source, cl_uint words[WORDS])
+static void run(const cl_device_id *devices, cl_uint count, const char *source,
+		cl_uint words[WORDS])
 {
 	const size_t items = ITEMS, group = GROUP_SIZE, size = WORDS * sizeof(*words);
-	cl_context context = made(clCreateContext, NULL, count, rig.devices, NULL, NULL);
-	cl_command_queue first = made(clCreateCommandQueue, context, rig.devices[0], 0);
-	cl_command_queue last = made(clCreateCommandQueue, context, rig.devices[count - 1], 0);
+	cl_context context = made(clCreateContext, NULL, count, devices, NULL, NULL);
+	cl_command_queue first = made(clCreateCommandQueue, context, devices[0], 0);
+	cl_command_queue last = made(clCreateCommandQueue, context, devices[count - 1], 0);
 	cl_program program = made(clCreateProgramWithSource, context, 1, &source, NULL);
 	cl_mem buffers[2];
 	cl_kernel kernel;
@@ -70,8 +71,8 @@ static void two_devices_agree_with_one(void **state)
 			 "{ int i = get_global_id(0); %s }\n",
 			 cases[i].declaration, cases[i].body);
 		/* A context of one device has no analysis. */
-		run(1, source, alone);
-		run(2, source, together);
+		run(&rig.devices[1], 1, source, alone);
+		run(rig.devices, 2, source, together);
 		count_from(10000, before, WORDS);
 		assert_memory_not_equal(alone, before, sizeof(alone));
 		for (size_t at = 0; at < WORDS; at++)
