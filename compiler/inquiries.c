@@ -14,14 +14,11 @@ static char *get_text(struct format_reader *reader, size_t *size)
 	return (char *)text.bytes;
 }
 
-/* A refusal is an answer too, so that the library caches it. */
-static struct slice analyze(struct format_reader *reader)
+static struct program get_unit(struct format_reader *reader)
 {
 	struct program program = { 0 };
 	struct bundle *bundle = &program.bundle;
-	struct variants variants;
 
-	format_get_header(reader, ANALYSIS_INQUIRY_MAGIC);
 	program.target.address_bits = format_get_number(reader, 1);
 	program.target.little_endian = format_get_number(reader, 1);
 	program.target.images = format_get_number(reader, 1);
@@ -29,6 +26,7 @@ static struct slice analyze(struct format_reader *reader)
 	program.target.c_version = get_text(reader, NULL);
 	program.target.extensions = get_text(reader, NULL);
 	program.target.features = get_text(reader, NULL);
+	program.report = get_text(reader, NULL);
 	bundle->options = get_text(reader, NULL);
 	bundle->source = get_text(reader, &bundle->source_size);
 	bundle->file_count = format_get_count(reader, 10);
@@ -38,9 +36,27 @@ static struct slice analyze(struct format_reader *reader)
 		bundle->files[i].name = get_text(reader, NULL);
 		bundle->files[i].text = get_text(reader, &bundle->files[i].size);
 	}
-	format_require(reader, !reader->rest.size);
-	variants = variants_find(&program);
-	return variants_analyze(&variants, NULL);
+	return program;
+}
+
+/* A refusal is an answer too, so that the library caches it. */
+static struct slice analyze(struct format_reader *reader)
+{
+	LLVMModuleRef linked = NULL;
+
+	format_get_header(reader, ANALYSIS_INQUIRY_MAGIC);
+	do {
+		struct program unit = get_unit(reader);
+		struct slice bitcode = program_compile(&unit);
+
+		if (!bitcode.size)
+			return result_of_refusal(unit.refusal);
+		if (linked)
+			module_link(linked, module_read(bitcode));
+		else
+			linked = module_read(bitcode);
+	} while (reader->rest.size);
+	return result_of_module(linked, NULL);
 }
 
 static struct slice translate(struct reader reader)

@@ -227,17 +227,6 @@ static void compile(int count, char **words)
 						emit_program(compilation, invocation.targets));
 }
 
-static void explain(const char *path, const char *const *options)
-{
-	struct program program = program_from_file(path, options);
-	struct variants variants = variants_find(&program);
-
-	if (!variants.count)
-		fatal("every argument in %s counts as a whole buffer: %s", path, program.refusal);
-	variants_analyze(&variants, stdout);
-	bundle_destroy(&program.bundle);
-}
-
 int main(int argc, char **argv)
 {
 	sigset_t none;
@@ -254,7 +243,7 @@ int main(int argc, char **argv)
 		write_output("-", inquiry_answer(read_all(STDIN_FILENO, COMPILER_MAX_BYTES,
 							  "the inquiry")));
 	else if (argc >= 3 && !strcmp(argv[1], "--explain"))
-		explain(argv[2], (const char *const *)argv + 3);
+		program_explain(argv[2], (const char *const *)argv + 3);
 	else if (argc == 2 && !strcmp(argv[1], "--version"))
 		puts("snuclc " SNUCL_VERSION);
 	else if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")))

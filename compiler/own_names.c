@@ -243,6 +243,7 @@ struct slice own_names_compile(const struct command *clang, struct slice source,
 	struct outcome hiding = run_clang(with_prelude(clang, NULL), path), overloading;
 	struct own_name *names;
 
+	*log = hiding.log;
 	if (hiding.bitcode.size)
 		return hiding.bitcode;
 	names = find_names(clang, path);

@@ -28,7 +28,7 @@ void own_names_rename_definitions(LLVMModuleRef module);
 
 /*
  * The bitcode of @source, with doubts wherever drivers may read it differently.
- * It is empty if it does not compile, and *@log then has clang's messages.
+ * It is empty if it does not compile. *@log gets clang's messages.
  */
 struct slice own_names_compile(const struct command *clang, struct slice source, const char **log);
 

@@ -216,3 +216,39 @@ void kernel_explain(const struct kernel *kernel, FILE *out)
 				print_access(&printer, access);
 	}
 }
+
+static void add_note(const struct kernel *kernel, const struct argument *argument,
+		     struct scratch_text *notes, const char *cause, unsigned int line)
+{
+	scratch_puts(&heap, notes,
+		     scratch_format(&heap, "argument %s of kernel %s %s%s\n", argument->name,
+				    name_of(kernel->function), cause,
+				    line ? scratch_format(&heap, " (line %u)", line) : ""));
+}
+
+void kernel_note_limits(const struct kernel *kernel, struct scratch_text *notes)
+{
+	for (unsigned int i = 0; i < kernel->argument_count; i++) {
+		const struct argument *argument = &kernel->arguments[i];
+		const struct expr *unknown = NULL;
+
+		for (const struct access *access = argument->accesses; access && !unknown;
+		     access = access->next) {
+			expr_start_walk();
+			unknown = find_unknown(access->offset, 0) ?: find_unknown(access->size, 0);
+		}
+		if (argument->whole)
+			add_note(kernel, argument, notes,
+				 scratch_format(&heap, "counts as a whole: %s",
+						argument->whole_reason),
+				 argument->whole_line);
+		else if (unknown)
+			add_note(
+				kernel, argument, notes,
+				scratch_format(
+					&heap,
+					"counts as a whole, unless a test or mask bounds it: an offset depends on %s",
+					unknown->origin),
+				unknown->line);
+	}
+}

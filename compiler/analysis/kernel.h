@@ -133,6 +133,8 @@ void kernel_write(struct kernel *kernel, struct format_writer *writer);
 
 /* explain.c */
 void kernel_explain(const struct kernel *kernel, FILE *out);
+/* Adds a line for each argument that is not bounded. */
+void kernel_note_limits(const struct kernel *kernel, struct scratch_text *notes);
 
 static inline struct value *value_of(struct kernel *kernel, LLVMValueRef value)
 {

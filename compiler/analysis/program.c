@@ -4,6 +4,9 @@
 
 #include <errno.h>
 
+#include "module.h"
+#include "predefined.h"
+
 static const struct analysis_target typical_target = {
 	.version = "OpenCL 3.0",
 	.c_version = "OpenCL C 1.2",
@@ -33,7 +36,7 @@ static const char *join_options(const char *const *words)
 
 struct program program_from_file(const char *path, const char *const *options)
 {
-	struct program program = { .target = typical_target, .path = path };
+	struct program program = { .target = typical_target, .report = "", .path = path };
 	struct slice source = read_file(path, BUNDLE_MAX_BYTES);
 	const char *slash = strrchr(path, '/');
 	const char *own_folder[] = {
@@ -48,4 +51,16 @@ struct program program_from_file(const char *path, const char *const *options)
 		fatal("%s: %s", path,
 		      error == -E2BIG ? "its headers are too many or too large" : strerror(-error));
 	return program;
+}
+
+void program_explain(const char *path, const char *const *options)
+{
+	struct program program = program_from_file(path, options);
+	struct slice bitcode = program_compile(&program);
+
+	if (!bitcode.size)
+		fatal("every argument in %s counts as a whole buffer: %s", path, program.refusal);
+	result_of_module(module_read(bitcode), stdout);
+	predefined_explain(&program, stdout);
+	bundle_destroy(&program.bundle);
 }

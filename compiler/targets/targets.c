@@ -30,25 +30,29 @@ struct slice emit_code(const struct compilation *compilation, const char *target
 }
 
 /* clang reads the source anew for AMD, with other macros, as a driver would. */
-static struct slice analyze_as_source(const struct compilation *compilation)
+static struct slice analyze_as_source(const struct compilation *compilation, const char *processor)
 {
-	struct variants variants = { 0 };
-	struct program program = {};
+	const char *const words[] = { "--target=amdgcn-amd-amdhsa",
+				      "-nogpulib",
+				      "-D__OPENCL_VERSION__=300",
+				      scratch_format(&heap, "-mcpu=%s", processor),
+				      scratch_format(&heap, "-O%c", compilation->optimization),
+				      NULL };
+	struct program program;
 	struct slice analysis;
 
-	if (!is_cxx(compilation->inputs)) {
-		program = program_from_file(compilation->inputs->path, compilation->options);
-		variants = variants_find(&program);
-	}
-	analysis = variants_analyze(&variants, NULL);
+	if (is_cxx(compilation->inputs))
+		return result_of_refusal("C++ is not analysed for AMD's GPUs");
+	program = program_from_file(compilation->inputs->path, compilation->options);
+	analysis = program_survey_clang(&program, words) ? result_of_program(&program) :
+							   result_of_refusal(program.refusal);
 	bundle_destroy(&program.bundle);
 	return analysis;
 }
 
 struct slice emit_program(const struct compilation *compilation, const char *const *targets)
 {
-	struct variants only = { .bitcode = { compilation->bitcode }, .count = 1 };
-	struct slice analysis = variants_analyze(&only, NULL), result;
+	struct slice analysis = result_of_module(module_read(compilation->bitcode), NULL), result;
 	struct binary binaries[MAX_TARGETS] = {};
 	struct bytes file = {};
 	size_t count;
@@ -56,7 +60,8 @@ struct slice emit_program(const struct compilation *compilation, const char *con
 	for (count = 0; targets[count]; count++) {
 		struct slice code = emit_code(compilation, targets[count]);
 		bool amd = is_amd(targets[count]);
-		struct slice known = amd ? analyze_as_source(compilation) : analysis;
+		struct slice known =
+			amd ? analyze_as_source(compilation, targets[count]) : analysis;
 		struct binary *binary = &binaries[count];
 
 		bytes_append(&binary->driver, code.bytes, code.size);

@@ -70,10 +70,11 @@ cl_int program_build_on(cl_program program, struct program_device *entry, struct
 
 DEFINE_VECTOR(entry_list, struct program_device *);
 
-/* program_analysis.c: snuclc's runs for a build, one for each kind of device. */
+/* program_analysis.c: snuclc's runs for a call, one for each way in which its devices read it. */
 
 struct analysis_run {
-	cl_device_id device;
+	vector(const struct program_device *) entries;
+	struct analysis_input input;
 	struct compiler_run *running;
 	struct analysis *result;
 };
@@ -82,12 +83,17 @@ struct analyses {
 	vector(struct analysis_run) runs;
 };
 
-/* Both are called without the lock. */
-void analyses_start(struct analyses *analyses, const struct bundle *bundle,
-		    const struct entry_list *entries);
-void analyses_wait(struct analyses *analyses);
-/* A copy for the caller, or NULL. */
-struct analysis *analyses_result(const struct analyses *analyses, cl_device_id device);
+struct build_call;
+
+void analyses_add_link(struct build_call *call, const struct program_device *entry,
+		       struct build *const *inputs, size_t count);
+/* These three drop the lock. */
+void analyses_add_source(struct build_call *call, const struct bundle *bundle);
+void analyses_start(struct build_call *call);
+void analyses_wait(struct build_call *call);
+/* Gives a build that has succeeded its analysis, or what a later link needs for one. */
+void analyses_deliver(const struct build_call *call, const struct program_device *entry,
+		      struct build *build);
 void analyses_free(struct analyses *analyses);
 
 /* program_build.c: one call that builds, compiles or links. */

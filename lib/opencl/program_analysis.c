@@ -1,39 +1,111 @@
 // SPDX-License-Identifier: MIT
+/*
+ * A program is analysed once for each way in which its devices read it. For source, one
+ * device of each kind is surveyed first, unless the cache has its report.
+ */
 #include <string.h>
 
+#include "base/table.h"
 #include "opencl/program.h"
+#include "program/cache.h"
+#include "program/survey.h"
+#include "protocol/description.h"
 
-static bool compile_alike(cl_device_id a, cl_device_id b)
+/* One kind of device, while it is being asked. */
+struct reading {
+	const struct program_device *asked;
+	uint8_t key[SHA256_SIZE];
+	struct question *question;
+	struct bytes report;
+	cl_int status;
+};
+
+DEFINE_VECTOR(reading_list, struct reading);
+
+/* With one device nothing moves between devices, and the analysis could only cost. */
+static bool is_wanted(const struct build_call *call)
 {
-	static const cl_device_info deciding[] = {
-		CL_DEVICE_VERSION,	 CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_OPENCL_C_FEATURES,
-		CL_DEVICE_EXTENSIONS,	 CL_DEVICE_ADDRESS_BITS,     CL_DEVICE_ENDIAN_LITTLE,
-		CL_DEVICE_IMAGE_SUPPORT,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
-		size_t a_size, b_size;
-		const void *a_value = driver_answer(a, deciding[i], &a_size);
-		const void *b_value = driver_answer(b, deciding[i], &b_size);
-
-		if (a_size != b_size || (a_size && memcmp(a_value, b_value, a_size) != 0))
-			return false;
-	}
-	return true;
+	return call->program->context->device_count > 1;
 }
 
-static struct analysis_run *find_run(const struct analyses *analyses, cl_device_id device)
+static void make_key(cl_device_id device, const uint8_t survey[SHA256_SIZE],
+		     uint8_t key[SHA256_SIZE])
 {
-	struct analysis_run *run;
+	static const uint64_t deciding[] = {
+		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
+		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
+		DESCRIBE_ENVIRONMENT,
+		CL_DRIVER_VERSION,
+		CL_DEVICE_NAME,
+		CL_DEVICE_VERSION,
+		CL_DEVICE_OPENCL_C_VERSION,
+		CL_DEVICE_OPENCL_C_FEATURES,
+		CL_DEVICE_EXTENSIONS,
+		CL_DEVICE_ADDRESS_BITS,
+		CL_DEVICE_ENDIAN_LITTLE,
+		CL_DEVICE_IMAGE_SUPPORT,
+	};
+	struct sha256 hash;
 
-	vector_for_each(run, &analyses->runs)
-		if (compile_alike(run->device, device))
-			return run;
+	sha256_init(&hash);
+	sha256_add(&hash, survey, SHA256_SIZE);
+	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
+		size_t size;
+		const void *value = driver_answer(device, deciding[i], &size);
+
+		sha256_add_field(&hash, value ? value : "", value ? size : 0);
+	}
+	sha256_finish(&hash, key);
+}
+
+static void digest_survey(const struct bundle *survey, uint8_t digest[SHA256_SIZE])
+{
+	struct sha256 hash;
+
+	sha256_init(&hash);
+	sha256_add_field(&hash, survey->options, strlen(survey->options));
+	sha256_add_field(&hash, survey->source, survey->source_size);
+	sha256_finish(&hash, digest);
+}
+
+static struct reading *find_reading(const struct reading_list *readings,
+				    const uint8_t key[SHA256_SIZE])
+{
+	struct reading *reading;
+
+	vector_for_each(reading, readings)
+		if (!memcmp(reading->key, key, SHA256_SIZE))
+			return reading;
 	return NULL;
 }
 
-static struct compiler_run *start(const struct bundle *bundle, cl_device_id device)
+static void obtain_reports(struct reading_list *readings, const struct bundle *survey)
 {
+	/* A header that the driver lacks today may be there tomorrow. */
+	char *folder = survey->lacks_headers ? NULL : cache_folder();
+	struct reading *reading;
+
+	vector_for_each(reading, readings)
+		if (cache_get(folder, reading->key, &reading->report))
+			bytes_printf(&reading->report, "%s", "");
+	runtime_lock();
+	vector_for_each(reading, readings)
+		if (!reading->report.size)
+			reading->question = survey_start(reading->asked->running, survey);
+	vector_for_each(reading, readings)
+		if (reading->question)
+			reading->status = survey_wait(reading->question, &reading->report);
+	runtime_unlock();
+	vector_for_each(reading, readings)
+		if (reading->question && !reading->status)
+			cache_put(folder, reading->key, &reading->report);
+	free(folder);
+}
+
+static void add_unit(struct analysis_input *input, const struct bundle *bundle,
+		     const struct reading *reading)
+{
+	cl_device_id device = reading->asked->device;
 	struct analysis_target target = {
 		.version = driver_text(device, CL_DEVICE_VERSION),
 		.c_version = driver_text(device, CL_DEVICE_OPENCL_C_VERSION),
@@ -44,56 +116,231 @@ static struct compiler_run *start(const struct bundle *bundle, cl_device_id devi
 	};
 	size_t size;
 	const cl_name_version *features = driver_answer(device, CL_DEVICE_OPENCL_C_FEATURES, &size);
-	struct compiler_run *run;
 	struct bytes names = {};
 
 	for (size_t i = 0; i < size / sizeof(*features); i++)
 		bytes_printf(&names, "%.*s ", (int)sizeof(features[i].name), features[i].name);
 	target.features = names.data ? names.data : "";
-	run = analysis_start(bundle, &target);
+	if (reading->status == CL_DEVICE_NOT_AVAILABLE)
+		analysis_input_refuse(input, "the device was too busy to tell its macros");
+	else if (reading->status || !reading->report.size)
+		analysis_input_refuse(input,
+				      "the driver did not tell its macros under these options");
+	else
+		analysis_input_add(input, bundle, &target, reading->report.data);
 	bytes_free(&names);
-	return run;
 }
 
-void analyses_start(struct analyses *analyses, const struct bundle *bundle,
-		    const struct entry_list *entries)
+static bool are_equal(const struct analysis_input *a, const struct analysis_input *b)
 {
-	struct program_device **entry;
-
-	vector_for_each(entry, entries) {
-		cl_device_id device = (*entry)->device;
-
-		if (!find_run(analyses, device))
-			vector_push(&analyses->runs,
-				    (struct analysis_run){ device, start(bundle, device), NULL });
-	}
+	return !strcmp(a->obstacle ?: "", b->obstacle ?: "") && a->units.size == b->units.size &&
+	       (!a->units.size || !memcmp(a->units.data, b->units.data, a->units.size));
 }
 
-void analyses_wait(struct analyses *analyses)
+/* Takes over @input. */
+static void add_run(struct analyses *analyses, const struct program_device *entry,
+		    struct analysis_input *input)
 {
 	struct analysis_run *run;
 
-	vector_for_each(run, &analyses->runs)
-		run->result = analysis_finish(run->running);
+	vector_for_each(run, &analyses->runs) {
+		if (are_equal(&run->input, input)) {
+			analysis_input_free(input);
+			vector_push(&run->entries, entry);
+			return;
+		}
+	}
+	run = vector_push(&analyses->runs, (struct analysis_run){ .input = *input });
+	vector_push(&run->entries, entry);
 }
 
-struct analysis *analyses_result(const struct analyses *analyses, cl_device_id device)
+static void refuse_all(struct build_call *call, const char *obstacle)
 {
-	const struct analysis_run *run = find_run(analyses, device);
-	const void *bytes;
-	size_t size;
+	struct program_device **entry;
 
-	if (!run || !run->result)
-		return NULL;
-	bytes = analysis_bytes(run->result, &size);
-	return analysis_load(bytes, size);
+	vector_for_each(entry, &call->entries) {
+		struct analysis_input input = {};
+
+		analysis_input_refuse(&input, obstacle);
+		add_run(&call->analyses, *entry, &input);
+	}
+}
+
+static void read_as_drivers(struct build_call *call, const struct bundle *bundle,
+			    const struct bundle *survey)
+{
+	struct reading_list readings = {};
+	uint8_t digest[SHA256_SIZE];
+	struct program_device **entry;
+	struct reading *reading;
+
+	digest_survey(survey, digest);
+	vector_for_each(entry, &call->entries) {
+		struct reading own = { .asked = *entry };
+
+		make_key((*entry)->device, digest, own.key);
+		if (!find_reading(&readings, own.key))
+			vector_push(&readings, own);
+	}
+	obtain_reports(&readings, survey);
+	vector_for_each(entry, &call->entries) {
+		struct analysis_input input = {};
+		uint8_t key[SHA256_SIZE];
+
+		make_key((*entry)->device, digest, key);
+		add_unit(&input, bundle, find_reading(&readings, key));
+		add_run(&call->analyses, *entry, &input);
+	}
+	vector_for_each(reading, &readings)
+		bytes_free(&reading->report);
+	vector_free(&readings);
+}
+
+void analyses_add_source(struct build_call *call, const struct bundle *bundle)
+{
+	struct bundle survey = {};
+
+	if (!is_wanted(call))
+		return;
+	runtime_unlock();
+	if (!compiler_is_installed())
+		refuse_all(call, "snuclc is not installed, or SNUCL_COMPILER does not name it");
+	else if (survey_create(&survey, bundle))
+		refuse_all(call, "it has too many names");
+	else
+		read_as_drivers(call, bundle, &survey);
+	bundle_destroy(&survey);
+	runtime_lock();
+}
+
+void analyses_add_link(struct build_call *call, const struct program_device *entry,
+		       struct build *const *inputs, size_t count)
+{
+	struct analysis_input input = {};
+
+	if (!is_wanted(call))
+		return;
+	for (size_t i = 0; i < count; i++)
+		analysis_input_join(&input, &inputs[i]->input);
+	add_run(&call->analyses, entry, &input);
+}
+
+void analyses_start(struct build_call *call)
+{
+	struct analysis_run *run;
+
+	if (!call->analyses.runs.count || call->step == BUILD_COMPILE ||
+	    (call->options && strstr(call->options, "-create-library")))
+		return;
+	runtime_unlock();
+	vector_for_each(run, &call->analyses.runs)
+		if (!run->input.obstacle)
+			run->running = analysis_start(&run->input);
+	runtime_lock();
+}
+
+void analyses_wait(struct build_call *call)
+{
+	struct analysis_run *run;
+
+	runtime_unlock();
+	vector_for_each(run, &call->analyses.runs)
+		if (run->running)
+			run->result = analysis_finish(run->running, &run->input);
+	runtime_lock();
+}
+
+static const struct analysis_run *run_of(const struct analyses *analyses,
+					 const struct program_device *entry)
+{
+	const struct program_device *const *member;
+	const struct analysis_run *run;
+
+	vector_for_each(run, &analyses->runs)
+		vector_for_each(member, &run->entries)
+			if (*member == entry)
+				return run;
+	return NULL;
+}
+
+/* Once for the process, however many devices and builds have the same to say. */
+static void say_once(const struct bytes *line)
+{
+	static struct table said;
+	uint8_t digest[SHA256_SIZE];
+	struct sha256 hash;
+	uint64_t id;
+
+	sha256_init(&hash);
+	sha256_add(&hash, line->data, line->size);
+	sha256_finish(&hash, digest);
+	memcpy(&id, digest, sizeof(id));
+	if (table_get(&said, id))
+		return;
+	table_add(&said, id, &said);
+	log_line("analysis: %s", line->data);
+}
+
+static void log_limits(const struct build *build, const char *obstacle)
+{
+	const char *notes = build->analysis ? analysis_notes(build->analysis) : "";
+	const char *first = build->kernels.kernels[0].name;
+	struct bytes line = {};
+
+	if (!strncmp(notes, ANALYSIS_REFUSAL, strlen(ANALYSIS_REFUSAL)))
+		obstacle = notes + strlen(ANALYSIS_REFUSAL);
+	else if (build->analysis)
+		obstacle = NULL;
+	if (obstacle) {
+		bytes_printf(&line,
+			     "every argument in the program with kernel %s counts as a whole: %.*s",
+			     first, (int)strcspn(obstacle, "\n"), obstacle);
+		say_once(&line);
+	}
+	for (const char *end; !obstacle && (end = strchr(notes, '\n')); notes = end + 1) {
+		line.size = 0;
+		bytes_printf(&line, "%.*s", (int)(end - notes), notes);
+		say_once(&line);
+	}
+	for (size_t i = 0; !obstacle && i < build->kernels.count; i++) {
+		const struct kernel_info *kernel = &build->kernels.kernels[i];
+
+		if (analysis_kernel(build->analysis, kernel->name, kernel->limits.argument_count))
+			continue;
+		line.size = 0;
+		bytes_printf(&line, "every argument of kernel %s counts as a whole: %s",
+			     kernel->name,
+			     "the analysis has no kernel of that name with those arguments");
+		say_once(&line);
+	}
+	bytes_free(&line);
+}
+
+void analyses_deliver(const struct build_call *call, const struct program_device *entry,
+		      struct build *build)
+{
+	const struct analysis_run *run = run_of(&call->analyses, entry);
+	size_t size = entry->given.analysis.size;
+	const void *stored = entry->given.analysis.data;
+
+	if (build->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE && run)
+		analysis_input_join(&build->input, &run->input);
+	if (!size && run)
+		stored = analysis_bytes(run->result, &size);
+	build->analysis = analysis_load(stored, size);
+	if (is_wanted(call) && build->kernels.count && log_enabled())
+		log_limits(build, run && run->input.obstacle ? run->input.obstacle :
+							       "its binary holds no analysis");
 }
 
 void analyses_free(struct analyses *analyses)
 {
 	struct analysis_run *run;
 
-	vector_for_each(run, &analyses->runs)
+	vector_for_each(run, &analyses->runs) {
+		analysis_input_free(&run->input);
 		analysis_free(run->result);
+		vector_free(&run->entries);
+	}
 	vector_free(&analyses->runs);
 }

@@ -152,9 +152,7 @@ static cl_int finish_entry(struct build_call *call, struct program_device *entry
 		return refuse(error, "it failed on %s: %s", device_name(entry->running),
 			      entry->log);
 	}
-	build->analysis = given->analysis.size ?
-				  analysis_load(given->analysis.data, given->analysis.size) :
-				  analyses_result(&call->analyses, entry->device);
+	analyses_deliver(call, entry, build);
 	program_set_build(entry, build);
 	return CL_SUCCESS;
 }
@@ -189,17 +187,11 @@ static cl_int start_from_source(struct build_call *call, const struct bundle_fil
 			      BUNDLE_MAX_FILES, BUNDLE_MAX_BYTES);
 	if (error)
 		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for the program's headers");
-	/* With one device nothing moves between devices, and the analysis could only cost. */
-	if (call->step == BUILD_EXECUTABLE && program->context->device_count > 1) {
-		runtime_unlock();
-		analyses_start(&call->analyses, &bundle, &call->entries);
-		runtime_lock();
-	}
+	analyses_add_source(call, &bundle);
+	analyses_start(call);
 	call_start_bundle(call, &bundle);
-	runtime_unlock();
-	analyses_wait(&call->analyses);
+	analyses_wait(call);
 	bundle_destroy(&bundle);
-	runtime_lock();
 	return CL_SUCCESS;
 }
 
@@ -365,9 +357,12 @@ static cl_int link_inputs(struct build_call *call, cl_uint count, const cl_progr
 						 &(struct build_input){ BUILD_LINK, call->options,
 									.inputs = next,
 									.input_count = count });
+			analyses_add_link(call, *entry, next, count);
 			next += count;
 		}
+		analyses_start(call);
 		call_start_modules(call);
+		analyses_wait(call);
 		error = finish_entries(call);
 		vector_for_each(build, &builds)
 			object_put(&(*build)->object);

@@ -36,6 +36,7 @@ static void identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
 	static const uint64_t deciding[] = {
 		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
 		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
+		DESCRIBE_ENVIRONMENT,
 		CL_DRIVER_VERSION,
 		CL_DEVICE_NAME,
 		CL_DEVICE_VERSION,

@@ -45,14 +45,19 @@ static const char *compiler_path(void)
 	return secure_getenv("SNUCL_COMPILER") ?: installed_path;
 }
 
+bool compiler_is_installed(void)
+{
+	return !access(compiler_path(), X_OK);
+}
+
 bool compiler_reads_spirv(void)
 {
-	return !access(compiler_path(), X_OK) && !access(LLVM_SPIRV_PATH, X_OK);
+	return compiler_is_installed() && !access(LLVM_SPIRV_PATH, X_OK);
 }
 
 bool compiler_writes_ptx(void)
 {
-	return !access(compiler_path(), X_OK) && !access(LIBCLC_PATH, R_OK);
+	return compiler_is_installed() && !access(LIBCLC_PATH, R_OK);
 }
 
 static unsigned int chosen_limit_ms(unsigned int usual)

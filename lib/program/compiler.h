@@ -31,6 +31,7 @@ struct compiler_run *compiler_start(struct bytes inquiry, unsigned int limit_ms)
 struct compiler_answer compiler_finish(struct compiler_run *run);
 void compiler_answer_free(struct compiler_answer *answer);
 
+bool compiler_is_installed(void);
 /* Whether snuclc and the tools that it needs for this are installed. */
 bool compiler_reads_spirv(void);
 bool compiler_writes_ptx(void);

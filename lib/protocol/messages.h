@@ -58,6 +58,12 @@ enum message_op {
 	 * type. Nothing runs, and the reply's status is the driver's refusal, if any.
 	 */
 	MSG_TRY_LAUNCH,
+	/*
+	 * Runs a program of program/survey.h: u64 count of headers, then options, source
+	 * and headers as in MSG_BUILD. The reply is its report, a string. The status is
+	 * CL_DEVICE_NOT_AVAILABLE if the device did not get to it in time.
+	 */
+	MSG_SURVEY,
 
 	/* Worker to library. */
 	MSG_REPLY,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Lays a program's headers out in the worker's scratch folder. Their folder is
- * named by their contents, since drivers key their caches on the options.
+ * Lays a program's headers out in the worker's scratch folder, which is its current
+ * one. Their folder is named by their contents, since drivers key their caches on the options.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/sha256.h"
+#include "program/bundle/bundle.h"
 #include "worker/program.h"
 
 static bool stays_inside(const char *name)
@@ -55,7 +56,7 @@ static bool write_header(const char *folder, struct reader *body)
 	const char *text = take_blob(body, &size);
 	bool written;
 
-	bytes_printf(&path, "%s/%s", folder, name);
+	bytes_printf(&path, "%s/%s", bundle_file_is_here(name) ? "." : folder, name);
 	written = !body->failed && stays_inside(name) && make_parents(path.data) &&
 		  write_file(path.data, text, size);
 	bytes_free(&path);

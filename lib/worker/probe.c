@@ -29,6 +29,7 @@ static const struct {
 
 struct probe {
 	bool cpu;
+	uint8_t environment[SHA256_SIZE];
 	FILE *records;
 };
 
@@ -114,6 +115,7 @@ static bool visit(const struct driver_device *found, void *context)
 		record.desc.type = SNUCL_DEVICE_ACCELERATOR;
 
 	describe(&info, found);
+	put_answer(&info, DESCRIBE_ENVIRONMENT, probe->environment, SHA256_SIZE);
 	summarise(&record.desc, &info, found->device);
 	if (info.size > SNUCL_MAX_INFO_SIZE || strlen(found->selector) >= sizeof(record.selector)) {
 		fprintf(stderr, "skipping %s: its description or its driver's path is too long\n",
@@ -135,6 +137,7 @@ int probe_devices(bool cpu)
 
 	if (!probe.records || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return EXIT_FAILURE;
+	environment_digest(probe.environment);
 	driver_fit_to_affinity();
 	if (!driver_enumerate(visit, &probe)) {
 		fprintf(stderr,

@@ -37,6 +37,11 @@ cl_int launch_enqueue(const struct launch *launch, cl_command_queue queue, cl_ev
 /* trial.c */
 bool on_try_launch(struct link *link, struct reader *body);
 
+/* survey.c */
+bool on_survey(struct link *link, struct reader *body);
+/* Whether the job has commands in the driver. */
+void surveys_note_load(bool is_busy);
+
 /* question.c */
 
 /* A question that may take long, answered by a thread of its own. */
@@ -45,6 +50,7 @@ struct question {
 	cl_int (*answer)(struct question *question);
 	struct reader body;
 	struct bytes reply;
+	/* NULL for a survey. */
 	struct program *program;
 	vector(cl_program) inputs;
 	struct object_list held;

@@ -47,7 +47,8 @@ void question_start(struct question *question)
 	pthread_attr_t attributes;
 	pthread_t thread;
 
-	object_hold(&question->program->object, &question->held);
+	if (question->program)
+		object_hold(&question->program->object, &question->held);
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
@@ -72,7 +73,8 @@ void questions_collect(void)
 		struct question *question = list_pop(&answered, struct question, node);
 
 		question_reply(question->id, question->status, &question->reply);
-		question->program->built = true;
+		if (question->program)
+			question->program->built = true;
 		question_free(question);
 	}
 	pthread_mutex_unlock(&answered_lock);

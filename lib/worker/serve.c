@@ -118,6 +118,7 @@ static const message_handler serving_handlers[MSG_COUNT] = {
 	[MSG_GET_BINARY] = on_get_binary,
 	[MSG_SUB_GROUP_INFO] = on_sub_group_info,
 	[MSG_TRY_LAUNCH] = on_try_launch,
+	[MSG_SURVEY] = on_survey,
 };
 
 static bool on_hello(struct link *link, struct reader *body)
@@ -148,6 +149,7 @@ static bool advance(void)
 
 	tasks_run();
 	lanes_flush();
+	surveys_note_load(lanes_are_busy());
 	questions_collect();
 	tasks_report();
 	peers_flush();

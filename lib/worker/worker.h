@@ -6,6 +6,7 @@
 #ifndef SNUCL_WORKER_H
 #define SNUCL_WORKER_H
 
+#include "base/sha256.h"
 #include "protocol/link.h"
 #include "worker/driver.h"
 
@@ -23,6 +24,9 @@ struct worker {
 extern struct worker worker;
 
 int probe_devices(bool cpu);
+
+/* environment.c: of the variables that may change how the driver compiles. */
+void environment_digest(uint8_t digest[SHA256_SIZE]);
 void serve(const char *selector) __attribute__((noreturn));
 
 /* Tells the application why something failed. */

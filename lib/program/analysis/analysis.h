@@ -27,21 +27,41 @@ struct analysis_target {
 	bool images;
 };
 
+/* The sources that are linked into one program. Starts zeroed. */
+struct analysis_input {
+	struct bytes units;
+	/* Why it cannot be analysed, or NULL. */
+	char *obstacle;
+};
+
 /*
- * Starts snuclc, unless the result is in the cache, and returns without
- * waiting; the arguments need not outlive the call. analysis_finish() waits
- * and frees the run; it gives NULL, which means "nothing is known", if snuclc
- * is missing or fails. Both are thread-safe.
+ * @report is the driver's answer to the bundle's survey (program/survey.h). Only
+ * where no driver will compile the source may it be empty: clang then decides.
  */
-struct compiler_run *analysis_start(const struct bundle *bundle,
-				    const struct analysis_target *target);
-struct analysis *analysis_finish(struct compiler_run *run);
+void analysis_input_add(struct analysis_input *input, const struct bundle *bundle,
+			const struct analysis_target *target, const char *report);
+void analysis_input_refuse(struct analysis_input *input, const char *obstacle);
+void analysis_input_join(struct analysis_input *input, const struct analysis_input *other);
+void analysis_input_free(struct analysis_input *input);
+
+/*
+ * Starts snuclc, unless the result is in the cache, and returns without waiting;
+ * @input need not outlive the call, and must have no obstacle. analysis_finish()
+ * waits and frees the run. If snuclc is missing or fails it gives NULL, which means
+ * "nothing is known", and the cause in @input. Both are thread-safe.
+ */
+struct compiler_run *analysis_start(const struct analysis_input *input);
+struct analysis *analysis_finish(struct compiler_run *run, struct analysis_input *input);
 void analysis_free(struct analysis *analysis);
 
 /* The versioned form that program binaries store; it lives as long as @analysis. */
 const void *analysis_bytes(const struct analysis *analysis, size_t *size);
 /* NULL for bytes that are damaged or of an unknown version. */
 struct analysis *analysis_load(const void *bytes, size_t size);
+
+/* A line for each argument on which the analysis gave up, or this and why it did on all. */
+#define ANALYSIS_REFUSAL "nothing is known: "
+const char *analysis_notes(const struct analysis *analysis);
 
 /* NULL if @analysis is NULL, or has no kernel of this name and number of arguments. */
 const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, const char *name,

@@ -3,10 +3,12 @@
  * What the library and snuclc say to each other. Numbers are little-endian; a
  * string is a u32 size, that many bytes, and a NUL.
  *
- * inquiry:  ANALYSIS_INQUIRY_MAGIC, u32 version, u8 address bits, u8 little-endian, u8 images;
- *           strings: device version, C version, extensions, features, options, source;
+ * inquiry:  ANALYSIS_INQUIRY_MAGIC, u32 version, and to its end the units that are linked
+ * unit:     u8 address bits, u8 little-endian, u8 images; strings: device version, C version,
+ *           extensions, features, the survey's report, options, source;
  *           u32 count of { string name, string text }
- * result:   ANALYSIS_RESULT_MAGIC, u32 version, u32 count of kernels, SHA-256 of all before it
+ * result:   ANALYSIS_RESULT_MAGIC, u32 version, u32 count of kernels, a string of notes if there
+ *           are any, SHA-256 of all before it
  * kernel:   string name, u32 count of arguments
  * argument: u8 ACCESS_* flags that hold for the whole buffer, u32 count of scopes
  * scope:    u8 certain, u16 guard, u16 count of nodes, u16 count of accesses
@@ -24,7 +26,7 @@
 #include "program/analysis/analysis.h"
 #include "program/bundle/scratch.h"
 
-#define ANALYSIS_INQUIRY_MAGIC "SnuCLreq"
+#define ANALYSIS_INQUIRY_MAGIC "SnuCLinq"
 #define ANALYSIS_RESULT_MAGIC "SnuCLana"
 #define ANALYSIS_MAGIC_SIZE 8
 #define ANALYSIS_VERSION 1

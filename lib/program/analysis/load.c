@@ -11,6 +11,7 @@ struct analysis {
 	struct slice stored;
 	uint32_t kernel_count;
 	struct kernel_analysis *kernels;
+	const char *notes;
 };
 
 static uint16_t get_node_index(struct format_reader *reader, unsigned int limit)
@@ -131,6 +132,7 @@ static bool decode(struct analysis *analysis, struct slice stored)
 	reader.rest = (struct slice){ analysis->stored.bytes, stored.size - SHA256_SIZE };
 	format_get_header(&reader, ANALYSIS_RESULT_MAGIC);
 	get_kernels(&reader, analysis);
+	analysis->notes = reader.rest.size ? format_get_string(&reader).bytes : "";
 	return !reader.rest.size;
 }
 
@@ -165,6 +167,11 @@ const void *analysis_bytes(const struct analysis *analysis, size_t *size)
 {
 	*size = analysis ? analysis->stored.size : 0;
 	return analysis ? analysis->stored.bytes : NULL;
+}
+
+const char *analysis_notes(const struct analysis *analysis)
+{
+	return analysis->notes;
 }
 
 const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, const char *name,

@@ -4,7 +4,8 @@
  * followed. A computed one may name several files. It becomes a chain of #ifs
  * on the states of the macros involved, and each directive that changes one of
  * those macros also records its new state. Such additions live in generated
- * headers, so that no line of the program moves.
+ * headers, so that no line of the program moves. A condition with a computed
+ * __has_include becomes a chain of ?: on the same states.
  */
 #include "program/bundle/bundle.h"
 
@@ -15,12 +16,12 @@
 #include "program/bundle/macro.h"
 #include "program/bundle/search.h"
 
-#define STATE_PREFIX "__snucl_state_"
+#define STATE_PREFIX BUNDLE_NAME_PREFIX "state_"
 
 enum directive_kind {
 	LITERAL_INCLUDE,
 	COMPUTED_INCLUDE,
-	HAS_INCLUDE,
+	CONDITION,
 	MACRO_CHANGE,
 	MACRO_STACK,
 };
@@ -29,7 +30,10 @@ struct candidate {
 	struct candidate *next;
 	/* Empty if it is the only possibility. */
 	const char *condition;
-	const struct header *header;
+	struct header_match match;
+	bool is_quoted;
+	/* For a condition, in place of a match: how it reads in these states. */
+	struct slice expanded;
 };
 
 struct directive {
@@ -53,6 +57,7 @@ struct bundler {
 	char digest[SHA256_HEX_SIZE];
 	struct bundle *bundle;
 	size_t output_size;
+	struct scratch_text absent;
 };
 
 struct scanner {
@@ -75,27 +80,27 @@ static struct directive *add_directive(struct scanner *scanner, enum directive_k
 }
 
 static void add_candidate(struct bundler *bundler, struct directive *directive,
-			  const struct header *header, const char *condition)
+			  struct candidate candidate)
 {
-	struct candidate *candidate = scratch_new(&bundler->scratch, struct candidate);
-
-	*candidate = (struct candidate){ directive->candidates, condition, header };
-	directive->candidates = candidate;
+	candidate.next = directive->candidates;
+	directive->candidates = scratch_new(&bundler->scratch, struct candidate);
+	*directive->candidates = candidate;
 }
 
-static void add_literal(struct scanner *scanner, enum directive_kind kind, const char *start,
-			struct slice verb, struct slice name)
+static void add_literal(struct scanner *scanner, const char *start, struct slice verb,
+			struct slice name)
 {
-	struct header *header = header_find(&scanner->bundler->search, scanner->header, name,
-					    slice_is(verb, "include_next"));
+	struct header_match match = header_find(&scanner->bundler->search, scanner->header, name,
+						slice_is(verb, "include_next"));
 	struct directive *directive;
 
-	scanner->bundler->bundle->lacks_headers |= !header;
-	if (!header)
+	scanner->bundler->bundle->lacks_headers |= !match.header;
+	if (!match.header)
 		return;
-	directive = add_directive(scanner, kind, start);
+	directive = add_directive(scanner, LITERAL_INCLUDE, start);
 	directive->verb = verb;
-	add_candidate(scanner->bundler, directive, header, "");
+	add_candidate(scanner->bundler, directive,
+		      (struct candidate){ .condition = "", match, *name.bytes == '"' });
 }
 
 static void scan_include(struct scanner *scanner, const char *start, struct slice verb)
@@ -104,7 +109,7 @@ static void scan_include(struct scanner *scanner, const char *start, struct slic
 	struct directive *directive;
 
 	if (operand.kind == PP_QUOTED) {
-		add_literal(scanner, LITERAL_INCLUDE, start, verb, operand.text);
+		add_literal(scanner, start, verb, operand.text);
 	} else if (operand.kind == PP_NAME) {
 		pp_skip_line(&scanner->lexer);
 		directive = add_directive(scanner, COMPUTED_INCLUDE, start);
@@ -115,16 +120,17 @@ static void scan_include(struct scanner *scanner, const char *start, struct slic
 
 static void scan_condition(struct scanner *scanner)
 {
-	struct pp_token token;
+	const char *start = scanner->lexer.at, *end = start;
+	struct directive *directive;
 
-	while ((token = pp_next(&scanner->lexer)).kind != PP_END) {
-		if (!pp_is(token, "__has_include") || !pp_is(pp_next(&scanner->lexer), "("))
-			continue;
-		token = pp_next_header_name(&scanner->lexer);
-		if (token.kind == PP_QUOTED)
-			add_literal(scanner, HAS_INCLUDE, token.start, slice_of("include"),
-				    token.text);
+	/* What is added behind the condition must not fall into a comment. */
+	for (struct pp_token token; (token = pp_next(&scanner->lexer)).kind != PP_END;) {
+		if (is_header_test(token) && pp_is(pp_next(&scanner->lexer), "("))
+			pp_next_header_name(&scanner->lexer);
+		end = scanner->lexer.at;
 	}
+	directive = add_directive(scanner, CONDITION, start);
+	directive->written = directive->operand = slice_between(start, end);
 }
 
 static void scan_macro_change(struct scanner *scanner, const char *start, bool defines)
@@ -206,27 +212,138 @@ static const char *track_choices(struct scratch *scratch, const struct macro_cho
 static void resolve_computed(struct bundler *bundler, const struct header *includer,
 			     struct directive *directive)
 {
-	struct macro_choices choices = { 0 };
+	struct expansion expansion = { .text = directive->operand,
+				       .path = includer->number ? includer->path : NULL };
 
 	directive->candidates = NULL;
 	do {
-		struct header *header = NULL;
+		struct candidate candidate = { 0 };
 
 		/* Drivers differ on quotes in options; at most one reading names a file. */
-		for (int keep_quotes = 0; keep_quotes < 2 && !header; keep_quotes++)
-			header = header_find(&bundler->search, includer,
-					     macro_expand_header(&bundler->macros,
-								 directive->operand, &choices,
-								 keep_quotes),
-					     slice_is(directive->verb, "include_next"));
-		if (header)
-			add_candidate(bundler, directive, header,
-				      track_choices(&bundler->scratch, &choices));
-	} while (macro_choices_advance(&choices));
+		for (int keep = 0; keep < 2 && !candidate.match.header; keep++) {
+			struct slice name;
+
+			expansion.options_keep_quotes = keep;
+			name = macro_expand_header(&bundler->macros, &expansion);
+			candidate.match = header_find(&bundler->search, includer, name,
+						      slice_is(directive->verb, "include_next"));
+			candidate.is_quoted = name.size && *name.bytes == '"';
+		}
+		if (!candidate.match.header)
+			continue;
+		candidate.condition = track_choices(&bundler->scratch, &expansion.choices);
+		add_candidate(bundler, directive, candidate);
+	} while (macro_choices_advance(&expansion.choices));
 	bundler->bundle->lacks_headers |= !directive->candidates;
 }
 
-/* A header's definitions may give any computed include a new value, hence the rounds. */
+static char *file_name(struct bundler *bundler, unsigned int number)
+{
+	return scratch_format(&bundler->scratch, "snucl-%.24s-%u.h", bundler->digest, number);
+}
+
+static void note_absent(struct bundler *bundler, struct slice name)
+{
+	const char *line = scratch_format(&bundler->scratch, "%.*s\n", (int)name.size, name.bytes);
+
+	bundler->bundle->lacks_headers = true;
+	if (!bundler->absent.size || !strstr(bundler->absent.bytes, line))
+		scratch_puts(&bundler->scratch, &bundler->absent, line);
+}
+
+/*
+ * Puts the condition on one line, with the bundle's names for the headers that it asks for.
+ * Those names are right only once the digest is. Sets @found if there is such a header.
+ */
+static const char *with_bundled_names(struct bundler *bundler, const struct header *includer,
+				      struct slice condition, bool *found)
+{
+	struct scratch *scratch = &bundler->scratch;
+	struct pp_lexer lexer = { scratch, condition.bytes, condition.bytes + condition.size };
+	struct scratch_text text = { 0 };
+
+	for (struct pp_token token; (token = pp_next(&lexer)).kind != PP_END;) {
+		struct pp_lexer ahead = lexer;
+		struct pp_token name = { 0 };
+		struct header *header = NULL;
+
+		scratch_puts(scratch, &text, token.space_before ? " " : "");
+		if (is_header_test(token) && pp_is(pp_next(&ahead), "("))
+			name = pp_next_header_name(&ahead);
+		if (name.kind != PP_QUOTED) {
+			scratch_append(scratch, &text, token.text);
+			continue;
+		}
+		lexer = ahead;
+		header = header_find(&bundler->search, includer, name.text,
+				     pp_is(token, "__has_include_next"))
+				 .header;
+		if (header) {
+			*found = true;
+			scratch_puts(scratch, &text,
+				     scratch_format(scratch, "__has_include(\"%s\"",
+						    file_name(bundler, header->number)));
+			continue;
+		}
+		note_absent(bundler, name.text);
+		scratch_puts(scratch, &text, "__has_include(");
+		scratch_append(scratch, &text, name.text);
+	}
+	return text.bytes ?: "";
+}
+
+static bool finds_header(struct bundler *bundler, const struct header *includer,
+			 struct slice condition)
+{
+	bool found = false;
+
+	if (condition.size)
+		with_bundled_names(bundler, includer, condition, &found);
+	return found;
+}
+
+static void resolve_condition(struct bundler *bundler, const struct header *includer,
+			      struct directive *directive)
+{
+	struct slice written = directive->operand;
+	struct expansion expansion = { .text = written,
+				       .path = includer->number ? includer->path : NULL };
+
+	directive->candidates = NULL;
+	if (!macro_computes_header(&bundler->macros, written)) {
+		if (finds_header(bundler, includer, written))
+			add_candidate(bundler, directive,
+				      (struct candidate){ .condition = "", .expanded = written });
+		return;
+	}
+	do {
+		struct candidate candidate = { 0 };
+		bool found = false;
+
+		for (int keep = 0; keep < 2 && !found; keep++) {
+			expansion.options_keep_quotes = keep;
+			candidate.expanded = macro_expand_condition(&bundler->macros, &expansion);
+			found = finds_header(bundler, includer, candidate.expanded);
+		}
+		if (!found)
+			continue;
+		candidate.condition = track_choices(&bundler->scratch, &expansion.choices);
+		add_candidate(bundler, directive, candidate);
+	} while (macro_choices_advance(&expansion.choices));
+}
+
+static void resolve(struct bundler *bundler, const struct header *header)
+{
+	for (struct directive *directive = header->directives; directive;
+	     directive = directive->next) {
+		if (directive->kind == COMPUTED_INCLUDE)
+			resolve_computed(bundler, header, directive);
+		else if (directive->kind == CONDITION)
+			resolve_condition(bundler, header, directive);
+	}
+}
+
+/* A header's definitions may give any computed name a new value, hence the rounds. */
 static void collect(struct bundler *bundler)
 {
 	struct header *source = &bundler->search.source, *unscanned = source;
@@ -237,11 +354,9 @@ static void collect(struct bundler *bundler)
 		for (; unscanned; unscanned = unscanned->next)
 			scan(bundler, unscanned);
 		last = bundler->search.last;
+		macros_find_seekers(&bundler->macros);
 		for (struct header *header = source; header; header = header->next)
-			for (struct directive *directive = header->directives; directive;
-			     directive = directive->next)
-				if (directive->kind == COMPUTED_INCLUDE)
-					resolve_computed(bundler, header, directive);
+			resolve(bundler, header);
 		unscanned = last->next;
 	}
 }
@@ -262,16 +377,12 @@ static char *export_text(struct bundler *bundler, struct slice text)
 	return copy;
 }
 
-static char *file_name(struct bundler *bundler, unsigned int number)
-{
-	return scratch_format(&bundler->scratch, "snucl-%.24s-%u.h", bundler->digest, number);
-}
-
-static void export_file(struct bundler *bundler, unsigned int number, struct scratch_text text)
+static void export_file(struct bundler *bundler, unsigned int number, const char *name,
+			struct scratch_text text)
 {
 	struct bundle_file *file = &bundler->bundle->files[number - 1];
 
-	file->name = export_text(bundler, slice_of(file_name(bundler, number)));
+	file->name = export_text(bundler, slice_of(name));
 	file->text = export_text(bundler, (struct slice){ text.bytes, text.size });
 	file->size = text.size;
 }
@@ -281,7 +392,7 @@ static void put_line_marker(struct scratch *scratch, struct scratch_text *text,
 {
 	scratch_puts(scratch, text, scratch_format(scratch, "#line %zu \"", line));
 	for (const unsigned char *c = (const unsigned char *)header->path; *c; c++) {
-		if (*c < ' ' || strchr("\"\\?", *c))
+		if (*c < ' ' || *c > '~' || strchr("\"\\?", *c))
 			scratch_puts(scratch, text, scratch_format(scratch, "\\%03o", *c));
 		else
 			scratch_append(scratch, text, (struct slice){ (const char *)c, 1 });
@@ -296,11 +407,23 @@ static char *inclusion(struct bundler *bundler, struct slice verb, unsigned int 
 			      file_name(bundler, number));
 }
 
-static bool needs_generated_header(const struct directive *directive)
+/* The candidate, if any, for which the driver's order of search matters. */
+static const struct candidate *contested(const struct directive *directive)
+{
+	const struct candidate *candidate = directive->candidates;
+
+	while (candidate && !candidate->match.here)
+		candidate = candidate->next;
+	return candidate;
+}
+
+static unsigned int generated_headers(const struct directive *directive)
 {
 	if (directive->macro)
 		return directive->macro->tracked;
-	return directive->candidates && *directive->candidates->condition;
+	if (directive->kind == CONDITION || !directive->candidates)
+		return 0;
+	return contested(directive) ? 2 : *directive->candidates->condition != '\0';
 }
 
 static char *state_record(struct scratch *scratch, const struct directive *directive)
@@ -316,21 +439,24 @@ static char *state_record(struct scratch *scratch, const struct directive *direc
 }
 
 /* The original directive comes last, for the driver to obey or to complain of. */
-static unsigned int generate_header(struct bundler *bundler, const struct header *header,
-				    const struct directive *directive, size_t line)
+static void generate_header(struct bundler *bundler, const struct header *header,
+			    const struct directive *directive, size_t line, const char *name)
 {
 	struct scratch *scratch = &bundler->scratch;
-	unsigned int number = ++bundler->bundle->file_count;
 	struct scratch_text text = { 0 };
 
 	for (const struct candidate *candidate = directive->candidates; candidate;
 	     candidate = candidate->next) {
+		const struct header *here =
+			bundle_file_is_here(name) ? candidate->match.here : NULL;
+
 		scratch_puts(scratch, &text,
 			     scratch_format(scratch, "#%s %s\n", text.size ? "elif" : "if",
-					    candidate->condition));
+					    *candidate->condition ? candidate->condition : "1"));
 		put_line_marker(scratch, &text, header, line);
 		scratch_puts(scratch, &text,
-			     inclusion(bundler, directive->verb, candidate->header->number));
+			     inclusion(bundler, directive->verb,
+				       (here ?: candidate->match.header)->number));
 		scratch_puts(scratch, &text, "\n");
 	}
 	scratch_puts(scratch, &text,
@@ -338,23 +464,63 @@ static unsigned int generate_header(struct bundler *bundler, const struct header
 	put_line_marker(scratch, &text, header, line);
 	scratch_append(scratch, &text, directive->written);
 	scratch_puts(scratch, &text, directive->macro ? "\n" : "\n#endif\n");
-	export_file(bundler, number, text);
-	return number;
+	export_file(bundler, ++bundler->bundle->file_count, name, text);
+}
+
+/* Within a header, quotes would find the twin that lies beside it without any search. */
+static char *include_twins(struct bundler *bundler, const struct header *header,
+			   const struct directive *directive, size_t line)
+{
+	bool quoted = !header->number && contested(directive)->is_quoted;
+	struct scratch *scratch = &bundler->scratch;
+	const char *name = scratch_format(scratch, "%s.%c",
+					  file_name(bundler, bundler->bundle->file_count + 1),
+					  quoted ? INCLUDE_QUOTED : INCLUDE_ANGLED);
+
+	generate_header(bundler, header, directive, line, name);
+	generate_header(bundler, header, directive, line,
+			scratch_format(scratch, BUNDLE_HERE "%s", name));
+	return scratch_format(scratch, quoted ? "#include \"%s\"" : "#include <%s>", name);
+}
+
+/* The written condition stays for the states in which nothing is found. */
+static char *rewritten_condition(struct bundler *bundler, const struct header *header,
+				 const struct directive *directive)
+{
+	struct scratch *scratch = &bundler->scratch;
+	struct scratch_text text = { 0 };
+	bool found;
+
+	for (const struct candidate *candidate = directive->candidates; candidate;
+	     candidate = candidate->next) {
+		const char *own = with_bundled_names(bundler, header, candidate->expanded, &found);
+
+		if (!*candidate->condition)
+			return scratch_format(scratch, " %s", own);
+		scratch_puts(scratch, &text,
+			     scratch_format(scratch, " %s ? (%s) :", candidate->condition, own));
+	}
+	return scratch_format(scratch, "%s (%s)", text.bytes,
+			      with_bundled_names(bundler, header, directive->operand, &found));
 }
 
 /* NULL if the directive stays as it is. */
 static char *replacement(struct bundler *bundler, const struct header *header,
 			 const struct directive *directive, size_t line)
 {
-	if (needs_generated_header(directive))
-		return inclusion(bundler, slice_of("include"),
-				 generate_header(bundler, header, directive, line));
+	unsigned int next = bundler->bundle->file_count + 1;
+
+	if (directive->kind == CONDITION && directive->candidates)
+		return rewritten_condition(bundler, header, directive);
+	if (contested(directive))
+		return include_twins(bundler, header, directive, line);
+	if (generated_headers(directive)) {
+		generate_header(bundler, header, directive, line, file_name(bundler, next));
+		return inclusion(bundler, slice_of("include"), next);
+	}
 	if (!directive->candidates)
 		return NULL;
-	if (directive->kind == HAS_INCLUDE)
-		return scratch_format(&bundler->scratch, "\"%s\"",
-				      file_name(bundler, directive->candidates->header->number));
-	return inclusion(bundler, directive->verb, directive->candidates->header->number);
+	return inclusion(bundler, directive->verb, directive->candidates->match.header->number);
 }
 
 static struct scratch_text rewrite(struct bundler *bundler, const struct header *header)
@@ -387,6 +553,21 @@ static struct scratch_text rewrite(struct bundler *bundler, const struct header 
 	return text;
 }
 
+/* The same files may be put together in several ways. Returns how many headers that takes. */
+static unsigned int add_resolution(struct sha256 *hash, const struct directive *directive)
+{
+	for (const struct candidate *candidate = directive->candidates; candidate;
+	     candidate = candidate->next) {
+		const struct header_match *match = &candidate->match;
+		unsigned int numbers[] = { match->header ? match->header->number : 0,
+					   match->here ? match->here->number : 0 };
+
+		sha256_add(hash, numbers, sizeof(numbers));
+		sha256_add_field(hash, candidate->condition, strlen(candidate->condition));
+	}
+	return generated_headers(directive);
+}
+
 static void export_files(struct bundler *bundler)
 {
 	struct bundle *bundle = bundler->bundle;
@@ -399,7 +580,7 @@ static void export_files(struct bundler *bundler)
 		sha256_add_field(&hash, header->text.bytes, header->text.size);
 		for (const struct directive *directive = header->directives; directive;
 		     directive = directive->next)
-			count += needs_generated_header(directive);
+			count += add_resolution(&hash, directive);
 	}
 	sha256_finish_hex(&hash, bundler->digest);
 	if (count > BUNDLE_MAX_FILES)
@@ -410,7 +591,8 @@ static void export_files(struct bundler *bundler)
 	bundle->file_count = bundler->search.last->number;
 	for (const struct header *header = bundler->search.source.next; header;
 	     header = header->next)
-		export_file(bundler, header->number, rewrite(bundler, header));
+		export_file(bundler, header->number, file_name(bundler, header->number),
+			    rewrite(bundler, header));
 }
 
 static void apply_options(struct bundler *bundler, const char *options)
@@ -442,6 +624,8 @@ static void build(struct bundler *bundler, const char *options)
 		text = rewrite(bundler, &bundler->search.source);
 		source = (struct slice){ text.bytes, text.size };
 	}
+	if (bundler->absent.size)
+		bundler->bundle->absent = export_text(bundler, slice_of(bundler->absent.bytes));
 	bundler->bundle->source = export_text(bundler, source);
 	bundler->bundle->source_size = source.size;
 }
@@ -497,5 +681,6 @@ void bundle_destroy(struct bundle *bundle)
 	free(bundle->files);
 	free(bundle->source);
 	free(bundle->options);
+	free(bundle->absent);
 	*bundle = (struct bundle){ 0 };
 }

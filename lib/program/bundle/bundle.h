@@ -9,9 +9,30 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define BUNDLE_MAX_FILES 4096
 #define BUNDLE_MAX_BYTES (256u << 20)
+/* Of every macro and variable that is ours. */
+#define BUNDLE_NAME_PREFIX "__snucl_"
+
+/*
+ * Drivers differ on whether the current folder comes before -I. Where that decides
+ * between two headers, the bundle has twins of one name, and the driver's own search
+ * chooses. The one for the current folder starts with this; both end with their form.
+ */
+#define BUNDLE_HERE "./"
+
+enum include_form {
+	/* In the source itself, a compiler may look beside that first. */
+	INCLUDE_QUOTED = 'q',
+	INCLUDE_ANGLED = 'a',
+};
+
+static inline bool bundle_file_is_here(const char *name)
+{
+	return !strncmp(name, BUNDLE_HERE, strlen(BUNDLE_HERE));
+}
 
 struct bundle_file {
 	/* In a bundle: relative, with no ".." in it. */
@@ -20,7 +41,10 @@ struct bundle_file {
 	size_t size;
 };
 
-/* Build it as: write the files under DIR, compile @source with "-I DIR @options". */
+/*
+ * Build it as: write the files under DIR, or the current folder if they belong
+ * there, and compile @source with "-I DIR @options".
+ */
 struct bundle {
 	char *source;
 	size_t source_size;
@@ -30,6 +54,8 @@ struct bundle {
 	unsigned int file_count;
 	/* Some branch includes a file that was not found, which the driver may have. */
 	bool lacks_headers;
+	/* A line for each of those that __has_include asks for, with its delimiters; or NULL. */
+	char *absent;
 };
 
 /*

@@ -31,8 +31,7 @@ struct parameter {
 
 struct expander {
 	struct macro_table *table;
-	struct macro_choices *choices;
-	bool options_keep_quotes;
+	struct expansion *expansion;
 	unsigned int tokens, nesting;
 	/* A wrong combination of states can be nonsense, so this is not an error. */
 	bool failed;
@@ -102,7 +101,7 @@ void macro_apply_option(struct macro_table *table, const struct build_option *op
 
 static const struct macro_state *chosen_state(struct expander *expander, struct macro *macro)
 {
-	struct macro_choices *choices = expander->choices;
+	struct macro_choices *choices = &expander->expansion->choices;
 
 	if (!macro->initial.next)
 		return &macro->initial;
@@ -306,14 +305,20 @@ static bool invoke(struct expander *expander, struct item **input)
 	struct origin *origin;
 	struct items output;
 
-	if (!macro || made_by(name, macro))
+	if (!macro && pp_is(name->token, "__FILE__") && expander->expansion->path) {
+		name->token.kind = PP_QUOTED;
+		name->token.text = slice_of(scratch_format(expander->table->scratch, "\"%s\"",
+							   expander->expansion->path));
+	}
+	if (!macro || made_by(name, macro) || is_header_test(name->token))
 		return false;
 	state = chosen_state(expander, macro);
 	if (!state->definition.bytes)
 		return false;
-	body = ahead = lexer_of(expander, !state->number && expander->options_keep_quotes ?
-						  macro->initial_quoted :
-						  state->definition);
+	body = ahead =
+		lexer_of(expander, !state->number && expander->expansion->options_keep_quotes ?
+					   macro->initial_quoted :
+					   state->definition);
 	opener = pp_next(&ahead);
 	if (pp_is(opener, "(") && !opener.space_before) {
 		if (!name->next || !pp_is(name->next->token, "("))
@@ -352,23 +357,120 @@ static struct item *expand(struct expander *expander, struct item *input)
 	return output.first;
 }
 
-struct slice macro_expand_header(struct macro_table *table, struct slice operand,
-				 struct macro_choices *choices, bool options_keep_quotes)
+static struct item *read_text(struct expander *expander)
 {
-	struct expander expander = { .table = table,
-				     .choices = choices,
-				     .options_keep_quotes = options_keep_quotes };
-	struct pp_lexer lexer = lexer_of(&expander, operand);
+	struct pp_lexer lexer = lexer_of(expander, expander->expansion->text);
 	struct items input = { 0 };
 	struct pp_token token;
-	struct item *output;
 
 	while ((token = pp_next(&lexer)).kind != PP_END)
-		append(&expander, &input, token, NULL);
-	output = expand(&expander, input.first);
+		append(expander, &input, token, NULL);
+	return input.first;
+}
+
+struct slice macro_expand_header(struct macro_table *table, struct expansion *expansion)
+{
+	struct expander expander = { .table = table, .expansion = expansion };
+	struct item *output = expand(&expander, read_text(&expander));
+
 	if (expander.failed || !output)
 		return (struct slice){ 0 };
 	if (output->token.kind == PP_QUOTED)
 		return output->token.text;
 	return pp_is(output->token, "<") ? spell(&expander, output, false) : (struct slice){ 0 };
+}
+
+static bool seeks_header(struct macro_table *table, struct pp_token token)
+{
+	struct macro *macro = token.kind == PP_NAME ? find_macro(table, token.text) : NULL;
+
+	return macro && macro->seeks_header && !is_header_test(token);
+}
+
+static bool leads_to_header_test(struct macro_table *table, const struct macro *macro)
+{
+	for (const struct macro_state *state = &macro->initial; state; state = state->next) {
+		struct slice text = state->definition.bytes ? state->definition : slice_of("");
+		struct pp_lexer lexer = { table->scratch, text.bytes, text.bytes + text.size };
+
+		for (struct pp_token token; (token = pp_next(&lexer)).kind != PP_END;)
+			if (is_header_test(token) || seeks_header(table, token))
+				return true;
+	}
+	return false;
+}
+
+void macros_find_seekers(struct macro_table *table)
+{
+	bool grew = true;
+
+	for (unsigned int round = 0; grew && round < MAX_NESTING; round++) {
+		grew = false;
+		for (size_t i = 0; i < MACRO_BUCKETS; i++)
+			for (struct macro *macro = table->buckets[i]; macro;
+			     macro = macro->next_in_bucket)
+				if (!macro->seeks_header && leads_to_header_test(table, macro))
+					grew = macro->seeks_header = true;
+	}
+}
+
+bool macro_computes_header(struct macro_table *table, struct slice condition)
+{
+	struct pp_lexer lexer = { table->scratch, condition.bytes,
+				  condition.bytes + condition.size };
+
+	for (struct pp_token token; (token = pp_next(&lexer)).kind != PP_END;)
+		if (seeks_header(table, token) ||
+		    (is_header_test(token) && pp_is(pp_next(&lexer), "(") &&
+		     pp_next_header_name(&lexer).kind == PP_NAME))
+			return true;
+	return false;
+}
+
+/* Moves the items up to the first that reads @last, or just one if that is NULL. */
+static void pass_on(struct expander *expander, struct items *output, struct item **input,
+		    const char *last)
+{
+	for (bool done = false; *input && !done; *input = (*input)->next) {
+		done = !last || pp_is((*input)->token, last);
+		append(expander, output, (*input)->token, (*input)->origin);
+	}
+}
+
+static bool starts_with(const struct item *item, const char *text)
+{
+	return item && pp_is(item->token, text);
+}
+
+/* *@input follows the opening parenthesis. Names within a written <...> are no macros. */
+static void expand_operand(struct expander *expander, struct items *output, struct item **input,
+			   bool is_written)
+{
+	if (is_written && starts_with(*input, "<"))
+		pass_on(expander, output, input, ">");
+	while (*input && !expander->failed && !starts_with(*input, ")"))
+		if ((*input)->token.kind != PP_NAME || !invoke(expander, input))
+			pass_on(expander, output, input, NULL);
+}
+
+struct slice macro_expand_condition(struct macro_table *table, struct expansion *expansion)
+{
+	struct expander expander = { .table = table, .expansion = expansion };
+	struct item *input = read_text(&expander);
+	struct items output = { 0 };
+
+	while (input && !expander.failed) {
+		const struct item *first = input;
+
+		if (seeks_header(table, first->token) && invoke(&expander, &input))
+			continue;
+		pass_on(&expander, &output, &input, NULL);
+		if (pp_is(first->token, "defined")) {
+			pass_on(&expander, &output, &input, starts_with(input, "(") ? ")" : NULL);
+		} else if (is_header_test(first->token) && starts_with(input, "(")) {
+			pass_on(&expander, &output, &input, NULL);
+			expand_operand(&expander, &output, &input, !first->origin);
+		}
+	}
+	return expander.failed ? (struct slice){ 0 } : spell(&expander, output.first, false);
 }

@@ -3,11 +3,21 @@
 
 #define SPACES " \t\n\r\f\v"
 
+/* An apostrophe, as in o'neil, is text unless it starts a value and has a partner. */
+static bool opens_quote(const char *word, const char *at)
+{
+	if (*at != '\'')
+		return *at == '"';
+	return (at == word || at[-1] == '=' || (at == word + 2 && *word == '-')) &&
+	       strchr(at + 1, '\'');
+}
+
 /* Returns the start of the next word, or NULL if a quote is left open. */
 static const char *read_word(struct scratch *scratch, const char *at, struct build_option *option)
 {
 	struct scratch_text plain = { 0 }, quoted = { 0 };
 	bool starts_quoted = *at == '"' || *at == '\'';
+	const char *word = at;
 	char quote = 0;
 
 	scratch_puts(scratch, &plain, "");
@@ -17,7 +27,7 @@ static const char *read_word(struct scratch *scratch, const char *at, struct bui
 
 		if (*at == '\\' && at[1] && strchr("\"' ", at[1])) {
 			at++;
-		} else if (quote ? *at == quote : *at == '"' || *at == '\'') {
+		} else if (quote ? *at == quote : opens_quote(word, at)) {
 			quote ^= *at;
 			is_text = false;
 		}

@@ -136,25 +136,30 @@ static struct header *find_in_folders(struct header_search *search,
 	return header ?: find_file(search, name, NULL);
 }
 
-struct header *header_find(struct header_search *search, const struct header *includer,
-			   struct slice name, bool include_next)
+struct header_match header_find(struct header_search *search, const struct header *includer,
+				struct slice name, bool include_next)
 {
 	const char *slash = strrchr(includer->path, '/');
 	struct slice folder = slice_between(includer->path, slash ? slash + 1 : includer->path);
 	char bare[PATH_MAX], sibling[PATH_MAX];
-	struct header *header = NULL;
+	struct header *header = NULL, *here;
 	bool beside;
 
 	if (name.size < 3 || name.size > PATH_MAX || *name.bytes == '\'' ||
 	    name.bytes[name.size - 1] != (*name.bytes == '<' ? '>' : '"'))
-		return NULL;
+		return (struct header_match){ 0 };
 	snprintf(bare, sizeof(bare), "%.*s", (int)name.size - 2, name.bytes + 1);
 	if (*bare == '/')
-		return find_embedded(search, bare) ?: find_file(search, bare, NULL);
+		return (struct header_match){ find_embedded(search, bare) ?:
+						      find_file(search, bare, NULL),
+					      NULL };
 	if (include_next && includer->number)
-		return find_in_folders(
-			search, includer->found_by ? includer->found_by->next : search->options,
-			bare);
+		return (struct header_match){ find_in_folders(search,
+							      includer->found_by ?
+								      includer->found_by->next :
+								      search->options,
+							      bare),
+					      NULL };
 	beside = *name.bytes == '"' && includer->number && join(sibling, folder, bare);
 	if (beside && includer->embedded)
 		header = find_embedded(search, sibling);
@@ -162,5 +167,9 @@ struct header *header_find(struct header_search *search, const struct header *in
 		header = find_embedded(search, bare);
 	if (!header && beside && !includer->embedded)
 		header = find_file(search, sibling, includer->found_by);
-	return header ?: find_in_folders(search, search->options, bare);
+	if (header)
+		return (struct header_match){ header, NULL };
+	header = find_in_folders(search, search->options, bare);
+	here = header ? find_file(search, bare, NULL) : NULL;
+	return (struct header_match){ header, here == header ? NULL : here };
 }

@@ -33,8 +33,15 @@ struct header_search {
 	size_t total_size;
 };
 
-/* @name has its quotes or angle brackets. NULL if there is no such regular file. */
-struct header *header_find(struct header_search *search, const struct header *includer,
-			   struct slice name, bool include_next);
+struct header_match {
+	/* NULL if there is no such regular file. */
+	struct header *header;
+	/* Another file, which a driver takes if it searches the current folder before -I. */
+	struct header *here;
+};
+
+/* @name has its quotes or angle brackets. */
+struct header_match header_find(struct header_search *search, const struct header *includer,
+				struct slice name, bool include_next);
 
 #endif

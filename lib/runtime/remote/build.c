@@ -12,12 +12,21 @@ static void destroy_build(struct object *object)
 
 	kernel_list_free(&build->kernels);
 	analysis_free(build->analysis);
+	analysis_input_free(&build->input);
 	bytes_free(&build->modules);
 	vector_free(&build->verdicts);
 	if (build->device)
 		device_put(build->device);
 	free(build->log);
 	free(build);
+}
+
+static void put_headers(struct bytes *out, const struct bundle *bundle)
+{
+	for (unsigned int i = 0; i < bundle->file_count; i++) {
+		put_string(out, bundle->files[i].name);
+		put_blob(out, bundle->files[i].text, bundle->files[i].size);
+	}
 }
 
 static void ask_to_build(struct question *question, struct worker *worker, uint64_t id,
@@ -42,10 +51,8 @@ static void ask_to_build(struct question *question, struct worker *worker, uint6
 		put_blob(out, input->binary->data, input->binary->size);
 	else
 		put_blob(out, bundle ? bundle->source : "", bundle ? bundle->source_size : 0);
-	for (uint32_t i = 0; i < message.files; i++) {
-		put_string(out, bundle->files[i].name);
-		put_blob(out, bundle->files[i].text, bundle->files[i].size);
-	}
+	if (bundle)
+		put_headers(out, bundle);
 	question_send(question, worker);
 }
 
@@ -115,6 +122,31 @@ cl_int build_wait(struct build *build)
 	free(questions);
 	build->questions = NULL;
 	return build->status;
+}
+
+struct question *survey_start(struct device *device, const struct bundle *survey)
+{
+	struct worker *worker = worker_of(device_choose(device, NULL, 0));
+	struct question *question = must_zalloc(sizeof(*question));
+	struct bytes *out = question_begin(question, worker, MSG_SURVEY);
+
+	put_u64(out, survey->file_count);
+	put_string(out, survey->options);
+	put_blob(out, survey->source, survey->source_size);
+	put_headers(out, survey);
+	question_send(question, worker);
+	return question;
+}
+
+cl_int survey_wait(struct question *question, struct bytes *report)
+{
+	cl_int status = question_wait(question);
+	struct reader reply = reader_of(question->reply.data, question->reply.size);
+
+	bytes_printf(report, "%s", take_string(&reply));
+	bytes_free(&question->reply);
+	free(question);
+	return !status && reply.failed ? STATUS_LOST : status;
 }
 
 static struct worker *speaker_of(const struct build *build)

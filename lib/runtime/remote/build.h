@@ -28,6 +28,8 @@ struct build {
 	char *log;
 	struct kernel_list kernels;
 	struct analysis *analysis;
+	/* Of a compiled object or a library: what its analysis needs once it is linked. */
+	struct analysis_input input;
 	/* Blobs of SPIR-V, which snuclc translates once they are linked. */
 	struct bytes modules;
 	vector(struct verdict) verdicts;
@@ -51,6 +53,10 @@ cl_int build_wait(struct build *build);
 /* These two are finished at once. The second takes over @modules. */
 struct build *build_refused(cl_int status, const char *log);
 struct build *build_of_modules(cl_program_binary_type type, struct bytes *modules);
+
+/* Surveys run side by side too. The second frees the question, and appends to @report. */
+struct question *survey_start(struct device *device, const struct bundle *survey);
+cl_int survey_wait(struct question *question, struct bytes *report);
 
 /* Each is a round trip. */
 cl_int build_get_binary(struct build *build, struct bytes *binary);

@@ -118,6 +118,39 @@ static void the_driver_chooses_among_computed_names(void **state)
 	bundle_destroy(&bundle);
 }
 
+static void a_computed_has_include_finds_its_header(void **state)
+{
+	put_file("inc/a.h", "");
+	reads_as("#define A \"a.h\"\n#define HAVE(x) __has_include(x)\n#define HAVE_B HAVE(<b.h>)\n"
+		 "#if __has_include(A) // why\n1\n#endif\n"
+		 "#if defined(HAVE) && !HAVE_B && HAVE(<a.h>)\n2\n#endif\n"
+		 "#undef A\n#define A <b.h>\n#if 0\n#elif __has_include(A)\n3\n#endif\n"
+		 "#if HAVE(OPTION) /*\n*/ + 1 == 2\n__LINE__\n#endif\n",
+		 "-I inc -DOPTION='<a.h>'", "1 2 18 ");
+}
+
+static void a_header_includes_itself_by_its_own_name(void **state)
+{
+	put_file("inc/a.h",
+		 "#ifndef AGAIN\n#define AGAIN\n#include __FILE__\n#else\nagain\n#endif");
+	reads_as("#include <a.h>", "-I inc", "again ");
+}
+
+static void odd_folders_are_searched(void **state)
+{
+	static const char source[] = "#include <a.h>\n#include <b.h>\n#include <c.h>\n";
+	struct bundle bundle;
+
+	put_file("o'neil/a.h", "a");
+	put_file("d'arcy/b.h", "b");
+	put_file("caf\xe9/c.h", "c");
+	reads_as(source, "-Werror -I o'neil -Id'arcy -I caf\xe9", "a b c ");
+	bundle = bundled(source, "-DWHO=it's -I o'neil");
+	assert_string_equal(bundle.options, "-DWHO=it's ");
+	assert_int_equal(bundle.file_count, 1);
+	bundle_destroy(&bundle);
+}
+
 static void embedded_headers_come_first(void **state)
 {
 	static const char source[] = "#include \"lib/a.h\"\n";
@@ -214,6 +247,9 @@ int main(void)
 		bench_test(lines_and_names_stay),
 		bench_test(cycles_end_and_a_file_is_one_file),
 		bench_test(the_driver_chooses_among_computed_names),
+		bench_test(a_computed_has_include_finds_its_header),
+		bench_test(a_header_includes_itself_by_its_own_name),
+		bench_test(odd_folders_are_searched),
 		bench_test(embedded_headers_come_first),
 		bench_test(a_changed_header_changes_the_source),
 		bench_test(only_regular_files_within_the_limits_are_read),

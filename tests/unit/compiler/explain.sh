@@ -41,8 +41,11 @@ END
 )" "$(must snuclc --explain source/k.cl -D SHIFT=1 2>&1)"
 
 printf '\n#if __AVX2__\nconstant int wide = 1;\n#endif\n' >vendor.cl
-check_fails "a macro of the driver's is named" 'vendor.cl:2:.*depends on __AVX2__' \
-	snuclc --explain vendor.cl
+check_match "a macro that a driver may have is named" '^No driver was asked.*: __AVX2__$' \
+	"$(snuclc --explain vendor.cl)"
+printf '#ifndef _PART_A\n#define _PART_A\nkernel void k(global int *a) { *a = 0; }\n#endif\n' >own.cl
+check_equal "a program's own guard is not" $'kernel k\n  a: written\n    line 3: writes 4 bytes at 0' \
+	"$(snuclc --explain own.cl)"
 check_fails "an unknown option is named" 'option "-fwrapv" is not known' \
 	snuclc --explain source/k.cl -fwrapv
 check_fails "clang's errors are shown" "k.cl:7:.*undeclared identifier 'SHIFT'" \

@@ -427,8 +427,8 @@ static void the_driver_chooses_the_groups(void **state)
 }
 
 /* Of a kernel that writes a[AT], where @text defines AT. */
-static const char *describe_with(const struct analysis_target *target, const char *text,
-				 const char *options)
+static const char *describe_reported(const struct analysis_target *target, const char *text,
+				     const char *options, const char *report)
 {
 	struct analysis *analysis;
 	struct bytes source = {};
@@ -436,7 +436,7 @@ static const char *describe_with(const struct analysis_target *target, const cha
 
 	bytes_printf(&source, "%s\nstruct pair { int x; };\nkernel void k" PARAMETERS "{ %s }",
 		     text, "((global char *)a)[AT] = 0;");
-	analysis = analyze_for(target, source.data, options);
+	analysis = analyze_reported(target, source.data, options, report);
 	assert_non_null(analysis);
 	found = describe(analysis_kernel(analysis, "k", PARAMETER_COUNT), &usual_geometry);
 	analysis_free(analysis);
@@ -444,10 +444,11 @@ static const char *describe_with(const struct analysis_target *target, const cha
 	return found;
 }
 
+#define describe_with(target, text, options) describe_reported(target, text, options, "")
+
 #define ONE_IF(condition) "#if " condition "\n#define AT 1\n#else\n#define AT 2\n#endif"
 #define ONE "overwrites 1..2"
 #define TWO "overwrites 2..3"
-#define EITHER "writes 1..3"
 
 static void the_device_decides_the_macros(void **state)
 {
@@ -470,37 +471,62 @@ static void the_device_decides_the_macros(void **state)
 	assert_string_equal(describe_with(&small, "", "-DAT=1"), WHOLE);
 }
 
-static void what_only_the_driver_knows_is_not_guessed(void **state)
+#define JOIN "#define JOIN(x, y) x##y\n"
+
+static void the_drivers_report_decides(void **state)
 {
 	static const struct {
-		const char *text, *options, *expected;
+		const char *text, *options, *report, *expected;
 	} cases[] = {
-		{ ONE_IF("defined(__NV_CL_C_VERSION)"), "", EITHER },
-		{ ONE_IF("defined(__A) && !defined(__B)"), "", EITHER },
-		{ ONE_IF("defined(__A) && defined(__B) && defined(__C)"), "", WHOLE },
-		{ "#ifdef __A\n#define AT __own()\n#else\n#define AT 1\n#endif", "", WHOLE },
-		{ "#ifdef __A\n#define UNUSED\n#endif", "-DAT=1", ONE },
-		{ ONE_IF("CLASS == 'S'"), "-DCLASS='S'", EITHER },
-		{ "", "-DAT='\\1'", ONE },
-		{ "", "-DAT=\"1 + 1\"", TWO },
-		{ "#define WIDE __AVX2__\n" ONE_IF("WIDE"), "", WHOLE },
-		{ "#define JOIN(x, y) x##y\n" ONE_IF("JOIN(_, _linux__)"), "", WHOLE },
-		{ ONE_IF("__OPENCL_C_VERSION__ == 120"), "", WHOLE },
-		{ "", "-DAT=1 -fshort-enums", WHOLE },
-		{ "#error it does not compile", "-DAT=1", WHOLE },
-		{ ONE_IF("__OPENCL_C_VERSION__ == 120"), "-cl-std=CL1.2", ONE },
-		{ ONE_IF("defined(__MINE)"), "-D__MINE", ONE },
-		{ ONE_IF("defined(cl_khr_fp64) || defined(cl_amd_fp64)"), "", ONE },
-		{ "#ifdef cl_amd_printf\n#pragma OPENCL EXTENSION cl_amd_printf : enable\n#endif\n"
-		  "#ifndef __GUARD_H__\n#define __GUARD_H__\n#define AT 1\n#endif",
-		  "", ONE },
+		{ ONE_IF("defined(__A) && !defined(__B) && __C == 3"), "", "__A ()\n__C (3)", ONE },
+		{ ONE_IF("defined(__SPIR__) || defined(cl_khr_fp64)"), "", "", TWO },
+		{ "#define AT __clang_major__", "", "__clang_major__ (2)", TWO },
+		{ "", "-DAT=1", "AT (2)", TWO },
+		{ ONE_IF("CLASS == 'S'"), "-DCLASS='S'", "CLASS ('S')", ONE },
+		{ ONE_IF("CLASS == 'S'"), "-DCLASS='S'", "CLASS (S)", TWO },
+		{ "#undef B\n#define B 2", "-DAT=B -DB=1", "AT (B)\nB (1)", TWO },
+		{ "#define AT F(1)", "-DF(x)=x", "F(x) (x + 1)", TWO },
+		{ "#define AT F(0, 2)", "-DF(x,y)=x##y", "F (F)", TWO },
+		{ "#define AT F(0, 2)", "-DF(x,y)='x##y'", "F (F)", WHOLE },
+		{ "#ifndef F\n#define F(x) x\n#endif\n#define AT F(1)", "", "F (F)", WHOLE },
+		{ "#ifdef min\n#define AT min(1, 3)\n#endif", "", "min (_cl_min)", ONE },
+		{ "#define AT as_int(1u)", "", "", ONE },
+		{ "", "-DAT=1", "AT (1)\nglobal (__attribute__((address_space(3))))", ONE },
+		{ "#define AT __own()", "", "__own (__own)", WHOLE },
+		{ "#if __OPENCL_C_VERSION__ > 120\n#define AT sizeof(generic char *) / 8\n#endif",
+		  "", "__OPENCL_C_VERSION__ (200)", ONE },
+		{ ONE_IF("__has_builtin(__builtin_clz)"), "", "__has_builtin (__has_builtin)",
+		  WHOLE },
+		{ ONE_IF("0 && __has_feature(x)"), "", "__has_feature (__has_feature)", TWO },
+		{ JOIN "#define HAS_X 1\n" ONE_IF("JOIN(HAS_, X)"), "", "", ONE },
+		{ JOIN ONE_IF("JOIN(_, _linux__)"), "", "", WHOLE },
+		{ JOIN "#define AT JOIN(__clang_, major__)", "", "", WHOLE },
+		{ "#define HAS(x) defined(cl_##x)\n" ONE_IF("HAS(amd_own)"), "", "", WHOLE },
+		{ ONE_IF("__has_include(<its.h>)"), "", "__has_include (__has_include)", TWO },
+		{ ONE_IF("__has_include(<its.h>)"), "",
+		  "__has_include (__has_include)\n!has <its.h>", WHOLE },
+		{ ONE_IF("__has_include(<stddef.h>)"), "", "__has_include (__has_include)", WHOLE },
+		{ "#include <stdbool.h>\n#define AT 1", "", "", WHOLE },
+		{ "#define AT 1", "-fshort-enums", "", WHOLE },
+		{ "#error it does not compile\n#define AT 1", "", "", WHOLE },
 	};
+	unsigned int wrong = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		if (strcmp(describe_with(&usual_target, cases[i].text, cases[i].options),
-			   cases[i].expected) != 0)
-			fail_msg("not \"%s\": %s %s", cases[i].expected, cases[i].text,
-				 cases[i].options);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char report[256];
+		const char *found;
+
+		snprintf(report, sizeof(report), "8\n%s\n", cases[i].report);
+		found = describe_reported(&usual_target, cases[i].text, cases[i].options, report);
+		if (strcmp(found, cases[i].expected) != 0) {
+			print_error("%s, not %s: %s %s\n", found, cases[i].expected, cases[i].text,
+				    cases[i].options);
+			wrong++;
+		}
+	}
+	assert_int_equal(wrong, 0);
+	assert_string_equal(describe_reported(&usual_target, "#define AT sizeof(1.0)", "", "4\n"),
+			    "overwrites 4..5");
 }
 
 int main(void)
@@ -519,7 +545,7 @@ int main(void)
 		cmocka_unit_test(a_range_of_groups_with_an_offset),
 		cmocka_unit_test(the_driver_chooses_the_groups),
 		cmocka_unit_test(the_device_decides_the_macros),
-		cmocka_unit_test(what_only_the_driver_knows_is_not_guessed),
+		cmocka_unit_test(the_drivers_report_decides),
 	};
 
 	return cmocka_run_group_tests(tests, bench_open, bench_close);

@@ -65,16 +65,19 @@ void put_file(const char *path, const char *text)
 	assert_int_equal(fclose(file), 0);
 }
 
-struct analysis *analyze_for(const struct analysis_target *target, const char *source,
-			     const char *options)
+struct analysis *analyze_reported(const struct analysis_target *target, const char *source,
+				  const char *options, const char *report)
 {
-	struct compiler_run *run;
+	struct analysis_input input = {};
+	struct analysis *analysis;
 	struct bundle bundle;
 
 	assert_int_equal(bundle_create(&bundle, source, strlen(source), options, NULL, 0), 0);
-	run = analysis_start(&bundle, target);
+	analysis_input_add(&input, &bundle, target, report);
 	bundle_destroy(&bundle);
-	return analysis_finish(run);
+	analysis = analysis_finish(analysis_start(&input), &input);
+	analysis_input_free(&input);
+	return analysis;
 }
 
 /* SplitMix64. */

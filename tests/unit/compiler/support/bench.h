@@ -23,8 +23,10 @@ int bench_close(void **state);
 
 /* Makes the file's folders too. */
 void put_file(const char *path, const char *text);
-struct analysis *analyze_for(const struct analysis_target *target, const char *source,
-			     const char *options);
+/* @report stands for a driver's answer to the survey. */
+struct analysis *analyze_reported(const struct analysis_target *target, const char *source,
+				  const char *options, const char *report);
+#define analyze_for(target, source, options) analyze_reported(target, source, options, "")
 #define analyze(source, options) analyze_for(&usual_target, source, options)
 
 /* From 0 to @count - 1. */
