@@ -13,9 +13,11 @@ $(O)/$(FUZZ)/parsers-daemon: $(call objects,$(FUZZ)/parsers.c $(FUZZ)/parsers_da
 		$(BASE_OBJECTS)
 	$(call link,-fsanitize=fuzzer -l:libinih.a)
 
-$(O)/$(FUZZ)/parsers-library: $(call objects,$(addprefix $(FUZZ)/parsers,.c _library.c _channel.c)) \
+BUNDLE_FUZZ_LDFLAGS := -Wl,--wrap=stat
+$(O)/$(FUZZ)/parsers-library: $(call objects,$(addprefix $(FUZZ)/parsers,.c _library.c _channel.c \
+		_bundle.c)) \
 		$(PROGRAM_ARCHIVE) $(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
-	$(call link,-fsanitize=fuzzer)
+	$(call link,-fsanitize=fuzzer $(BUNDLE_FUZZ_LDFLAGS))
 
 $(O)/$(FUZZ)/handlers-job: $(call objects,$(FUZZ)/handlers_job.c)
 	$(call link,-lOpenCL)

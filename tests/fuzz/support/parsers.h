@@ -17,6 +17,6 @@ struct target {
 
 /* The daemon's and the library's are two programs, as their objects cannot be linked together. */
 extern const struct target *const targets[];
-extern const struct target channel_target;
+extern const struct target channel_target, bundle_target;
 
 #endif

@@ -172,5 +172,10 @@ static const struct target analysis_target = { "analysis", run_analysis, seed_an
 static const struct target description_target = { "description", run_description,
 						  seed_description };
 
-const struct target *const targets[] = { &channel_target,  &binary_target,	&kernels_target,
-					 &analysis_target, &description_target, NULL };
+const struct target *const targets[] = { &channel_target,
+					 &binary_target,
+					 &kernels_target,
+					 &analysis_target,
+					 &description_target,
+					 &bundle_target,
+					 NULL };
