@@ -11,7 +11,7 @@ $(API_TESTS) $(PICKY_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/t
 	$(call link,-rdynamic -lcmocka -lOpenCL $(API_LIBS))
 
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
-$(addprefix $(O)/tests/api/,counts stalls picky/refusals): $(O)/obj/tests/api/support/gate.o
+$(addprefix $(O)/tests/api/,counts stalls surveys picky/refusals): $(O)/obj/tests/api/support/gate.o
 $(addprefix $(O)/tests/api/,finish stalls transfers picky/refusals): $(O)/obj/tests/api/support/thread.o
 $(O)/tests/api/builds: $(O)/obj/tests/api/support/thread.o
 $(addprefix $(O)/tests/api/,cache growth): $(O)/obj/tests/api/support/resident.o
