@@ -15,7 +15,7 @@
 # Emulated guests on a busy machine miss the heartbeats of a shorter one.
 readonly TIMEOUT=20 AS_USER=(lab-as member)
 # No fault depends on the analysis, which is slow under emulation.
-export SNUCL_COMPILER=/bin/false
+export SNUCL_COMPILER=''
 # shellcheck source=tests/support/faults.sh
 . "$TOP/tests/support/faults.sh"
 

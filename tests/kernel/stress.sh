@@ -15,7 +15,7 @@
 
 readonly SEED=${SNUCL_STRESS_SEED:-1} BLOCKS=${SNUCL_STRESS_BLOCKS:-0 1 2 3}
 readonly BLOCK=50 OPENCL_ROUNDS=4 BATCH=23 TIMEOUT=30 NODE=$TOP/tests/kernel/support/stress-node
-export SNUCL_COMPILER=/bin/false
+export SNUCL_COMPILER=''
 
 on_both() {
 	local status=0
