@@ -90,27 +90,6 @@ static int wait_for_channels(uint32_t *keys, int max_keys, bool spin, int timeou
 	return count;
 }
 
-/* Asking which channel is ready would only delay the answer. Returns whether it came. */
-static bool spin_on_worker(uint32_t id)
-{
-	bool came, more = true;
-
-	spin_start(&progress.spin);
-	progress.receiving = true;
-	while (!(came = worker_poll(id)) && more) {
-		progress.caller_receiving = true;
-		lock_drop();
-		more = spin_on(&progress.spin);
-		lock_take();
-		more &= progress.caller_receiving;
-		progress.caller_receiving = false;
-	}
-	progress.receiving = false;
-	batches_flush();
-	runtime_changed();
-	return came;
-}
-
 /* Returns whether anything came. */
 static bool receive(bool as_caller, bool spin, int timeout_ms)
 {
@@ -151,8 +130,6 @@ void runtime_wait(bool (*done)(void *context), void *context)
 	while (!done(context)) {
 		if (progress.receiving || !progress.fabric)
 			lock_sleep(&progress.changed);
-		else if (spin && in_flight() && workers_sole() && !host_is_streaming())
-			spin = spin_on_worker(workers_sole()) && brief;
 		else
 			spin = receive(true, spin && in_flight(), -1) &&
 			       (brief || host_is_streaming());

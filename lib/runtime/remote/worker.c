@@ -159,16 +159,6 @@ bool worker_poll(uint32_t id)
 	return result;
 }
 
-uint32_t workers_sole(void)
-{
-	struct worker *worker;
-
-	if (workers.count == 1)
-		table_for_each(worker, &workers)
-			return worker->holder.id;
-	return 0;
-}
-
 bool workers_only_gpus_work(void)
 {
 	struct worker *worker;

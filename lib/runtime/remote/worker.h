@@ -40,8 +40,6 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 void workers_introduce(struct worker *a, struct worker *b);
 /* Returns whether anything happened. May drop the lock. */
 bool worker_poll(uint32_t id);
-/* The id of the job's only worker, or 0. */
-uint32_t workers_sole(void);
 /* Some worker has tasks, and each that has is on a GPU. */
 bool workers_only_gpus_work(void);
 /* Whether a link other than @worker's is moving bulk bytes. */
