@@ -6,30 +6,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/reserve.h"
+
 #define FIELD_ALIGN 8
 
-static void *checked(void *memory)
+static void make_room(void)
 {
-	if (!memory) {
-		fputs("snucl: out of memory\n", stderr);
-		abort();
-	}
-	return memory;
+	if (reserve_spend())
+		return;
+	fputs("snucl: out of memory\n", stderr);
+	abort();
 }
 
 void *must_zalloc(size_t size)
 {
-	return checked(calloc(1, size ? size : 1));
+	void *memory;
+
+	while (!(memory = calloc(1, size ? size : 1)))
+		make_room();
+	return memory;
 }
 
 void *must_realloc(void *memory, size_t size)
 {
-	return checked(realloc(memory, size ? size : 1));
+	void *moved;
+
+	while (!(moved = realloc(memory, size ? size : 1)))
+		make_room();
+	return moved;
 }
 
 void *must_copy(const void *data, size_t size)
 {
-	char *copy = checked(malloc(size + 1));
+	char *copy = must_realloc(NULL, size + 1);
 
 	if (size)
 		memcpy(copy, data, size);
@@ -84,10 +93,14 @@ void bytes_printf(struct bytes *bytes, const char *format, ...)
 	char *text = NULL;
 	int length;
 
-	va_start(arguments, format);
-	length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	bytes_append(bytes, checked(length < 0 ? NULL : text), length + 1);
+	do {
+		va_start(arguments, format);
+		length = vasprintf(&text, format, arguments);
+		va_end(arguments);
+		if (length < 0)
+			make_room();
+	} while (length < 0);
+	bytes_append(bytes, text, length + 1);
 	bytes->size--;
 	free(text);
 }

@@ -8,8 +8,8 @@
 #include "base/base.h"
 
 /*
- * For bookkeeping, which has no way to back out: these end the process with a
- * message when memory runs out. Memory of a size that the user chose comes
+ * For bookkeeping, which has no way to back out: when memory runs out, these use
+ * up the reserve (reserve.h), and then end the process with a message. Memory of a size that the user chose comes
  * from malloc(), and its absence is an ordinary error.
  */
 void *must_zalloc(size_t size) __attribute__((returns_nonnull));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/reserve.h"
 
 static size_t home_of(const struct table *table, uint64_t id)
 {
@@ -26,12 +27,19 @@ void *table_get(const struct table *table, uint64_t id)
 	return table->count ? slot_of(table, id)->value : NULL;
 }
 
+/* Without memory, it fills up further, by which time new work is being refused. */
 static void grow(struct table *table)
 {
+	size_t capacity = max_u64(16, 2 * table->capacity);
+	struct table_slot *slots = calloc(capacity, sizeof(*slots));
 	struct table old = *table;
 
-	table->capacity = max_u64(16, 2 * old.capacity);
-	table->slots = must_zalloc(table->capacity * sizeof(*table->slots));
+	if (!slots && 4 * table->count < 3 * table->capacity) {
+		reserve_owe(capacity * sizeof(*slots));
+		return;
+	}
+	table->slots = slots ?: must_zalloc(capacity * sizeof(*slots));
+	table->capacity = capacity;
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].value)
 			*slot_of(table, old.slots[i].id) = old.slots[i];

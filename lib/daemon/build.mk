@@ -5,7 +5,7 @@ DAEMON_ARCHIVE := $(O)/obj/lib/daemon/daemon.a
 DAEMON_LIBS := -Wl,--as-needed -lgnutls -lhwloc -l:libinih.a
 
 $(DAEMON_ARCHIVE): $(filter-out %/snucld.o %/snucl-sensors.o,$(call objects,lib/daemon/*.c \
-		lib/daemon/*/*.c lib/fabric/local.c lib/protocol/description.c lib/base/bytes.c))
+		lib/daemon/*/*.c lib/fabric/local.c lib/protocol/description.c lib/base/bytes.c lib/base/reserve.c))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(O)/bin/snucld: $(call objects,lib/daemon/snucld.c) $(DAEMON_ARCHIVE)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "fabric/bulk.h"
 
@@ -113,7 +114,30 @@ static char *address_of(const struct bulk_transfer *transfer, uint64_t offset)
 	return (char *)(uintptr_t)transfer->given.address + offset;
 }
 
-int bulk_send(struct bulk *bulk, int socket)
+/* Gives the process's own handler its chance, which a system call does not. */
+static void touch(const struct iovec *part, bool writes)
+{
+	volatile char *bytes = part->iov_base;
+	size_t page = getpagesize();
+
+	for (size_t at = 0; at < part->iov_len; at += page - (uintptr_t)(bytes + at) % page) {
+		char byte = bytes[at];
+
+		if (writes)
+			bytes[at] = byte;
+	}
+}
+
+/* Of a call that has moved nothing. The socket stays ready, so the next one tries again. */
+static int error_of_call(const struct iovec *payload, bool writes, bool allows_faults)
+{
+	if (errno != EFAULT || !allows_faults)
+		return errno == EAGAIN || errno == EINTR ? 0 : -errno;
+	touch(payload, writes);
+	return 0;
+}
+
+int bulk_send(struct bulk *bulk, int socket, bool allows_faults)
 {
 	struct snucl_frame_cursor *out = &bulk->out;
 	uint32_t budget = SNUCL_BULK_BUDGET;
@@ -133,7 +157,7 @@ int bulk_send(struct bulk *bulk, int socket)
 		parts[1].iov_len = min_u64(out->payload_left, budget);
 		sent = sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 		if (sent < 0)
-			return errno == EAGAIN || errno == EINTR ? 0 : -errno;
+			return error_of_call(&parts[1], false, allows_faults);
 
 		budget -= snucl_cursor_sent(out, sent);
 		if (out->payload_left)
@@ -171,7 +195,7 @@ static void landed(struct bulk *bulk, uint32_t size)
 		complete(bulk, region, 0);
 }
 
-int bulk_receive(struct bulk *bulk, int socket)
+int bulk_receive(struct bulk *bulk, int socket, bool allows_faults)
 {
 	struct snucl_frame_cursor *in = &bulk->in;
 	uint32_t budget = BULK_RECEIVE_BUDGET;
@@ -192,7 +216,7 @@ int bulk_receive(struct bulk *bulk, int socket)
 			parts[0].iov_len == in->payload_left ? snucl_cursor_header_left(in) : 0;
 		size = recvmsg(socket, &message, MSG_DONTWAIT);
 		if (size < 0)
-			return errno == EAGAIN || errno == EINTR ? 0 : -errno;
+			return error_of_call(&parts[0], true, allows_faults);
 		if (!size)
 			return -EPIPE;
 

@@ -36,8 +36,8 @@ void bulk_destroy(struct bulk *bulk);
 bool bulk_has_room(const struct bulk *bulk, uint32_t op);
 /* An error from one of these three is the end of the channel. */
 int bulk_take(struct bulk *bulk, const struct snucl_transfer *given);
-int bulk_send(struct bulk *bulk, int socket);
-int bulk_receive(struct bulk *bulk, int socket);
+int bulk_send(struct bulk *bulk, int socket, bool allows_faults);
+int bulk_receive(struct bulk *bulk, int socket, bool allows_faults);
 uint32_t bulk_collect(struct bulk *bulk, struct snucl_completion *completions, uint32_t room);
 
 #endif

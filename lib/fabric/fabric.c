@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "fabric/internal.h"
 
 #define MAX_EVENTS 64
@@ -43,8 +44,9 @@ int fabric_create(struct fabric **fabric)
 	list_init(&new->channels);
 	list_init(&new->unused_watches);
 	new->daemon = -1;
-	new->epoll = epoll_create1(EPOLL_CLOEXEC);
-	new->wake = new->epoll < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	new->epoll = above_standard_streams(epoll_create1(EPOLL_CLOEXEC));
+	new->wake = new->epoll < 0 ? -1 :
+				     above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 	if (new->wake < 0)
 		err = -errno;
 	else
@@ -195,6 +197,11 @@ void fabric_close(struct fabric_channel *channel)
 		close_fd(&channel->fds[slot]);
 	fabric_unmap_region(channel->shared, FABRIC_SHARED_SIZE);
 	channel->ops->free(channel);
+}
+
+void fabric_allow_faults(struct fabric_channel *channel)
+{
+	channel->allows_faults = true;
 }
 
 int fabric_exchange(struct fabric_channel *channel, struct snucl_exchange *exchange)

@@ -63,6 +63,12 @@ void fabric_detach(struct fabric_channel *channel);
 void fabric_close(struct fabric_channel *channel);
 
 /*
+ * From now on a transfer may name any memory that the process can use, though only
+ * with a signal handler's help. fabric_exchange() then faults as the process would.
+ */
+void fabric_allow_faults(struct fabric_channel *channel);
+
+/*
  * Never blocks. Stream bytes are received only if there is room for them, so
  * a call that only sends costs one system call. It may run beside calls on
  * the fabric's other channels.

@@ -47,6 +47,7 @@ struct fabric_channel {
 	/* Bit n: room to write on fds[n] ends a wait too. */
 	unsigned int writers;
 	char *shared;
+	bool allows_faults;
 	/* These three are set by fabric_attach(). */
 	struct fabric *fabric;
 	struct watch *watch;

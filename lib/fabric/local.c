@@ -6,6 +6,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "fabric/local.h"
 
 union rights {
@@ -23,7 +24,7 @@ int local_connect(const char *path)
 		return -ENAMETOOLONG;
 	memcpy(address.sun_path, path, length);
 
-	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	fd = above_standard_streams(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
 	if (fd < 0)
 		return -errno;
 	if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof(address)))) {
@@ -71,7 +72,10 @@ static int take_fds(struct msghdr *header, struct local_packet *packet)
 			int fd;
 
 			memcpy(&fd, CMSG_DATA(part) + at, sizeof(fd));
-			if (packet->fd_count < LOCAL_MAX_FDS) {
+			fd = above_standard_streams(fd);
+			if (fd < 0) {
+				err = -EMFILE;
+			} else if (packet->fd_count < LOCAL_MAX_FDS) {
 				packet->fds[packet->fd_count++] = fd;
 			} else {
 				close(fd);

@@ -10,12 +10,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
+#include "fabric/bounce.h"
 #include "fabric/internal.h"
 
 #define DEVICE_DIR "/dev/snucl"
 
+struct module_channel {
+	struct fabric_channel channel;
+	struct list bounces;
+};
+
+static struct list *bounces_of(struct fabric_channel *channel)
+{
+	return &container_of(channel, struct module_channel, channel)->bounces;
+}
+
 static int module_exchange(struct fabric_channel *channel, struct snucl_exchange *exchange)
 {
+	if (channel->allows_faults)
+		return bounce_exchange(bounces_of(channel), channel->fds[0], exchange);
 	return ioctl(channel->fds[0], SNUCL_IOC_EXCHANGE, exchange) ? -errno : 0;
 }
 
@@ -27,6 +41,7 @@ static void *module_map(struct fabric_channel *channel, size_t size)
 
 static void module_free(struct fabric_channel *channel)
 {
+	bounces_free(bounces_of(channel));
 	free(channel);
 }
 
@@ -38,12 +53,13 @@ static const struct channel_ops module_ops = {
 
 struct fabric_channel *module_channel_create(int fd)
 {
-	struct fabric_channel *channel = malloc(sizeof(*channel));
+	struct fabric_channel *channel = malloc(sizeof(struct module_channel));
 	int err;
 
 	if (!channel)
 		return NULL;
 	*channel = (struct fabric_channel){ .ops = &module_ops, .fds = { fd }, .fd_count = 1 };
+	list_init(bounces_of(channel));
 	err = channel_map_shared(channel, fd, SNUCL_SHARED_OFFSET);
 	if (!err || err == -ENXIO)
 		return channel;
@@ -65,7 +81,7 @@ static int open_device(int minor, struct snucl_device_info *info)
 	int fd, version, err = 0;
 
 	snprintf(path, sizeof(path), DEVICE_DIR "/%d", minor);
-	fd = open(path, O_RDWR | O_CLOEXEC);
+	fd = above_standard_streams(open(path, O_RDWR | O_CLOEXEC));
 	if (fd < 0)
 		return -errno;
 	version = ioctl(fd, SNUCL_IOC_VERSION);
@@ -137,7 +153,7 @@ int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_J
 	/* The minor may have gone to another device since it was listed. */
 	if (now.desc.index != device->desc.index || strcmp(now.desc.node, device->desc.node) != 0)
 		result = -ENODEV;
-	else if ((result = ioctl(fd, SNUCL_IOC_CONNECT, &request)) < 0)
+	else if ((result = above_standard_streams(ioctl(fd, SNUCL_IOC_CONNECT, &request))) < 0)
 		result = -errno;
 	close(fd);
 	if (result < 0)

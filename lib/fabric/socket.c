@@ -115,9 +115,9 @@ static int socket_exchange(struct fabric_channel *channel, struct snucl_exchange
 	if (!self->error && all_taken && exchange->send_size)
 		sent = send_stream(self, exchange);
 	if (!self->error && ready & WATCH_OUT(BULK))
-		fail(self, bulk_send(bulk, channel->fds[BULK]));
+		fail(self, bulk_send(bulk, channel->fds[BULK], channel->allows_faults));
 	if (!self->error && ready & WATCH_IN(BULK))
-		fail(self, bulk_receive(bulk, channel->fds[BULK]));
+		fail(self, bulk_receive(bulk, channel->fds[BULK], channel->allows_faults));
 	if (!self->error && ready & WATCH_IN(LEASE))
 		check_lease(self);
 	if (exchange->receive_size && (self->error || ready & WATCH_IN(COMMAND)))

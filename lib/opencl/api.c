@@ -6,14 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/reserve.h"
 #include "base/table.h"
 
 static __thread const char *current_call;
 static __thread struct list deferred;
+/* The program is giving up a reference of its own. */
+static __thread bool releasing;
 static struct table published;
 
 const char *api_enter(const char *name)
 {
+	guest_enter();
 	runtime_lock();
 	list_init(&deferred);
 	current_call = name;
@@ -24,11 +28,15 @@ void api_leave(const char **name)
 {
 	struct list callbacks = LIST_INIT(callbacks);
 
+	/* Where frames are unwound, a cancelled wait comes here. */
+	if (!lock_is_held())
+		return;
 	/* They may call us again. */
 	while (!list_empty(&deferred))
 		list_append(&callbacks, list_shift(&deferred));
 	current_call = NULL;
 	runtime_unlock();
+	guest_leave();
 	while (!list_empty(&callbacks)) {
 		struct errand *callback = list_pop(&callbacks, struct errand, node);
 
@@ -39,10 +47,7 @@ void api_leave(const char **name)
 
 void api_defer(struct errand *callback)
 {
-	if (current_call)
-		list_append(&deferred, &callback->node);
-	else
-		errand_post(ERRAND_CALLBACK, callback);
+	list_append(&deferred, &callback->node);
 }
 
 void log_refusal(cl_int error, const char *format, ...)
@@ -117,6 +122,13 @@ cl_int handle_retain(void *handle, enum handle_kind kind)
 	return error;
 }
 
+static void release(void *handle)
+{
+	releasing = true;
+	drop(handle);
+	releasing = false;
+}
+
 cl_int handle_release(void *pointer, enum handle_kind kind)
 {
 	struct handle *handle = pointer;
@@ -127,8 +139,25 @@ cl_int handle_release(void *pointer, enum handle_kind kind)
 		return refuse(kind, "the %s was released more often than retained",
 			      kind_name(kind));
 	handle->references--;
-	drop(handle);
+	release(handle);
 	return CL_SUCCESS;
+}
+
+cl_int check_host_memory(size_t size)
+{
+	return reserve_has_room(size) ?
+		       CL_SUCCESS :
+		       refuse(CL_OUT_OF_HOST_MEMORY, "the process is out of memory");
+}
+
+void *created(void *handle, cl_int error, cl_int *errcode_ret)
+{
+	if (!error) {
+		error = check_host_memory(0);
+		if (error)
+			drop(handle);
+	}
+	return returned(handle, error, errcode_ret);
 }
 
 void handle_publish(void *handle)
@@ -167,6 +196,9 @@ struct destructor {
 	struct errand callback;
 	void (*function)(void *handle, void *data);
 	void *handle, *data;
+	unsigned int generation;
+	/* Held, if there is one. */
+	cl_context context;
 };
 
 static void run_destructor(struct errand *callback)
@@ -174,6 +206,8 @@ static void run_destructor(struct errand *callback)
 	struct destructor *destructor = container_of(callback, struct destructor, callback);
 
 	destructor->function(destructor->handle, destructor->data);
+	if (destructor->context)
+		callback_drop(destructor->context);
 	free(destructor);
 }
 
@@ -185,16 +219,33 @@ void destructors_add(struct list *destructors, void (*function)(void *handle, vo
 	destructor->callback.run = run_destructor;
 	destructor->function = function;
 	destructor->data = data;
+	destructor->generation = process_generation();
 	list_append(destructors->next, &destructor->callback.node);
 }
 
-void destructors_run(struct list *destructors, void *handle)
+/* A call that merely happens to receive may be holding a lock that the destructor needs. */
+void destructors_run(struct list *destructors, void *handle, cl_context context)
 {
 	while (!list_empty(destructors)) {
 		struct destructor *destructor =
 			list_pop(destructors, struct destructor, callback.node);
 
+		if (destructor->generation != process_generation()) {
+			free(destructor);
+			continue;
+		}
 		destructor->handle = handle;
-		api_defer(&destructor->callback);
+		destructor->context = context ? hold(context) : NULL;
+		if (releasing)
+			api_defer(&destructor->callback);
+		else
+			errand_post(ERRAND_CALLBACK, &destructor->callback);
 	}
+}
+
+void callback_drop(void *handle)
+{
+	API_CALL();
+
+	release(handle);
 }

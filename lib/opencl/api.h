@@ -6,6 +6,7 @@
 #include <CL/cl_icd.h>
 
 #include "runtime/errand.h"
+#include "runtime/guest.h"
 #include "runtime/object.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -85,20 +86,27 @@ void *handle_find(uint64_t id);
 const char *api_enter(const char *name);
 void api_leave(const char **name);
 
-/* Runs a destructor callback as the present call returns, or else on the callback thread. */
+/* Runs a callback on the calling thread, as the present call returns. */
 void api_defer(struct errand *callback);
+
+/* Without the lock: drops what a callback has held. Destructors that this makes due run at once. */
+void callback_drop(void *handle);
 
 void log_refusal(cl_int error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Gives @error, after saying why if $SNUCL_LOG is set. */
 #define refuse(error, ...) (log_refusal(error, __VA_ARGS__), error)
 
-/* The end of a function that returns an object. */
-static inline void *created(void *handle, cl_int error, cl_int *errcode_ret)
+/* CL_OUT_OF_HOST_MEMORY unless there is room for new work that copies @size bytes. */
+cl_int check_host_memory(size_t size);
+/* The end of a function that returns a new object. If memory is short, it takes the object back. */
+void *created(void *handle, cl_int error, cl_int *errcode_ret);
+
+static inline void *returned(void *pointer, cl_int error, cl_int *errcode_ret)
 {
 	if (errcode_ret)
 		*errcode_ret = error;
-	return error ? NULL : handle;
+	return error ? NULL : pointer;
 }
 
 /* The last three arguments of every clGet...Info(). */
@@ -117,6 +125,7 @@ cl_int refuse_query(cl_uint name);
 /* Destructor callbacks of a context or a memory object; the last added runs first. */
 void destructors_add(struct list *destructors, void (*function)(void *handle, void *data),
 		     void *data);
-void destructors_run(struct list *destructors, void *handle);
+/* If @context is given, its own destructors wait until these have run. */
+void destructors_run(struct list *destructors, void *handle, cl_context context);
 
 #endif

@@ -35,16 +35,18 @@ bool context_has_images(cl_context context)
 
 struct notification {
 	struct errand callback;
-	void(CL_CALLBACK *notify)(const char *text, const void *detail, size_t size, void *data);
-	void *data;
+	/* Held, so that its destructors come later. */
+	cl_context context;
 	char *text;
 };
 
 static void run_notification(struct errand *callback)
 {
 	struct notification *notification = container_of(callback, struct notification, callback);
+	cl_context context = notification->context;
 
-	notification->notify(notification->text, NULL, 0, notification->data);
+	context->notify(notification->text, NULL, 0, context->notify_data);
+	callback_drop(context);
 	free(notification->text);
 	free(notification);
 }
@@ -53,12 +55,11 @@ void context_notify(cl_context context, const char *text)
 {
 	struct notification *notification;
 
-	if (!context->notify)
+	if (!context->notify || context->generation != process_generation())
 		return;
 	notification = must_zalloc(sizeof(*notification));
 	*notification = (struct notification){ { .run = run_notification },
-					       context->notify,
-					       context->notify_data,
+					       hold(context),
 					       must_strdup(text) };
 	errand_post(ERRAND_CALLBACK, &notification->callback);
 }
@@ -72,7 +73,7 @@ static void destroy_context(struct object *object)
 		device_put(context->running[i]);
 		drop(context->devices[i]);
 	}
-	destructors_run(&context->destructors, context);
+	destructors_run(&context->destructors, context, NULL);
 	free(context->devices);
 	free(context->running);
 	bytes_free(&context->properties);
@@ -135,6 +136,7 @@ create_context(const cl_context_properties *properties, cl_uint count, const cl_
 	context->running = must_zalloc(count * sizeof(struct device *));
 	context->notify = notify;
 	context->notify_data = data;
+	context->generation = process_generation();
 	list_init(&context->destructors);
 
 	error = keep_properties(context, properties);

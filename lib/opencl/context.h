@@ -16,6 +16,7 @@ struct _cl_context {
 	struct adders adders;
 	void(CL_CALLBACK *notify)(const char *text, const void *detail, size_t size, void *data);
 	void *notify_data;
+	unsigned int generation;
 };
 
 /* Whether the context was made with this very device. */

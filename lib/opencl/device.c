@@ -3,6 +3,10 @@
 #include "opencl/device.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#define START_PATIENCE_NS 10000000000
+#define START_POLL_US 500
 
 static void destroy_device(struct object *object)
 {
@@ -51,6 +55,16 @@ static bool is_running(cl_device_id device)
 	return device->running && !device_is_lost(device->running);
 }
 
+/* The thread that is starting it may never come back, so this one waits only so long. */
+static void let_other_thread_start(cl_device_id device)
+{
+	while (monotonic_ns() < device->starting_until && device->starter == process_generation()) {
+		runtime_unlock();
+		usleep(START_POLL_US);
+		runtime_lock();
+	}
+}
+
 struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE])
 {
 	const struct hardware hardware = { device->described, device->first_unit,
@@ -60,9 +74,13 @@ struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE
 	/* One that died while idle has not been missed yet. */
 	if (device->running)
 		runtime_poll();
+	let_other_thread_start(device);
 	if (is_running(device))
 		return device_get(device->running);
+	device->starting_until = monotonic_ns() + START_PATIENCE_NS;
+	device->starter = process_generation();
 	started = device_start(&hardware, 1, reason);
+	device->starting_until = 0;
 	if (!started)
 		return NULL;
 	/* Another thread may have been faster. */

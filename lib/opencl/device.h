@@ -29,6 +29,9 @@ struct _cl_device_id {
 	struct device_limits limits;
 	/* The runtime's side of it, which is started for the first context and kept for later ones. */
 	struct device *running;
+	/* Others wait until then for a thread, of that process_generation(), that is starting it. */
+	uint64_t starting_until;
+	unsigned int starter;
 
 	/* A sub-device is a run of the root device's compute units. */
 	cl_device_id parent;

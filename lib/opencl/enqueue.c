@@ -18,7 +18,7 @@ cl_int enqueue_check(const struct enqueue *call)
 	}
 	if (device_is_lost(call->queue->queue.device))
 		return refuse(STATUS_LOST, "%s was lost", device_name(call->queue->queue.device));
-	return CL_SUCCESS;
+	return check_host_memory(0);
 }
 
 struct command *enqueue_begin(const struct enqueue *call, const struct operation *operation)

@@ -11,6 +11,7 @@ struct event_callback {
 	/* Held once the callback is posted. */
 	cl_event event;
 	cl_int status;
+	unsigned int generation;
 };
 
 static void destroy_event(struct object *object)
@@ -38,9 +39,7 @@ static void run_event_callback(struct errand *callback)
 	}
 	assert_unlocked();
 	call->notify(call->event, call->status, call->data);
-	runtime_lock();
-	drop(call->event);
-	runtime_unlock();
+	callback_drop(call->event);
 	free(call);
 }
 
@@ -54,6 +53,10 @@ static void post_due_callbacks(cl_event event)
 			if (call->status != due)
 				continue;
 			list_remove(&call->callback.node);
+			if (call->generation != process_generation()) {
+				free(call);
+				continue;
+			}
 			call->event = hold(event);
 			call->status = status < 0 ? status : due;
 			errand_post(ERRAND_CALLBACK, &call->callback);
@@ -190,10 +193,11 @@ cl_int clSetEventCallback(cl_event event, cl_int status,
 		return refuse_handle(EVENT);
 	if (!notify || status < CL_COMPLETE || status > CL_SUBMITTED)
 		return refuse(CL_INVALID_VALUE, "no callback, or no such status");
+	if (check_host_memory(0))
+		return CL_OUT_OF_HOST_MEMORY;
 	call = must_zalloc(sizeof(*call));
-	*call = (struct event_callback){
-		{ .run = run_event_callback }, notify, data, NULL, status
-	};
+	*call = (struct event_callback){ { .run = run_event_callback }, notify, data, NULL, status,
+					 process_generation() };
 	list_append(&event->callbacks, &call->callback.node);
 	post_due_callbacks(event);
 	return CL_SUCCESS;

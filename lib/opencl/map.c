@@ -108,7 +108,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
 		error = buffer_range(buffer, offset, size, &box);
 	if (!error)
 		error = map(&call, buffer, flags, &box, &box, &pointer);
-	return created(pointer, error, errcode_ret);
+	return returned(pointer, error, errcode_ret);
 }
 
 /* What the application is told to step by between slices or layers; 0 if there are none. */
@@ -141,14 +141,14 @@ void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, 
 	if (!error && (!row_pitch || (!slice_pitch && layer_pitch(image))))
 		error = refuse(CL_INVALID_VALUE, "there is no room for the pitches");
 	if (error)
-		return created(NULL, error, errcode_ret);
+		return returned(NULL, error, errcode_ret);
 
 	host_box = image_region_in(image, &image->host_box, origin, region);
 	*row_pitch = host_box.row_pitch;
 	if (slice_pitch)
 		*slice_pitch = layer_pitch(image);
 	error = map(&call, image, flags, &box, &host_box, &pointer);
-	return created(pointer, error, errcode_ret);
+	return returned(pointer, error, errcode_ret);
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem mem, void *pointer,

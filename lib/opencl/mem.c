@@ -79,7 +79,7 @@ static void destroy_mem(struct object *object)
 	    !mem->was_read && log_enabled())
 		warn_of_unread_writes(&mem->memory);
 	mem_forget_mappings(mem);
-	destructors_run(&mem->destructors, mem);
+	destructors_run(&mem->destructors, mem, mem->context);
 	memory_destroy(&mem->memory);
 	drop(mem->context);
 	handle_free(mem);

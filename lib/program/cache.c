@@ -132,7 +132,8 @@ void cache_put(const char *folder, const uint8_t key[SHA256_SIZE], const struct 
 
 	while (shelf < ARRAY_SIZE(slot_sizes) && value->size > slot_sizes[shelf] - SHA256_SIZE)
 		shelf++;
-	if (!folder || shelf == ARRAY_SIZE(slot_sizes))
+	if (!folder || shelf == ARRAY_SIZE(slot_sizes) ||
+	    !file_may_reach(value->size + SHA256_SIZE))
 		return;
 	seal(key, value->data, value->size, digest);
 	make_folders(folder);

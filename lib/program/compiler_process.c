@@ -35,17 +35,6 @@ struct keeper {
 	char *stacks;
 };
 
-int above_standard_streams(int fd)
-{
-	int moved;
-
-	if (fd < 0 || fd > STDERR_FILENO)
-		return fd;
-	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	close(fd);
-	return moved;
-}
-
 /* The children use bare system calls: a preloaded wrapper would take their files for ours. */
 static int execute_compiler(void *argument)
 {

@@ -3,10 +3,9 @@
 #ifndef SNUCL_PROGRAM_COMPILER_PROCESS_H
 #define SNUCL_PROGRAM_COMPILER_PROCESS_H
 
+#include "base/descriptor.h"
 #include "program/compiler.h"
 
-/* Takes over @fd. An application that has closed its stdout may still write to number 1. */
-int above_standard_streams(int fd);
 /* Appends all of a regular file, unless it is larger than @limit. */
 bool read_whole_file(int fd, size_t limit, struct bytes *contents);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/errand.h"
 
-#include <signal.h>
+#include "runtime/guest.h"
 
 struct runner {
 	struct list posted;
@@ -21,12 +21,12 @@ static struct runner runners[ERRAND_KINDS] = {
 
 bool start_thread(void *(*function)(void *), void *argument, const char *name)
 {
-	sigset_t all, before;
+	sigset_t blocked, before;
 	pthread_t thread;
 	int error;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	asynchronous_signals(&blocked);
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
 	error = pthread_create(&thread, NULL, function, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
@@ -45,7 +45,7 @@ static void *run_errands(void *argument)
 		struct errand *errand;
 
 		while (list_empty(&runner->posted))
-			lock_sleep(&runner->more);
+			lock_sleep_until(&runner->more, 0);
 		errand = list_pop(&runner->posted, struct errand, node);
 		runner->current = errand->finish ? errand : NULL;
 		runtime_unlock();

@@ -28,7 +28,7 @@ struct errand {
 void errand_post(enum errand_kind kind, struct errand *errand);
 void errands_after_fork(void);
 
-/* A detached thread that takes none of the application's signals. */
+/* A detached thread that takes no signals but those of its own faults. */
 bool start_thread(void *(*function)(void *), void *argument, const char *name);
 
 #endif

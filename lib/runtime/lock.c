@@ -22,10 +22,15 @@ void lock_drop(void)
 	pthread_mutex_unlock(&lock);
 }
 
-void lock_sleep(pthread_cond_t *condition)
+void lock_sleep_until(pthread_cond_t *condition, uint64_t deadline)
 {
+	const struct timespec until = { deadline / 1000000000, deadline % 1000000000 };
+
 	assert_rule(held && !pins);
-	pthread_cond_wait(condition, &lock);
+	if (deadline)
+		pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &until);
+	else
+		pthread_cond_wait(condition, &lock);
 }
 
 bool lock_is_held(void)

@@ -5,11 +5,13 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Unlike runtime_unlock(), these send nothing, so whoever drops the lock must come back. */
 void lock_take(void);
 void lock_drop(void);
-void lock_sleep(pthread_cond_t *condition);
+/* @deadline is of monotonic_ns(), or 0 for none. It may wake early. */
+void lock_sleep_until(pthread_cond_t *condition, uint64_t deadline);
 /* By the calling thread. */
 bool lock_is_held(void);
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "worker/staging.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "worker/lane.h"
 
@@ -18,6 +21,17 @@ static struct pinned_pool pools[] = {
 	{ .slot_size = 4 * KiB, .chunks_left = 2 },
 	{ .min_size = 512 * KiB, .slot_size = MAX_TRANSFER_SIZE, .chunks_left = 32 },
 };
+
+/* An integrated GPU's driver may give a mapping of the device, which an adapter cannot pin. */
+static bool is_ordinary_memory(char *chunk)
+{
+	char byte;
+
+	/* This call pins pages too. */
+	return process_vm_readv(getpid(), &(struct iovec){ &byte, 1 }, 1,
+				&(struct iovec){ chunk, 1 }, 1, 0) > 0 ||
+	       errno != EFAULT;
+}
 
 /* Mapping a host-allocated buffer is OpenCL's way to get pinned memory. */
 static char *pin_chunk(void)
@@ -35,6 +49,11 @@ static char *pin_chunk(void)
 		return NULL;
 	chunk = cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
 				       MAX_TRANSFER_SIZE, 0, NULL, NULL, NULL);
+	if (chunk && !is_ordinary_memory(chunk)) {
+		cl->clEnqueueUnmapMemObject(queue, buffer, chunk, 0, NULL, NULL);
+		cl->clFinish(queue);
+		chunk = NULL;
+	}
 	if (chunk)
 		vector_push(&pinned, buffer);
 	else

@@ -10,6 +10,8 @@ $(API_TESTS) $(PICKY_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/t
 		| $(O)/lib/libsnucl.so
 	$(call link,-rdynamic -lcmocka -lOpenCL $(API_LIBS))
 
+$(addprefix $(O)/tests/api/,process callbacks interruptions limits): $(O)/obj/tests/api/support/child.o
+$(addprefix $(O)/tests/api/,callbacks interruptions): $(O)/obj/tests/api/support/gate.o
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
 $(addprefix $(O)/tests/api/,counts stalls surveys picky/refusals): $(O)/obj/tests/api/support/gate.o
 $(addprefix $(O)/tests/api/,finish stalls transfers picky/refusals): $(O)/obj/tests/api/support/thread.o

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/rig.h"
+#include "support/child.h"
 
 #define CHAIN_LENGTH 100
 
@@ -27,38 +27,6 @@ static void finish_work(cl_mem buffer)
 {
 	assert_int_equal(word_at(rig.queues[0], buffer, MiB - 1), MiB + 29);
 	ok(clReleaseMemObject(buffer));
-}
-
-static bool is_child;
-
-/* Children exit in the midst of their work, and without the threads that LeakSanitizer knows. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
-{
-	return is_child;
-}
-
-static pid_t start_child(void (*function)(void))
-{
-	pid_t child;
-
-	fflush(NULL);
-	child = fork();
-	assert_true(child >= 0);
-	if (child)
-		return child;
-	is_child = true;
-	setenv("CMOCKA_TEST_ABORT", "1", 1);
-	function();
-	exit(EXIT_SUCCESS);
-}
-
-static void assert_succeeds(pid_t child)
-{
-	int status;
-
-	assert_int_equal(waitpid(child, &status, 0), child);
-	assert_int_equal(status, 0);
 }
 
 static void work_as_a_new_job(void)

@@ -20,4 +20,7 @@ check "commands hold their memory objects" "$O/tests/api/lifetimes"
 check "tables count as unwritten" "$O/tests/api/tables"
 check "the application's copy is limited" "$O/tests/api/cache"
 check "many commands take memory in line with their count" "$O/tests/api/growth" 4
+check "callbacks keep to their thread and process" "$O/tests/api/callbacks"
+check "a waiter need not return" "$O/tests/api/interruptions"
+check "the process's limits and streams are respected" "$O/tests/api/limits"
 check "what is stuck holds back nothing else" "$O/tests/api/stalls"

@@ -20,5 +20,6 @@ check "and is counted" test "$(growth node0 bytes_from_device)" -gt $((10 << 20)
 check "events work" "$O/tests/api/events"
 check "lost work is never success" "$O/tests/api/loss"
 check "not for clFinish either" "$O/tests/api/finish"
+check "memory that the program protects works" "$O/tests/api/protection"
 check "a map fetches only what changed" "$O/tests/api/maps"
 check "transfers with all devices at once arrive whole" "$O/tests/api/transfers" 5

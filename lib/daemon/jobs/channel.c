@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "daemon/jobs/channel.h"
 #include "daemon/daemon.h"
 #include "daemon/module.h"
@@ -157,8 +158,11 @@ int channel_from_sockets(struct channel_end *end, const struct channel_plan *pla
 /* Sealed, since an end that shrank it would crash the other. */
 int channel_create_shared_memory(void)
 {
-	int error, fd = memfd_create("snucl-shared", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int error, fd;
 
+	if (!file_may_reach(FABRIC_SHARED_SIZE))
+		return -EFBIG;
+	fd = memfd_create("snucl-shared", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return -errno;
 	if (!ftruncate(fd, FABRIC_SHARED_SIZE) &&

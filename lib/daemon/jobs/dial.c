@@ -98,7 +98,9 @@ static struct dial *end_errand(struct errand *errand)
 static int make_local_ends(struct dial *dial, const struct channel_plan *far_plan,
 			   struct channel_end *near, struct channel_end *far)
 {
-	int shared = channel_create_shared_memory(), error = shared < 0 ? shared : 0;
+	int shared = channel_create_shared_memory();
+	/* Under a low `ulimit -f`, payload takes the sockets. */
+	int error = shared < 0 && shared != -EFBIG ? shared : 0;
 	int far_sockets[WIRE_LEG_COUNT] = { -1, -1 };
 
 	for (int leg = 0; !error && leg < WIRE_LEG_COUNT; leg++) {

@@ -10,9 +10,10 @@ struct loan {
 	/* Both are held. The device is that of the first command. */
 	struct memory *buffer;
 	struct device *device;
-	/* How many accesses of unended commands it has, and how many it has ever had. */
+	/* How many accesses of the program's unended commands it has. */
 	size_t uses;
-	uint64_t taken;
+	/* Held: the map that brings it home, unless the program has used it since. */
+	struct command *homecoming;
 	struct list node;
 };
 
@@ -49,6 +50,18 @@ static bool borrows(const struct access *access)
 	return host_copy_is_borrowed(&access->memory->host) && !memory_is_image(access->memory);
 }
 
+static void forget_homecoming(struct loan *loan)
+{
+	if (loan->homecoming)
+		command_put(loan->homecoming);
+	loan->homecoming = NULL;
+}
+
+static bool is_homecoming(const struct command *command)
+{
+	return command->internal && command->operation->type == OPERATION_MAP;
+}
+
 void loans_take(const struct command *command)
 {
 	const struct operation *operation = command->operation;
@@ -56,12 +69,12 @@ void loans_take(const struct command *command)
 	for (size_t i = 0; is_wanted() && i < operation->access_count; i++) {
 		struct memory *buffer = operation->accesses[i].memory;
 
-		if (!borrows(&operation->accesses[i]))
+		if (!borrows(&operation->accesses[i]) || is_homecoming(command))
 			continue;
 		if (!buffer->loan)
 			lend(buffer, command->queue->device);
 		buffer->loan->uses++;
-		buffer->loan->taken++;
+		forget_homecoming(buffer->loan);
 	}
 }
 
@@ -70,52 +83,41 @@ void loans_return(const struct command *command)
 	const struct operation *operation = command->operation;
 
 	for (size_t i = 0; !list_empty(&loans) && i < operation->access_count; i++)
-		if (borrows(&operation->accesses[i]))
+		if (borrows(&operation->accesses[i]) && !is_homecoming(command))
 			operation->accesses[i].memory->loan->uses--;
 }
 
 /* On a queue of its own, since the program's may be waiting for a user event. */
-static cl_int bring_home(const struct loan *loan)
+static void bring_home(struct loan *loan)
 {
 	struct memory *buffer = loan->buffer;
 	struct queue *queue = queue_create_private(loan->device);
-	struct command *map = command_create(
+
+	loan->homecoming = command_create(
 		queue, operation_mapping(OPERATION_MAP, buffer, &buffer->box, ACCESS_READ));
-	cl_int error;
-
-	map->watched = true;
-	command_submit(map, NULL, 0);
-	error = command_wait(map);
-	command_put(map);
+	loan->homecoming->watched = loan->homecoming->internal = true;
+	command_submit(loan->homecoming, NULL, 0);
 	object_put(queue->object);
-	return error;
 }
 
-static bool is_away(struct memory *buffer)
+/* A program that has released the buffer may have freed its memory. */
+static bool must_come_home(struct memory *buffer)
 {
-	return directory_bytes_held(buffer, &buffer->box, buffer->planner->host) <
-	       memory_size(buffer);
+	return !buffer->abandoned &&
+	       directory_bytes_held(buffer, &buffer->box, buffer->planner->host) <
+		       memory_size(buffer);
 }
 
-/* The lock is dropped meanwhile, and another thread may use the buffer again. */
-static cl_int end_loan(struct loan *loan)
+static void end_loan(struct loan *loan)
 {
 	struct memory *buffer = loan->buffer;
-	uint64_t taken = loan->taken;
-	cl_int error = CL_SUCCESS;
 
-	/* A program that has released the buffer may have freed its memory. */
-	if (!buffer->abandoned && is_away(buffer)) {
-		error = bring_home(loan);
-		if (loan->taken != taken + 1)
-			return error;
-	}
+	forget_homecoming(loan);
 	list_remove(&loan->node);
 	device_put(loan->device);
 	free(loan);
 	buffer->loan = NULL;
 	object_put(buffer->object);
-	return error;
 }
 
 static struct loan *find_unused(void)
@@ -128,24 +130,26 @@ static struct loan *find_unused(void)
 	return NULL;
 }
 
-static bool is_free(void *busy)
-{
-	return !*(bool *)busy;
-}
-
+/* Other threads may use or end a loan while this one waits, so it looks afresh each time. */
 cl_int loans_collect(void)
 {
-	static bool busy;
 	cl_int error = CL_SUCCESS;
 	struct loan *loan;
 
-	if (list_empty(&loans))
-		return CL_SUCCESS;
-	runtime_wait(is_free, &busy);
-	busy = true;
-	while (!error && (loan = find_unused()))
-		error = end_loan(loan);
-	busy = false;
-	runtime_changed();
+	while ((loan = find_unused())) {
+		struct command *map;
+
+		if (!loan->homecoming && must_come_home(loan->buffer))
+			bring_home(loan);
+		map = loan->homecoming;
+		if (!map || map->status <= CL_COMPLETE) {
+			error = error ?: map ? map->status : CL_SUCCESS;
+			end_loan(loan);
+			continue;
+		}
+		command_get(map);
+		error = command_wait(map) ?: error;
+		command_put(map);
+	}
 	return error;
 }

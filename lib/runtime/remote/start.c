@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The runtime's start, in a process and in the child of its fork. */
 #include "runtime/errand.h"
+#include "runtime/guest.h"
 #include "runtime/plan/planner.h"
 #include "runtime/remote/trace.h"
 #include "runtime/remote/worker.h"
@@ -40,6 +41,7 @@ struct planner *runtime_planner(void)
 /* The child is a new job: what it inherited has lost its workers, and new contexts work. */
 static void after_fork_in_child(void)
 {
+	guest_after_fork();
 	waiting_after_fork();
 	pumps_after_fork();
 	job_after_fork();

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/remote/trace.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#include "base/descriptor.h"
 
 #define WRITE_SIZE (64 * KiB)
 
@@ -171,6 +171,9 @@ static void print_summary(void)
 
 static void finish_trace(void)
 {
+	/* A signal handler may exit in the midst of a call. */
+	if (lock_is_held())
+		return;
 	runtime_lock();
 	/* A sender's report may trail that of the last command. */
 	runtime_poll();
@@ -194,7 +197,8 @@ void trace_init(void)
 
 	summarise = stats && *stats && strcmp(stats, "0") != 0;
 	if (path && *path) {
-		file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+		file = above_standard_streams(
+			open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
 		if (file < 0)
 			log_line("cannot write the trace %s: %m", path);
 		else if (!fstat(file, &status) && !status.st_size)

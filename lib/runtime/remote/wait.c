@@ -3,15 +3,27 @@
  * Who receives. A caller that blocks does it itself, which saves a wake-up.
  * The progress thread steps in only when work is in flight and callers have
  * stayed away for a moment; with nothing in flight, it sleeps for good.
+ *
+ * A caller may never come back from its sleep. So its turn to receive is a
+ * lease, and the others sleep on a bare futex, which keeps no record of them.
  */
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "base/spin.h"
 #include "runtime/errand.h"
+#include "runtime/guest.h"
 #include "runtime/remote/gather.h"
 #include "runtime/remote/worker.h"
 
 /* How long the thread stands back: for work after a pause, and while callers keep coming. */
 #define FIRST_NAP_NS 100000
 #define BUSY_NAP_NS MAX_HOLD_NS
+
+#define LEASE_NS 500000000
+#define RENEWAL_MS 200
 
 /* With more in flight, the answer that a caller waits for is not near. */
 #define MAX_TASKS_TO_SPIN 8
@@ -24,24 +36,33 @@
 #define DOZE_NS 100000
 #define MAX_DOZING_NS 20000000
 
-#define PROGRESS_INIT                                                                          \
-	{                                                                                      \
-		.changed = PTHREAD_COND_INITIALIZER, .thread_needed = PTHREAD_COND_INITIALIZER \
-	}
+enum receiver {
+	PROGRESS_THREAD,
+	WAITING_CALLER,
+	POLLING_CALLER,
+};
 
 static struct progress {
 	struct fabric *fabric;
-	pthread_cond_t changed, thread_needed;
-	/* Someone is receiving, and whether that is a caller in fabric_wait(). */
-	bool receiving, caller_receiving;
-	/* Belongs to whoever is receiving. */
+	/* The current turn to receive, and when it is over at the latest; 0 once it is. */
+	uint64_t turn, lease_end;
+	/* A waiting caller is in fabric_wait(), and has not been woken. */
+	bool caller_listening;
 	struct spin spin;
-	uint64_t doze_until;
+	/* Other callers sleep until this changes. */
+	uint32_t changes;
+	bool has_sleepers;
+	pthread_cond_t thread_needed;
 	bool thread_asleep, thread_napping;
 	struct gather gather;
-	unsigned int waiters;
 	uint64_t waits, visits;
-} progress = PROGRESS_INIT;
+} progress = { .thread_needed = PTHREAD_COND_INITIALIZER };
+
+/* If a lease ends on one that is merely slow, two receive for a while, which does no harm. */
+static bool has_receiver(void)
+{
+	return progress.lease_end && monotonic_ns() < progress.lease_end;
+}
 
 void runtime_lock(void)
 {
@@ -53,62 +74,112 @@ void runtime_unlock(void)
 	/* If no caller comes back for what is held, the thread sends it after its nap. */
 	if (!batches_could_wait() || !gather_holds(&progress.gather) || !progress.thread_napping)
 		batches_flush_if_due();
-	if (progress.thread_asleep && !progress.waiters && in_flight()) {
+	if (progress.thread_asleep && in_flight() && !has_receiver()) {
 		progress.thread_asleep = false;
 		pthread_cond_signal(&progress.thread_needed);
 	}
 	lock_drop();
+	guest_allow_signals();
 	log_catch_up();
 }
 
 void runtime_changed(void)
 {
-	if (progress.waiters)
-		pthread_cond_broadcast(&progress.changed);
-	if (progress.caller_receiving) {
-		progress.caller_receiving = false;
+	if (progress.has_sleepers) {
+		progress.has_sleepers = false;
+		__atomic_add_fetch(&progress.changes, 1, __ATOMIC_RELAXED);
+		syscall(SYS_futex, &progress.changes, FUTEX_WAKE_PRIVATE, INT_MAX);
+	}
+	if (progress.caller_listening) {
+		progress.caller_listening = false;
 		fabric_wake(progress.fabric);
 	}
 }
 
-static int wait_for_channels(uint32_t *keys, int max_keys, bool spin, int timeout_ms)
+static void sleep_until_changed(void)
+{
+	const struct timespec lease = { .tv_nsec = LEASE_NS }, *limit = in_flight() ? &lease : NULL;
+	uint32_t seen = progress.changes;
+	int type;
+
+	progress.has_sleepers = true;
+	progress.visits++;
+	lock_drop();
+	guest_open_window();
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+	syscall(SYS_futex, &progress.changes, FUTEX_WAIT_PRIVATE, seen, limit);
+	pthread_setcanceltype(type, NULL);
+	guest_close_window(true);
+	lock_take();
+}
+
+/* One wait for the channels. It needs no lock. */
+struct listening {
+	struct spin spin;
+	bool spins;
+	uint64_t doze_until;
+	int timeout_ms;
+	uint32_t keys[32];
+};
+
+static int listen_once(struct listening *listening, int timeout_ms)
+{
+	return fabric_wait(progress.fabric, timeout_ms, listening->keys,
+			   ARRAY_SIZE(listening->keys));
+}
+
+static int listen_to_channels(struct listening *listening)
 {
 	int count;
 
-	if (spin)
-		spin_start(&progress.spin);
-	if (!spin || !spin_on(&progress.spin)) {
-		while (progress.doze_until && monotonic_ns() < progress.doze_until)
+	if (listening->spins)
+		spin_start(&listening->spin);
+	listening->spins = listening->spins && spin_on(&listening->spin);
+	if (!listening->spins) {
+		while (listening->doze_until && monotonic_ns() < listening->doze_until)
 			if (fabric_doze(progress.fabric, DOZE_NS))
 				break;
-		return fabric_wait(progress.fabric, timeout_ms, keys, max_keys);
+		return listen_once(listening, listening->timeout_ms);
 	}
 	/* A spinning round never goes on to sleep, for it may have swallowed a wake-up. */
 	do
-		count = fabric_wait(progress.fabric, 0, keys, max_keys);
-	while (!count && spin_on(&progress.spin));
+		count = listen_once(listening, 0);
+	while (!count && spin_on(&listening->spin));
 	return count;
 }
 
 /* Returns whether anything came. */
-static bool receive(bool as_caller, bool spin, int timeout_ms)
+static bool receive(enum receiver receiver, bool spins)
 {
-	uint32_t keys[32];
+	static const int timeouts[] = {
+		[PROGRESS_THREAD] = -1, [WAITING_CALLER] = RENEWAL_MS, [POLLING_CALLER] = 0
+	};
+	struct listening listening = { progress.spin, spins, .timeout_ms = timeouts[receiver] };
+	bool waits = receiver == WAITING_CALLER, streams = host_is_streaming();
+	uint64_t turn = ++progress.turn, now = monotonic_ns();
 	int count;
 
-	progress.doze_until =
-		as_caller && workers_only_gpus_work() ? monotonic_ns() + MAX_DOZING_NS : 0;
-	progress.receiving = true;
-	progress.caller_receiving = as_caller;
+	if (waits && workers_only_gpus_work())
+		listening.doze_until = now + MAX_DOZING_NS;
+	progress.lease_end = receiver == PROGRESS_THREAD ? UINT64_MAX : now + LEASE_NS;
+	progress.caller_listening = waits;
 	lock_drop();
-	count = wait_for_channels(keys, ARRAY_SIZE(keys), spin, timeout_ms);
+	if (waits)
+		guest_open_window();
+	count = listen_to_channels(&listening);
+	/* A brief wait is no more open to signals than any other call, and is spared the cost. */
+	if (waits)
+		guest_close_window(!listening.spins || streams);
 	lock_take();
-	progress.caller_receiving = false;
+	progress.spin = listening.spin;
+	if (progress.turn == turn)
+		progress.caller_listening = false;
 	for (int i = 0; i < count; i++)
-		worker_poll(keys[i]);
-	progress.receiving = false;
+		worker_poll(listening.keys[i]);
+	if (progress.turn == turn)
+		progress.lease_end = 0;
 	/* While the application goes on enqueueing, other workers' batches may grow. */
-	if (progress.waiters)
+	if (waits || progress.has_sleepers)
 		batches_flush();
 	else
 		batches_flush_if_due();
@@ -119,30 +190,29 @@ static bool receive(bool as_caller, bool spin, int timeout_ms)
 
 void runtime_wait(bool (*done)(void *context), void *context)
 {
-	bool brief = in_flight() <= MAX_TASKS_TO_SPIN, spin = brief;
+	bool brief = in_flight() <= MAX_TASKS_TO_SPIN, spins = brief;
 
 	if (done(context))
 		return;
 	gather_learn(&progress.gather, in_flight());
 	batches_flush();
 	progress.waits++;
-	progress.waiters++;
 	while (!done(context)) {
-		if (progress.receiving || !progress.fabric)
-			lock_sleep(&progress.changed);
+		if (!in_flight() || has_receiver())
+			sleep_until_changed();
 		else
-			spin = receive(true, spin && in_flight(), -1) &&
-			       (brief || host_is_streaming());
+			spins = receive(WAITING_CALLER, spins) && (brief || host_is_streaming());
 	}
-	progress.waiters--;
 	progress.visits++;
 }
 
 void runtime_poll(void)
 {
 	batches_flush();
-	if (progress.fabric && !progress.receiving)
-		receive(false, false, 0);
+	if (progress.fabric && !has_receiver()) {
+		progress.visits++;
+		receive(POLLING_CALLER, false);
+	}
 }
 
 uint64_t runtime_wait_count(void)
@@ -156,7 +226,6 @@ static void nap(uint64_t duration)
 
 	progress.thread_napping = true;
 	lock_drop();
-	log_catch_up();
 	nanosleep(&span, NULL);
 	lock_take();
 	progress.thread_napping = false;
@@ -169,18 +238,19 @@ static void *run_progress(void *unused)
 
 	lock_take();
 	for (;;) {
-		if (progress.visits != seen_visits || (progress.receiving && !progress.waiters)) {
+		if (progress.visits != seen_visits) {
 			seen_visits = progress.visits;
 			nap(BUSY_NAP_NS);
-		} else if (in_flight() && !progress.waiters) {
-			receive(false, false, -1);
+		} else if (in_flight() && !has_receiver()) {
+			receive(PROGRESS_THREAD, false);
 			lock_drop();
 			log_catch_up();
 			lock_take();
 		} else {
 			progress.thread_asleep = true;
-			while (progress.thread_asleep)
-				lock_sleep(&progress.thread_needed);
+			lock_sleep_until(&progress.thread_needed,
+					 in_flight() ? progress.lease_end : 0);
+			progress.thread_asleep = false;
 			seen_visits = progress.visits;
 			nap(FIRST_NAP_NS);
 		}
@@ -203,5 +273,5 @@ void waiting_after_fork(void)
 {
 	if (progress.fabric)
 		fabric_abandon(progress.fabric);
-	progress = (struct progress)PROGRESS_INIT;
+	progress = (struct progress){ .thread_needed = PTHREAD_COND_INITIALIZER };
 }

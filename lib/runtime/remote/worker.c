@@ -129,6 +129,7 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 	worker->holder.discrete = desc->type != SNUCL_DEVICE_CPU;
 	worker->holder.capacity = desc->memory;
 	link_init(&worker->link, handlers);
+	fabric_allow_faults(channel);
 	worker->link.channel = channel;
 	worker->link.lock = &lock;
 	worker->described = described;

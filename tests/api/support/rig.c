@@ -33,6 +33,11 @@ cl_program build(const char *source, const char *options)
 void rig_open_devices(void)
 {
 	rig.context = made(clCreateContext, NULL, rig.count, rig.devices, NULL, NULL);
+	rig_open_queues();
+}
+
+void rig_open_queues(void)
+{
 	for (cl_uint i = 0; i < rig.count; i++)
 		rig.queues[i] = made(clCreateCommandQueue, rig.context, rig.devices[i], 0);
 	rig.program = build(kernels, NULL);

@@ -79,6 +79,8 @@ extern struct rig {
 /* A cmocka fixture. The tests need three devices. */
 int rig_open(void **state);
 void rig_open_devices(void);
+/* And the program, in a context that is there. */
+void rig_open_queues(void);
 int rig_close(void **state);
 #define rig_test(function) cmocka_unit_test_setup_teardown(function, rig_open, rig_close)
 

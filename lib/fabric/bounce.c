@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+#include "fabric/bounce.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct bounce {
+	struct list node;
+	/* As the caller gave it. */
+	struct snucl_transfer transfer;
+	char bytes[];
+};
+
+static void *address_of(const struct snucl_transfer *transfer)
+{
+	return (void *)(uintptr_t)transfer->address;
+}
+
+/* The kernel would fault the pages in all the same, so asking costs only a second walk. */
+static bool is_reachable(const struct snucl_transfer *transfer)
+{
+	size_t offset = transfer->address % getpagesize();
+
+	return transfer->op == SNUCL_RETIRE ||
+	       !madvise((char *)address_of(transfer) - offset, transfer->size + offset,
+			transfer->op == SNUCL_PUT ? MADV_POPULATE_READ : MADV_POPULATE_WRITE);
+}
+
+/* Points @transfer at memory of ours. Without any, the module must try the caller's. */
+static void add_bounce(struct list *bounces, struct snucl_transfer *transfer)
+{
+	struct bounce *bounce = malloc(sizeof(*bounce) + transfer->size);
+
+	if (!bounce)
+		return;
+	bounce->transfer = *transfer;
+	if (transfer->op == SNUCL_PUT)
+		memcpy(bounce->bytes, address_of(transfer), transfer->size);
+	list_append(bounces, &bounce->node);
+	transfer->address = (uintptr_t)bounce->bytes;
+}
+
+static void end_bounce(struct list *bounces, const struct snucl_completion *completion)
+{
+	struct bounce *bounce;
+
+	list_for_each(bounce, bounces, node) {
+		if (bounce->transfer.id != completion->id || bounce->transfer.op != completion->op)
+			continue;
+		if (completion->op == SNUCL_EXPOSE && !completion->error)
+			memcpy(address_of(&bounce->transfer), bounce->bytes, bounce->transfer.size);
+		list_remove(&bounce->node);
+		free(bounce);
+		return;
+	}
+}
+
+/* NULL if the caller's transfers will do. */
+static struct snucl_transfer *redirect(struct list *bounces, const struct snucl_exchange *exchange)
+{
+	const struct snucl_transfer *given = (void *)(uintptr_t)exchange->transfers;
+	size_t size = exchange->transfer_count * sizeof(*given);
+	struct snucl_transfer *own = NULL;
+
+	for (uint32_t i = 0; i < exchange->transfer_count; i++) {
+		if (is_reachable(&given[i]))
+			continue;
+		if (!own && (own = malloc(size)))
+			memcpy(own, given, size);
+		if (own)
+			add_bounce(bounces, &own[i]);
+	}
+	return own;
+}
+
+int bounce_exchange(struct list *bounces, int fd, struct snucl_exchange *exchange)
+{
+	const struct snucl_completion *completions = (void *)(uintptr_t)exchange->completions;
+	struct snucl_transfer *own = redirect(bounces, exchange);
+	uint32_t offered = exchange->transfer_count;
+	uint64_t given = exchange->transfers;
+	int err;
+
+	if (own)
+		exchange->transfers = (uintptr_t)own;
+	err = ioctl(fd, SNUCL_IOC_EXCHANGE, exchange) ? -errno : 0;
+	exchange->transfers = given;
+	for (uint32_t i = 0; !err && i < exchange->completion_count; i++)
+		end_bounce(bounces, &completions[i]);
+	/* The caller will offer again what was not taken. */
+	for (uint32_t i = exchange->transfer_count; own && !err && i < offered; i++)
+		end_bounce(bounces, &(struct snucl_completion){ own[i].id, own[i].op, ECANCELED });
+	free(own);
+	return err;
+}
+
+void bounces_free(struct list *bounces)
+{
+	while (!list_empty(bounces))
+		free(list_pop(bounces, struct bounce, node));
+}

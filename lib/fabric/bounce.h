@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The module fails a channel on memory that it cannot reach: a page that the
+ * program protects until its own handler is called, or a mapping of a device,
+ * which cannot be pinned. Such memory is copied through ours.
+ */
+#ifndef SNUCL_FABRIC_BOUNCE_H
+#define SNUCL_FABRIC_BOUNCE_H
+
+#include "base/list.h"
+#include "uapi/snucl.h"
+
+/* Makes one exchange on the module's channel @fd. @bounces is the channel's, and starts empty. */
+int bounce_exchange(struct list *bounces, int fd, struct snucl_exchange *exchange);
+void bounces_free(struct list *bounces);
+
+#endif
