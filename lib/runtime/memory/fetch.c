@@ -97,7 +97,7 @@ static void thin_out(void *holder, const struct cell *cell)
 void fetch(struct memory *memory, const struct box *box, struct draft *user,
 	   const struct fetcher *fetcher)
 {
-	struct survey found = survey(memory, box, user->holder, SURVEY_MISSING);
+	struct located found = locate(memory, box, user->holder, LOCATE_MISSING);
 	struct source *source;
 	struct box piece;
 

@@ -23,7 +23,7 @@ void fetch(struct memory *memory, const struct box *box, struct draft *user,
 void fetch_send(struct memory *memory, const struct box *piece, struct holder *from,
 		struct holder *to, uint64_t id, const struct fetcher *fetcher);
 
-/* survey.c: where some bytes are, as seen from one holder. */
+/* locate.c: where some bytes are, as seen from one holder. */
 
 struct source {
 	struct box box;
@@ -33,14 +33,14 @@ struct source {
 	unsigned int depth;
 };
 
-enum survey_kind {
+enum locate_kind {
 	/* A source for all that the holder lacks and another has. */
-	SURVEY_MISSING,
+	LOCATE_MISSING,
 	/* For every byte, a worker to read it from: the holder itself, unless another has it first. */
-	SURVEY_WORKERS,
+	LOCATE_WORKERS,
 };
 
-struct survey {
+struct located {
 	vector(struct source) sources;
 	/* Why some bytes are lost, or 0. */
 	int loss;
@@ -51,7 +51,7 @@ struct survey {
 };
 
 /* First brings back the old values of what forgiven tasks were to write. Free the sources. */
-struct survey survey(struct memory *memory, const struct box *box, struct holder *holder,
-		     enum survey_kind kind);
+struct located locate(struct memory *memory, const struct box *box, struct holder *holder,
+		      enum locate_kind kind);
 
 #endif

@@ -68,13 +68,13 @@ void place_read(struct placement *placement)
 	const struct access *access = placement->operation->accesses;
 	struct holder *best = device_choose(placement->device, access, 1);
 	struct source *source;
-	struct survey found;
+	struct located found;
 
 	if (placement->device->member_count == 1 || !moves_a_range(placement->operation)) {
 		move_whole(placement, best);
 		return;
 	}
-	found = survey(access->memory, &access->box, best, SURVEY_WORKERS);
+	found = locate(access->memory, &access->box, best, LOCATE_WORKERS);
 	vector_for_each(source, &found.sources) {
 		bool is_member = queue_runs_on(placement->command->queue, source->holder);
 
@@ -179,14 +179,14 @@ bool place_passing_copy(struct placement *placement, struct holder *worker)
 	const struct access *from = placement->operation->accesses, *to = from + 1;
 	enum passage passage = placement->operation->copy.passage;
 	struct source *source;
-	struct survey found;
+	struct located found;
 	struct box piece;
 	bool passes;
 
 	if (passage == PASS_NEVER || from->memory == to->memory ||
 	    replica_exists_since(from->memory, worker, UINT64_MAX))
 		return false;
-	found = survey(from->memory, &from->box, worker, SURVEY_MISSING);
+	found = locate(from->memory, &from->box, worker, LOCATE_MISSING);
 	passes = !found.has_gaps && !(passage == PASS_FIRST_TIME && found.has_spread);
 	if (!passes)
 		found.sources.count = 0;

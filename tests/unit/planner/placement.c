@@ -248,7 +248,7 @@ static void scattered_writes_do_not_slow_later_readers(void **state)
 		touch(queues[0], buffer, ACCESS_READ, part);
 		fake_drain();
 	}
-	assert_in_range(survey(buffer, &part, fake.workers[0], SURVEY_MISSING).cells, 1, 2);
+	assert_in_range(locate(buffer, &part, fake.workers[0], LOCATE_MISSING).cells, 1, 2);
 }
 
 #define rig_test(function) cmocka_unit_test_setup_teardown(function, open_rig, close_rig)

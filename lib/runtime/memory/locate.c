@@ -16,111 +16,111 @@
 /* How far back to look for a source that the next bytes continue. */
 #define RECENT_SOURCES 8
 
-struct surveyor {
-	struct survey survey;
+struct locator {
+	struct located found;
 	const struct memory *memory;
 	struct holder *holder;
-	enum survey_kind kind;
+	enum locate_kind kind;
 	/* By id, and held. */
 	struct table forgiven;
 };
 
 /* Lower is nearer. A copy on the same node costs the network nothing. */
-static uint64_t distance(const struct surveyor *surveyor, const struct claim *copy)
+static uint64_t distance(const struct locator *locator, const struct claim *copy)
 {
 	bool on_host = holder_is_host(copy->holder);
 
-	if (!on_host && !strcmp(copy->holder->node, surveyor->holder->node))
+	if (!on_host && !strcmp(copy->holder->node, locator->holder->node))
 		return copy->served;
 	/* Nothing should pass through the application, nor leave it while it may be writing there. */
-	if (on_host && (surveyor->kind == SURVEY_WORKERS || task_is_pending(copy->task) ||
-			surveyor->memory->host.pins))
+	if (on_host && (locator->kind == LOCATE_WORKERS || task_is_pending(copy->task) ||
+			locator->memory->host.pins))
 		return UINT64_MAX;
 	return (1ULL + copy->served / FAN_OUT) << 32 | (uint64_t)copy->depth << 1 | on_host;
 }
 
-static const struct claim *nearest_copy(const struct surveyor *surveyor, struct record *record)
+static const struct claim *nearest_copy(const struct locator *locator, struct record *record)
 {
 	const struct claim *claim, *nearest = NULL;
 
 	record_for_each(claim, record)
 		if (claim_holds(claim) &&
-		    (!nearest || distance(surveyor, claim) < distance(surveyor, nearest)))
+		    (!nearest || distance(locator, claim) < distance(locator, nearest)))
 			nearest = claim;
 	return nearest;
 }
 
 /* Bytes of different writers stay apart, or one's failure would be the other's too. */
-static void add_box(struct survey *survey, const struct source *source)
+static void add_box(struct located *found, const struct source *source)
 {
-	size_t count = survey->sources.count;
+	size_t count = found->sources.count;
 
 	for (size_t i = count; i-- && count - i <= RECENT_SOURCES;) {
-		struct source *earlier = &survey->sources.items[i];
+		struct source *earlier = &found->sources.items[i];
 
 		if (earlier->holder == source->holder && earlier->writer == source->writer &&
 		    box_append(&earlier->box, &source->box))
 			return;
 	}
-	vector_push(&survey->sources, *source);
+	vector_push(&found->sources, *source);
 }
 
-static void add_cell(struct survey *survey, const struct cell *cell, struct source source)
+static void add_cell(struct located *found, const struct cell *cell, struct source source)
 {
 	for (unsigned int i = 0; i < cell->box_count; i++) {
 		source.box = cell->boxes[i];
-		add_box(survey, &source);
+		add_box(found, &source);
 	}
 }
 
-static void survey_cell(void *context, const struct cell *cell)
+static void locate_cell(void *context, const struct cell *cell)
 {
-	struct surveyor *surveyor = context;
-	struct survey *survey = &surveyor->survey;
+	struct locator *locator = context;
+	struct located *found = &locator->found;
 	struct record *record = *cell->record;
 	struct task *author = record ? record->author : NULL;
 	const struct claim *copy = NULL;
 
-	survey->cells++;
-	if (author && author->forgiven && !table_get(&surveyor->forgiven, author->id))
-		table_add(&surveyor->forgiven, author->id, task_get(author));
+	found->cells++;
+	if (author && author->forgiven && !table_get(&locator->forgiven, author->id))
+		table_add(&locator->forgiven, author->id, task_get(author));
 	if (author && status_is_unstarted(author->status)) {
 		/* Its copies are only waiting to fail. */
-		survey->loss = status_worse(survey->loss, author->status);
-		survey->has_gaps = true;
-	} else if (!record_copy_at(record, surveyor->holder)) {
-		copy = nearest_copy(surveyor, record);
-		survey->loss = status_worse(survey->loss, copy ? 0 : record_loss(record));
-		survey->has_gaps |= !copy;
-		survey->has_spread |= copy && (copy->depth || copy->served);
+		found->loss = status_worse(found->loss, author->status);
+		found->has_gaps = true;
+	} else if (!record_copy_at(record, locator->holder)) {
+		copy = nearest_copy(locator, record);
+		found->loss = status_worse(found->loss, copy ? 0 : record_loss(record));
+		found->has_gaps |= !copy;
+		found->has_spread |= copy && (copy->depth || copy->served);
 	}
-	if (surveyor->kind == SURVEY_WORKERS)
-		add_cell(survey, cell,
+	if (locator->kind == LOCATE_WORKERS)
+		add_cell(found, cell,
 			 (struct source){ .holder = copy && !holder_is_host(copy->holder) ?
 							    copy->holder :
-							    surveyor->holder });
+							    locator->holder });
 	else if (copy)
-		add_cell(survey, cell,
+		add_cell(found, cell,
 			 (struct source){ .holder = copy->holder,
 					  .writer = task_is_pending(copy->task) ? copy->task : NULL,
 					  .depth = copy->depth });
 }
 
-struct survey survey(struct memory *memory, const struct box *box, struct holder *holder,
-		     enum survey_kind kind)
+struct located locate(struct memory *memory, const struct box *box, struct holder *holder,
+		      enum locate_kind kind)
 {
 	for (;;) {
-		struct surveyor surveyor = { .memory = memory, .holder = holder, .kind = kind };
+		struct locator locator = { .memory = memory, .holder = holder, .kind = kind };
 		struct task *task;
 
-		byte_map_visit(&memory->directory, box, survey_cell, &surveyor);
-		if (!surveyor.forgiven.count)
-			return surveyor.survey;
-		table_for_each(task, &surveyor.forgiven) {
+		byte_map_visit(&memory->directory, box, locate_cell, &locator);
+		if (!locator.forgiven.count)
+			return locator.found;
+		table_for_each(task, &locator.forgiven) {
 			directory_undo(memory, task);
 			task_put(task);
 		}
-		table_free(&surveyor.forgiven);
-		vector_free(&surveyor.survey.sources);
+		table_free(&locator.forgiven);
+		vector_free(&locator.found.sources);
 	}
 }
