@@ -91,6 +91,9 @@ static cl_int join_source(cl_uint count, const char **strings, const size_t *len
 		if (length > BUNDLE_MAX_BYTES - source->size)
 			return refuse(CL_OUT_OF_RESOURCES, "the source is longer than %u bytes",
 				      BUNDLE_MAX_BYTES);
+		/* A growing text is held twice for a moment. */
+		if (check_host_memory(2 * (source->size + length)))
+			return CL_OUT_OF_HOST_MEMORY;
 		bytes_append(source, strings[i], length);
 	}
 	*(char *)bytes_reserve(source, 1) = '\0';
@@ -125,6 +128,9 @@ static cl_int start_loading(struct program_device *entry, const unsigned char *b
 
 	if (!bytes || !size)
 		return refuse(CL_INVALID_VALUE, "a binary is empty");
+	/* One copy is kept, and one is sent. */
+	if (check_host_memory(2 * min_u64(size, MAX_PROGRAM_SIZE)))
+		return CL_OUT_OF_HOST_MEMORY;
 	device_find_targets(entry->device, &targets);
 	fault = size > MAX_PROGRAM_SIZE ? "is larger than 512 MiB" :
 					  binary_unpack(&entry->given, bytes, size, targets.names);

@@ -35,6 +35,8 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size
 		error = refuse(CL_INVALID_OPERATION, "no device of the context takes SPIR-V");
 	if (!error && fault)
 		error = refuse(CL_INVALID_VALUE, "the module %s", fault);
+	if (!error)
+		error = check_host_memory(2 * size);
 	if (error)
 		return created(NULL, error, errcode_ret);
 	program = program_create(context, context->device_count, context->devices);

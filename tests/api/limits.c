@@ -90,11 +90,16 @@ static void exhaust_memory(void)
 	size_t count = 0;
 	cl_event gate;
 	cl_mem buffer;
+	char *text = calloc(48 * MiB + 1, 1);
 
 	rig_open(NULL);
+	memset(text, ' ', 48 * MiB);
 	buffer = counting_buffer(1, 0);
 	gate = made(clCreateUserEvent, rig.context);
 	limit_address_space(address_space_in_use() + 8 * MiB);
+	assert_null(clCreateProgramWithSource(rig.context, 1, (const char **)&text, NULL, &error));
+	refused(CL_OUT_OF_HOST_MEMORY, error);
+	error = CL_SUCCESS;
 	while (!error && count < ARRAY_SIZE(buffers))
 		buffers[count++] = clCreateBuffer(rig.context, 0, 4, NULL, &error);
 	refused(CL_OUT_OF_HOST_MEMORY, error);
@@ -110,6 +115,7 @@ static void exhaust_memory(void)
 	ok(clSetUserEventStatus(gate, CL_COMPLETE));
 	assert_int_not_equal(filled, 0);
 	assert_int_equal(word_at(rig.queues[0], buffer, 0), filled);
+	free(text);
 }
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
