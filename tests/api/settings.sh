@@ -46,3 +46,5 @@ check "collectives and trees work on 17 nodes" snuclrun -n 17 "$api/collectives"
 check "the model holds with a device on the application's node" snuclrun -n 3 --local "$api/model" 50 1000
 check "so do the counts" env SNUCL_DEVICES=node1,node2,node0 snuclrun -n 3 --local "$api/counts"
 check_match "and its payload goes through shared memory" '^# 1 of the devices' "$(<"$SCRATCH/check.out")"
+check "a limit on the size of files does not stop that device" \
+	prlimit --fsize=$((4 << 20)) snuclrun -n 3 --local "$api/transfers" 2
