@@ -85,7 +85,7 @@ static void replace_axes(struct coverage *coverage, struct scope_values *values,
 	for (unsigned int i = 0; i < sum->count; i++)
 		coverage->roles[sum->atoms[i]] = 0;
 	coverage->roles[index] = role;
-	linear_make_atom(sums, index, &left);
+	linear_cut(sums, index, &left);
 	values->arcs[index] =
 		arc_between(left.first, left.first + (wide)left.step * left.span, solved.bits);
 }

@@ -189,7 +189,7 @@ static void derive_sums(struct collector *collector)
 		linear_derive(&collector->sums, &collector->values, i);
 		if (collector->sums.nodes[i].count > 1 &&
 		    linear_is_cut(&collector->sums, i, collector->values.arcs[i], &left))
-			linear_make_atom(&collector->sums, i, &left);
+			linear_cut(&collector->sums, i, &left);
 	}
 }
 

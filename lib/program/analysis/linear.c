@@ -135,7 +135,7 @@ static bool apply(struct linear *sum, const struct scope_sums *sums,
 	}
 }
 
-void linear_make_atom(struct scope_sums *sums, unsigned int index, const struct progression *values)
+static void make_atom(struct scope_sums *sums, unsigned int index, const struct progression *values)
 {
 	struct linear *sum = &sums->nodes[index];
 
@@ -146,6 +146,47 @@ void linear_make_atom(struct scope_sums *sums, unsigned int index, const struct 
 	sums->spans[index] = values->span;
 }
 
+void linear_cut(struct scope_sums *sums, unsigned int index, const struct progression *left)
+{
+	if (sums->cut_count < LINEAR_MAX_CUTS)
+		sums->cuts[sums->cut_count++] = (struct cut){ index, sums->nodes[index] };
+	make_atom(sums, index, left);
+}
+
+/* The factor by which @sum has all the terms of @part, or 0. */
+static int64_t multiple_of(const struct linear *sum, const struct linear *part)
+{
+	unsigned int at = 0;
+	wide times = 0;
+
+	for (unsigned int i = 0; i < part->count; i++) {
+		while (at < sum->count && sum->atoms[at] != part->atoms[i])
+			at++;
+		if (at == sum->count)
+			return 0;
+		if (!i)
+			times = (wide)sum->factors[at] / part->factors[i];
+		if (times * part->factors[i] != sum->factors[at])
+			return 0;
+	}
+	return (int64_t)times;
+}
+
+/* An index that moves in step with a tested row is then cut off with that row. */
+static void follow_cuts(struct linear *sum, const struct scope_sums *sums,
+			const struct scope_values *values, unsigned int bits)
+{
+	for (const struct cut *cut = sums->cuts; cut < sums->cuts + sums->cut_count; cut++) {
+		uint64_t times = multiple_of(sum, &cut->sum);
+		struct linear rest = { 0 }, whole = { 0 };
+
+		if (times && bits <= values->arcs[cut->node].bits &&
+		    combine(&rest, sum, &cut->sum, -times, bits) &&
+		    combine(&whole, &rest, &sums->nodes[cut->node], times, bits))
+			*sum = whole;
+	}
+}
+
 void linear_derive(struct scope_sums *sums, const struct scope_values *values, unsigned int index)
 {
 	const struct arc *arc = &values->arcs[index];
@@ -153,12 +194,17 @@ void linear_derive(struct scope_sums *sums, const struct scope_values *values, u
 
 	sum->constant = arc->start;
 	sum->count = 0;
+	if (!index)
+		sums->cut_count = 0;
+	if (!arc->span)
+		return;
 	/* An undefined value has a full arc, as has all that is computed from it. */
-	if (arc->span &&
-	    (arc_is_full(*arc) || !apply(sum, sums, values, &values->scope->nodes[index])))
-		linear_make_atom(
+	if (arc_is_full(*arc) || !apply(sum, sums, values, &values->scope->nodes[index]))
+		make_atom(
 			sums, index,
 			&(struct progression){ .first = arc->start, .step = 1, .span = arc->span });
+	else
+		follow_cuts(sum, sums, values, arc->bits);
 }
 
 bool linear_same_terms(const struct linear *a, const struct linear *b)

@@ -12,6 +12,7 @@
 
 /* A group, a local id and a loop in each dimension, and one more. */
 #define LINEAR_MAX_TERMS 10
+#define LINEAR_MAX_CUTS 4
 
 struct linear {
 	uint64_t constant;
@@ -25,6 +26,12 @@ struct scope_sums {
 	struct linear nodes[SCOPE_MAX_NODES];
 	/* Only those of atoms are set. */
 	uint64_t spans[SCOPE_MAX_NODES];
+	/* The first nodes that linear_cut() made atoms, with the sums that they were. */
+	struct cut {
+		uint16_t node;
+		struct linear sum;
+	} cuts[LINEAR_MAX_CUTS];
+	unsigned int cut_count;
 };
 
 /* The values of a sum that are left within an arc: first, first + step, ... */
@@ -58,7 +65,7 @@ bool linear_box(const struct scope_sums *sums, const struct linear *sum, uint64_
  */
 bool linear_is_cut(const struct scope_sums *sums, unsigned int index, struct arc arc,
 		   struct progression *left);
-void linear_make_atom(struct scope_sums *sums, unsigned int index,
-		      const struct progression *values);
+/* Makes the node an atom with the values @left, also within the sums that are derived later. */
+void linear_cut(struct scope_sums *sums, unsigned int index, const struct progression *left);
 
 #endif

@@ -161,6 +161,10 @@ static void indices_that_advance_under_a_test(void **state)
 		{ "int y = 2 * i; global int *p = a + 3 * y;"
 		  "for (int k = 0; k < 2; k++) if (y < n && i < 4) { *p = 0; y++; p += 3; }",
 		  "overwrites 0..4 x8/12" },
+		/* The last work-item with rows to do has only two of its three. */
+		{ "int y = 3 * i, at = mad24(y, 5, 1);"
+		  "for (int k = 0; k < 3; k++) if (y < n) { a[at] = 0; y++; at += 5; }",
+		  "overwrites 4..8 x20/20" },
 		/* Only the test bounds these. */
 		{ "int y = 0, at = 5; while (b[i]) if (y < n) { a[at] = 0; y++; at += 2; }",
 		  "writes 20..24 x20/8" },
