@@ -103,7 +103,7 @@ static bool seed_bundle(struct bytes *input, unsigned int index)
 {
 	static const char *const seeds[][2 + ARRAY_SIZE(paths)] = {
 		{ "-I in -w", "#include \"a.h\"\n%:import <b.h> /* */\n", "#include_next <a.h>\n",
-		  "#pragma once\n#include __FILE__\n", "\xef\xbb\xbf??=inc\\\r\nlude \"a.h\"" },
+		  "#pragma once\n#include __FILE__\n", "\xef\xbb\xbf?\?=inc\\\r\nlude \"a.h\"" },
 		{ "-I'in' -D \"F(x)=x##.h\" -DA=\\\"a.h\\\" -U B",
 		  "#define S(...) #__VA_ARGS__\n#define T(x) S(x)\n#include T(F(b))\n#include A\n",
 		  "#pragma push_macro(\"A\")\n#undef A\n", "#define A <given/c.h>\n",
