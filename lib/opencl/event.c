@@ -38,7 +38,8 @@ static void run_event_callback(struct errand *callback)
 		runtime_unlock();
 	}
 	assert_unlocked();
-	call->notify(call->event, call->status, call->data);
+	if (call->generation == process_generation())
+		call->notify(call->event, call->status, call->data);
 	callback_drop(call->event);
 	free(call);
 }
@@ -53,10 +54,6 @@ static void post_due_callbacks(cl_event event)
 			if (call->status != due)
 				continue;
 			list_remove(&call->callback.node);
-			if (call->generation != process_generation()) {
-				free(call);
-				continue;
-			}
 			call->event = hold(event);
 			call->status = status < 0 ? status : due;
 			errand_post(ERRAND_CALLBACK, &call->callback);
