@@ -17,9 +17,9 @@ static void pass_on_hang_up(const struct snucl_channel_name *name)
 static void adapters_changed(void)
 {
 	module_listen_again();
-	surveys_outdate();
-	nodes_resurvey();
-	visitors_resurvey();
+	appraisals_outdate();
+	nodes_reappraise();
+	visitors_reappraise();
 }
 
 void events_take(void)

@@ -227,20 +227,20 @@ static void update_transport(struct node *node, uint32_t abilities, uint32_t rdm
 	}
 }
 
-static void resurveyed(struct conn *link, uint32_t abilities)
+static void reappraised(struct conn *link, uint32_t abilities)
 {
 	struct node *node = link->owner;
 
-	node->resurvey = NULL;
+	node->reappraisal = NULL;
 	update_transport(node, abilities, node->terms.rdma_port);
 }
 
-void nodes_resurvey(void)
+void nodes_reappraise(void)
 {
 	for (struct node *node = nodes; node < nodes_end; node++)
-		if (node->link && node->link->state == CONN_OPEN && !node->survey &&
-		    !node->resurvey)
-			node->resurvey = survey_start(node->link, resurveyed);
+		if (node->link && node->link->state == CONN_OPEN && !node->appraisal &&
+		    !node->reappraisal)
+			node->reappraisal = appraisal_start(node->link, reappraised);
 }
 
 static void node_joined(struct node *node)
@@ -259,9 +259,9 @@ static void forget_link(struct node *node, enum node_state state, const char *ca
 {
 	node->state = state;
 	explain(&node->reason, 0, "%s", cause);
-	survey_cancel(node->survey);
-	survey_cancel(node->resurvey);
-	node->survey = node->resurvey = NULL;
+	appraisal_cancel(node->appraisal);
+	appraisal_cancel(node->reappraisal);
+	node->appraisal = node->reappraisal = NULL;
 	node->link = NULL;
 	node->welcomed = false;
 
@@ -303,7 +303,7 @@ static void send_hello(struct conn *link, uint32_t abilities)
 	struct wire_message message = { .type = WIRE_HELLO };
 	struct node *node = link->owner;
 
-	node->survey = NULL;
+	node->appraisal = NULL;
 	node->abilities = abilities;
 	text_copy(message.hello.from, sizeof(message.hello.from), own_name());
 	text_copy(message.hello.to, sizeof(message.hello.to), node->config->name);
@@ -316,7 +316,7 @@ static void link_secured(struct conn *link)
 {
 	struct node *node = link->owner;
 
-	node->survey = survey_start(link, send_hello);
+	node->appraisal = appraisal_start(link, send_hello);
 }
 
 static void link_message(struct conn *link, const struct wire_message *message)
@@ -344,7 +344,7 @@ static void link_message(struct conn *link, const struct wire_message *message)
 		courier_answered(node, message);
 		return;
 	}
-	if (message->type == WIRE_WELCOME && !node->welcomed && !node->survey) {
+	if (message->type == WIRE_WELCOME && !node->welcomed && !node->appraisal) {
 		node->welcomed = true;
 		node->terms = message->welcome.terms;
 		node->reason = message->welcome.note;

@@ -30,12 +30,12 @@ struct node {
 
 	struct conn *link;
 	struct terms terms;
-	/* Ours towards it, and the survey that will renew them. */
+	/* Ours towards it, and the appraisal that will renew them. */
 	uint32_t abilities;
-	struct survey *resurvey;
+	struct appraisal *reappraisal;
 	union address address;
 	/* While the link is being made. */
-	struct survey *survey;
+	struct appraisal *appraisal;
 	bool welcomed;
 	unsigned int devices_expected, devices_received;
 
@@ -64,7 +64,7 @@ const struct device *node_device(const struct node *node, unsigned int index);
 /* What new channels to it use. */
 enum snucl_transport node_transport(const struct node *node);
 /* An RDMA device has come or gone. */
-void nodes_resurvey(void);
+void nodes_reappraise(void);
 /* These links are those that we dialled. Returns NULL if none bears that name. */
 struct conn *nodes_find_link(uint64_t link);
 

@@ -6,7 +6,7 @@
 #include "daemon/module.h"
 #include "daemon/peers/terms.h"
 
-struct survey {
+struct appraisal {
 	struct errand errand;
 	union address peer;
 	uint32_t abilities;
@@ -19,58 +19,59 @@ struct survey {
 
 static unsigned int generation;
 
-static void survey_done(struct errand *errand);
+static void appraisal_done(struct errand *errand);
 
-static void survey_work(struct errand *errand)
+static void appraisal_work(struct errand *errand)
 {
-	struct survey *survey = container_of(errand, struct survey, errand);
+	struct appraisal *appraisal = container_of(errand, struct appraisal, errand);
 
 	if (tls_kernel_available())
-		survey->abilities |= WIRE_HAS_KERNEL_TLS;
-	if (survey->listens && module_reaches_by_rdma(&survey->peer))
-		survey->abilities |= WIRE_HAS_RDMA;
+		appraisal->abilities |= WIRE_HAS_KERNEL_TLS;
+	if (appraisal->listens && module_reaches_by_rdma(&appraisal->peer))
+		appraisal->abilities |= WIRE_HAS_RDMA;
 }
 
-static void survey_run(struct survey *survey)
+static void appraisal_run(struct appraisal *appraisal)
 {
-	survey->abilities &= WIRE_WANTS_ENCRYPTION;
-	survey->listens = module_listens_rdma();
-	survey->generation = generation;
-	errand_start(&survey->errand, survey_work, survey_done);
+	appraisal->abilities &= WIRE_WANTS_ENCRYPTION;
+	appraisal->listens = module_listens_rdma();
+	appraisal->generation = generation;
+	errand_start(&appraisal->errand, appraisal_work, appraisal_done);
 }
 
-static void survey_done(struct errand *errand)
+static void appraisal_done(struct errand *errand)
 {
-	struct survey *survey = container_of(errand, struct survey, errand);
+	struct appraisal *appraisal = container_of(errand, struct appraisal, errand);
 
-	if (survey->conn && survey->generation != generation) {
-		survey_run(survey);
+	if (appraisal->conn && appraisal->generation != generation) {
+		appraisal_run(appraisal);
 		return;
 	}
-	if (survey->conn)
-		survey->done(survey->conn, survey->abilities);
-	free(survey);
+	if (appraisal->conn)
+		appraisal->done(appraisal->conn, appraisal->abilities);
+	free(appraisal);
 }
 
-struct survey *survey_start(struct conn *conn, void (*done)(struct conn *conn, uint32_t abilities))
+struct appraisal *appraisal_start(struct conn *conn,
+				  void (*done)(struct conn *conn, uint32_t abilities))
 {
 	enum config_encrypt encrypt = this_node->config->encrypt;
-	struct survey *survey = must(malloc(sizeof(*survey)));
+	struct appraisal *appraisal = must(malloc(sizeof(*appraisal)));
 
-	*survey = (struct survey){ .peer = conn->peer, .conn = conn, .done = done };
+	*appraisal = (struct appraisal){ .peer = conn->peer, .conn = conn, .done = done };
 	if (encrypt == ENCRYPT_ALWAYS || (encrypt == ENCRYPT_AUTO && !conn_within_host(conn)))
-		survey->abilities = WIRE_WANTS_ENCRYPTION;
-	survey_run(survey);
-	return survey;
+		appraisal->abilities = WIRE_WANTS_ENCRYPTION;
+	appraisal_run(appraisal);
+	return appraisal;
 }
 
-void survey_cancel(struct survey *survey)
+void appraisal_cancel(struct appraisal *appraisal)
 {
-	if (survey)
-		survey->conn = NULL;
+	if (appraisal)
+		appraisal->conn = NULL;
 }
 
-void surveys_outdate(void)
+void appraisals_outdate(void)
 {
 	generation++;
 }

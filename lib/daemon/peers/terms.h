@@ -8,16 +8,17 @@
 
 #include "daemon/peers/conn.h"
 
-struct survey;
+struct appraisal;
 
 /*
  * Finds out what this node can do towards @conn's peer, and later calls @done with those WIRE_*
  * flags. Cancel it if the conn ends before then.
  */
-struct survey *survey_start(struct conn *conn, void (*done)(struct conn *conn, uint32_t abilities));
-void survey_cancel(struct survey *survey);
-/* Makes the surveys that are running start over. */
-void surveys_outdate(void);
+struct appraisal *appraisal_start(struct conn *conn,
+				  void (*done)(struct conn *conn, uint32_t abilities));
+void appraisal_cancel(struct appraisal *appraisal);
+/* Makes the appraisals that are running start over. */
+void appraisals_outdate(void);
 
 /* The side that was dialled decides. */
 int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hello *hello,

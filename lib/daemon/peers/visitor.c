@@ -36,8 +36,8 @@ static unsigned int stranger_count, visitor_count;
 
 static void visitor_left(struct visitor *visitor)
 {
-	survey_cancel(visitor->survey);
-	survey_cancel(visitor->resurvey);
+	appraisal_cancel(visitor->appraisal);
+	appraisal_cancel(visitor->reappraisal);
 	serve_abort(visitor);
 	workers_abort(visitor);
 	leases_abort(visitor);
@@ -79,7 +79,7 @@ static void visitor_message(struct conn *conn, const struct wire_message *messag
 
 	if (message->type == WIRE_RELEASE) {
 		worker_release(&message->route);
-	} else if (message->type == WIRE_ORDER && !visitor->survey) {
+	} else if (message->type == WIRE_ORDER && !visitor->appraisal) {
 		obey(conn, message);
 	} else if (message->type == WIRE_HANG_UP) {
 		module_hang_up(visitor->terms.link, message->channel);
@@ -123,7 +123,7 @@ static void welcome(struct conn *conn, uint32_t abilities)
 	struct reason reason;
 	int error = terms_decide(&visitor->terms, abilities, &visitor->hello, &reason);
 
-	visitor->survey = NULL;
+	visitor->appraisal = NULL;
 	if (error) {
 		conn_refuse(conn, -error, &reason);
 		visitor_left(visitor);
@@ -159,7 +159,7 @@ static void greet(struct conn *conn, const struct wire_hello *hello)
 	visitor_count++;
 	conn->ops = &visitor_ops;
 	conn->owner = visitor;
-	visitor->survey = survey_start(conn, welcome);
+	visitor->appraisal = appraisal_start(conn, welcome);
 }
 
 static struct visitor *find_visitor(uint64_t link)
@@ -167,7 +167,7 @@ static struct visitor *find_visitor(uint64_t link)
 	struct visitor *visitor;
 
 	list_for_each(visitor, &visitors, link)
-		if (!visitor->survey && visitor->terms.link == link)
+		if (!visitor->appraisal && visitor->terms.link == link)
 			return visitor;
 	return NULL;
 }
@@ -179,23 +179,23 @@ struct conn *visitors_find_link(uint64_t link)
 	return visitor ? visitor->conn : NULL;
 }
 
-static void resurveyed(struct conn *conn, uint32_t abilities)
+static void reappraised(struct conn *conn, uint32_t abilities)
 {
 	struct visitor *visitor = conn->owner;
 
-	visitor->resurvey = NULL;
+	visitor->reappraisal = NULL;
 	visitor->terms.rdma_port = terms_rdma_port(abilities);
 	conn_send(conn, &(struct wire_message){ .type = WIRE_RDMA_PORT,
 						.rdma_port = visitor->terms.rdma_port });
 }
 
-void visitors_resurvey(void)
+void visitors_reappraise(void)
 {
 	struct visitor *visitor;
 
 	list_for_each(visitor, &visitors, link)
-		if (!visitor->survey && !visitor->resurvey)
-			visitor->resurvey = survey_start(visitor->conn, resurveyed);
+		if (!visitor->appraisal && !visitor->reappraisal)
+			visitor->reappraisal = appraisal_start(visitor->conn, reappraised);
 }
 
 static void open_leg(struct conn *conn, const struct wire_message *message)
@@ -218,7 +218,7 @@ void visitors_update(void)
 
 	node_get_condition(node_self(), &message.condition);
 	list_for_each(visitor, &visitors, link)
-		if (!visitor->survey)
+		if (!visitor->appraisal)
 			conn_send(visitor->conn, &message);
 }
 
@@ -227,7 +227,7 @@ bool visitor_ask_call_back(const char *name, const struct route *route)
 	struct visitor *visitor, *newest = NULL;
 
 	list_for_each(visitor, &visitors, link)
-		if (!visitor->survey && !strcmp(visitor->hello.from, name))
+		if (!visitor->appraisal && !strcmp(visitor->hello.from, name))
 			newest = visitor;
 	if (newest)
 		conn_send(newest->conn,

@@ -11,10 +11,10 @@ struct visitor {
 	struct conn *conn;
 	struct wire_hello hello;
 	/* Until it is welcomed. */
-	struct survey *survey;
+	struct appraisal *appraisal;
 	struct terms terms;
 	/* While its terms are being renewed. */
-	struct survey *resurvey;
+	struct appraisal *reappraisal;
 };
 
 void visitors_start(void);
@@ -23,7 +23,7 @@ void visitors_start(void);
 void visitors_update(void);
 
 /* An RDMA device has come or gone. */
-void visitors_resurvey(void);
+void visitors_reappraise(void);
 /* Returns NULL if no visitor's link bears that name. */
 struct conn *visitors_find_link(uint64_t link);
 
