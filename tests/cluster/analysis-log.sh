@@ -10,8 +10,8 @@ export SNUCL_CACHE_DIR=$SCRATCH/cache SNUCL_LOG=1
 
 # said SOURCE OPTIONS
 said() {
-	snuclrun -n 2 -- "$O/tests/cluster/support/builder" "$1" "$2" 2>&1 |
-		sed -n 's/^snucl: analysis: //p'
+	snuclrun -n 2 -- "$O/tests/cluster/support/builder" "$1" "$2" >log 2>&1 || cat log
+	sed -n 's/^snucl: analysis: //p' log
 }
 
 source='kernel void k(global int *a) {
