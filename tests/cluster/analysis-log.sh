@@ -7,6 +7,8 @@
 cd "$SCRATCH" || exit
 
 export SNUCL_CACHE_DIR=$SCRATCH/cache SNUCL_LOG=1
+# PoCL 3.1 leaks the options of each build that has POCL_EXTRA_BUILD_FLAGS.
+export LSAN_OPTIONS=detect_leaks=0
 
 # said SOURCE OPTIONS
 said() {

@@ -9,6 +9,8 @@
 cd "$SCRATCH" || exit
 
 export SNUCL_CACHE_DIR=$SCRATCH/cache POCL_EXTRA_BUILD_FLAGS=-DFROM_OUTSIDE=3
+# PoCL 3.1 leaks the options of each build that has POCL_EXTRA_BUILD_FLAGS.
+export LSAN_OPTIONS=detect_leaks=0
 reader=("$O/tests/cluster/support/reader" "${READINGS_SEED:-1}" "${READINGS_ROUNDS:-1}")
 
 "${reader[@]}" >native 2>native.log || fail "the native run ends well" "$(<native.log)"
