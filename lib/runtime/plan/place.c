@@ -225,7 +225,7 @@ static struct task *end_station(struct placement *placement, struct station *sta
 		join = pass_gate(placement, station->worker);
 	vector_for_each(part, &station->parts)
 		draft_depend(&join, *part, DEPENDS_INPUT);
-	return task_issue(&join, &(struct action){ ACTION_JOIN });
+	return task_issue(&join, &(struct action){ .type = ACTION_JOIN });
 }
 
 /* Later commands find the queue's order and this one's wait list behind an end on a member. */
@@ -266,7 +266,7 @@ void planner_place(struct command *command, bool urgent)
 		.operation = command->operation,
 		.device = queue->device,
 		.planner = queue_planner(queue),
-		.fetcher = { queue, command->operation->name },
+		.fetcher = { .queue = queue, .cause = command->operation->name },
 	};
 
 	if (command->wait_list_failed || command->cancelled)

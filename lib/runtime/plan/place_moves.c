@@ -157,7 +157,7 @@ void place_unmap(struct placement *placement)
 		placement->fetcher.command = command;
 	}
 	part_run(placement, device_choose(device, NULL, 0), &access, 1,
-		 &(struct action){ ACTION_JOIN });
+		 &(struct action){ .type = ACTION_JOIN });
 }
 
 static void pass_piece(struct placement *placement, struct holder *source, struct holder *worker,
