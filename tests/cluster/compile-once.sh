@@ -18,9 +18,10 @@ builder() {
 }
 
 # The same, but prints the number of compilations, of logs with the warning, and of each word.
+# Two compilers may splice their lines, so words are counted.
 build() {
 	must builder "$@"
-	echo "$(grep -c 'warning.* generated' err) $(grep -c '^log:.*unused' out)" \
+	echo "$(grep -o ' generated' err | wc -l) $(grep -c '^log:.*unused' out)" \
 		"$(sed -n 's/^word: //p' out | uniq -c | xargs)"
 }
 
