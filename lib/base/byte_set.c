@@ -24,17 +24,6 @@ struct join {
 	uint64_t excess;
 };
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	while (b) {
-		uint64_t rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 /* One stride that holds all sums of two. */
 static struct stride blend(struct stride a, struct stride b)
 {

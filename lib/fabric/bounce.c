@@ -2,6 +2,8 @@
 #include "fabric/bounce.h"
 
 #include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -9,7 +11,7 @@
 #include <unistd.h>
 
 struct bounce {
-	struct list node;
+	struct bounce *next;
 	/* As the caller gave it. */
 	struct snucl_transfer transfer;
 	char bytes[];
@@ -31,7 +33,7 @@ static bool is_reachable(const struct snucl_transfer *transfer)
 }
 
 /* Points @transfer at memory of ours. Without any, the module must try the caller's. */
-static void add_bounce(struct list *bounces, struct snucl_transfer *transfer)
+static void add_bounce(struct bounce **bounces, struct snucl_transfer *transfer)
 {
 	struct bounce *bounce = malloc(sizeof(*bounce) + transfer->size);
 
@@ -40,27 +42,27 @@ static void add_bounce(struct list *bounces, struct snucl_transfer *transfer)
 	bounce->transfer = *transfer;
 	if (transfer->op == SNUCL_PUT)
 		memcpy(bounce->bytes, address_of(transfer), transfer->size);
-	list_append(bounces, &bounce->node);
+	bounce->next = *bounces;
+	*bounces = bounce;
 	transfer->address = (uintptr_t)bounce->bytes;
 }
 
-static void end_bounce(struct list *bounces, const struct snucl_completion *completion)
+static void end_bounce(struct bounce **bounces, const struct snucl_completion *completion)
 {
-	struct bounce *bounce;
-
-	list_for_each(bounce, bounces, node) {
+	for (struct bounce **place = bounces, *bounce; (bounce = *place); place = &bounce->next) {
 		if (bounce->transfer.id != completion->id || bounce->transfer.op != completion->op)
 			continue;
 		if (completion->op == SNUCL_EXPOSE && !completion->error)
 			memcpy(address_of(&bounce->transfer), bounce->bytes, bounce->transfer.size);
-		list_remove(&bounce->node);
+		*place = bounce->next;
 		free(bounce);
 		return;
 	}
 }
 
 /* NULL if the caller's transfers will do. */
-static struct snucl_transfer *redirect(struct list *bounces, const struct snucl_exchange *exchange)
+static struct snucl_transfer *redirect(struct bounce **bounces,
+				       const struct snucl_exchange *exchange)
 {
 	const struct snucl_transfer *given = (void *)(uintptr_t)exchange->transfers;
 	size_t size = exchange->transfer_count * sizeof(*given);
@@ -77,7 +79,7 @@ static struct snucl_transfer *redirect(struct list *bounces, const struct snucl_
 	return own;
 }
 
-int bounce_exchange(struct list *bounces, int fd, struct snucl_exchange *exchange)
+int bounce_exchange(struct bounce **bounces, int fd, struct snucl_exchange *exchange)
 {
 	const struct snucl_completion *completions = (void *)(uintptr_t)exchange->completions;
 	struct snucl_transfer *own = redirect(bounces, exchange);
@@ -98,8 +100,8 @@ int bounce_exchange(struct list *bounces, int fd, struct snucl_exchange *exchang
 	return err;
 }
 
-void bounces_free(struct list *bounces)
+void bounces_free(struct bounce **bounces)
 {
-	while (!list_empty(bounces))
-		free(list_pop(bounces, struct bounce, node));
+	for (struct bounce *bounce; (bounce = *bounces); free(bounce))
+		*bounces = bounce->next;
 }

@@ -7,11 +7,12 @@
 #ifndef SNUCL_FABRIC_BOUNCE_H
 #define SNUCL_FABRIC_BOUNCE_H
 
-#include "base/list.h"
 #include "uapi/snucl.h"
 
-/* Makes one exchange on the module's channel @fd. @bounces is the channel's, and starts empty. */
-int bounce_exchange(struct list *bounces, int fd, struct snucl_exchange *exchange);
-void bounces_free(struct list *bounces);
+struct bounce;
+
+/* Makes one exchange on the module's channel @fd. @bounces is the channel's, and starts as NULL. */
+int bounce_exchange(struct bounce **bounces, int fd, struct snucl_exchange *exchange);
+void bounces_free(struct bounce **bounces);
 
 #endif

@@ -18,10 +18,10 @@
 
 struct module_channel {
 	struct fabric_channel channel;
-	struct list bounces;
+	struct bounce *bounces;
 };
 
-static struct list *bounces_of(struct fabric_channel *channel)
+static struct bounce **bounces_of(struct fabric_channel *channel)
 {
 	return &container_of(channel, struct module_channel, channel)->bounces;
 }
@@ -53,17 +53,16 @@ static const struct channel_ops module_ops = {
 
 struct fabric_channel *module_channel_create(int fd)
 {
-	struct fabric_channel *channel = malloc(sizeof(struct module_channel));
+	struct module_channel *own = calloc(1, sizeof(*own));
 	int err;
 
-	if (!channel)
+	if (!own)
 		return NULL;
-	*channel = (struct fabric_channel){ .ops = &module_ops, .fds = { fd }, .fd_count = 1 };
-	list_init(bounces_of(channel));
-	err = channel_map_shared(channel, fd, SNUCL_SHARED_OFFSET);
+	own->channel = (struct fabric_channel){ .ops = &module_ops, .fds = { fd }, .fd_count = 1 };
+	err = channel_map_shared(&own->channel, fd, SNUCL_SHARED_OFFSET);
 	if (!err || err == -ENXIO)
-		return channel;
-	free(channel);
+		return &own->channel;
+	free(own);
 	return NULL;
 }
 

@@ -130,7 +130,7 @@ bool on_task(struct link *link, struct reader *body)
 	}
 	if (task->queue && is_move(task))
 		move_try_inline(task);
-	if (runs_on_lane(task))
+	if (task->queue && runs_on_lane(task))
 		task->queue->object.users++;
 
 	task->unmet = 1;

@@ -150,7 +150,7 @@ const struct operation *operation_launch(struct kernel *kernel,
 					 const struct argument *arguments);
 
 const struct operation *operation_get(const struct operation *operation);
-void operation_put(const struct operation *operation);
+void operation_put(const struct operation *shared);
 
 /* For those that make operations. *@extra, if asked for, has @extra_size bytes. */
 struct operation *operation_create(enum operation_type type, const char *name, size_t max_accesses,

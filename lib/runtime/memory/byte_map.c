@@ -254,11 +254,6 @@ static uint64_t next_byte(const struct comb *comb, uint64_t offset)
 	return column < comb->width ? offset : offset - column + comb->pitch;
 }
 
-static uint64_t greatest_divisor(uint64_t a, uint64_t b)
-{
-	return b ? greatest_divisor(b, a % b) : a;
-}
-
 /* The part of a band that the comb's rows lie in, from the one with the byte @at. */
 struct overlap {
 	uint64_t start, end;
@@ -274,11 +269,11 @@ static struct overlap overlap_of(const struct band *band, const struct comb *com
 		.end = min_u64(band->end, ALIGN_UP(comb_end(comb), pitch)),
 	};
 
-	repeats = pitch / greatest_divisor(pitch, band->period);
+	repeats = pitch / common_divisor(pitch, band->period);
 	if (comb->rows == 1 || __builtin_mul_overflow(repeats, band->period, &period) ||
 	    period >= overlap.end - overlap.start || period / pitch > MAX_STRIPES)
 		return overlap;
-	if (band->count == 1 || repeats == 1 || repeats <= MAX_STRIPES / band->count)
+	if (band->count <= 1 || repeats == 1 || repeats <= MAX_STRIPES / band->count)
 		overlap.period = period;
 	return overlap;
 }
@@ -433,7 +428,8 @@ void byte_map_tidy(struct byte_map *map, const struct box *box)
 	while ((band = band_at(map, kept->in_map.prev)) && bands_alike(band, kept))
 		kept = band;
 	map->recent = kept;
-	while ((band = band_at(map, kept->in_map.next))) {
+	for (struct list *next = kept->in_map.next; (band = band_at(map, next));) {
+		next = band->in_map.next;
 		tidy_stripes(band);
 		if (bands_alike(kept, band)) {
 			kept->end = band->end;

@@ -45,10 +45,10 @@ static struct box range_of(const struct host_block *block)
 	return box_of_range(start, min_u64(size, memory_size(memory) - start));
 }
 
-#define for_each_block(block, memory, box)                                                        \
-	for (struct host_block *block = (memory)->host.blocks ? block_at(memory, (box)->offset) : \
-								NULL;                             \
-	     block && block <= block_at(memory, box_end(box) - 1); (block)++)
+#define for_each_block(block, memory, box)                                           \
+	for (struct host_block * (block) =                                           \
+		     (memory)->host.blocks ? block_at(memory, (box)->offset) : NULL; \
+	     (block) && (block) <= block_at(memory, box_end(box) - 1); (block)++)
 
 static char *allocate_small(size_t size)
 {

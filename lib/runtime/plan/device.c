@@ -84,9 +84,10 @@ struct holder *device_choose(const struct device *device, const struct access *a
 
 		if (member->lost)
 			continue;
-		for (const struct access *access = accesses; access < accesses + count; access++)
-			if (access->mode)
-				held += directory_bytes_held(access->memory, &access->box, member);
+		for (size_t a = 0; a < count; a++)
+			if (accesses[a].mode)
+				held += directory_bytes_held(accesses[a].memory, &accesses[a].box,
+							     member);
 		if (best->lost || held > most ||
 		    (held == most && member->pending_tasks < best->pending_tasks)) {
 			best = member;

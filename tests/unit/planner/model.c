@@ -94,10 +94,11 @@ static struct box random_rectangle(void)
 static struct access *add_access(struct step *step, enum space space, unsigned int mode,
 				 struct box box)
 {
-	step->spaces[step->count] = space;
-	step->accesses[step->count] =
-		(struct access){ space == SCRATCH ? NULL : run.memories[space], mode, box };
-	return &step->accesses[step->count++];
+	struct access *access = &step->accesses[step->count];
+
+	step->spaces[step->count++] = space;
+	*access = (struct access){ space == SCRATCH ? NULL : run.memories[space], mode, box };
+	return access;
 }
 
 static struct access *add_any(struct step *step, unsigned int mode, bool as_range)

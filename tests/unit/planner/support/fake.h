@@ -35,7 +35,7 @@ extern struct fake {
 	unsigned int evictions, discards;
 } fake;
 
-void fake_open(uint64_t seed, size_t workers, uint64_t capacity, uint64_t cache_limit);
+void fake_open(uint64_t seed, size_t count, uint64_t capacity, uint64_t cache_limit);
 /* Fails the test unless every object was released. */
 void fake_close(void);
 uint64_t pick(uint64_t count);
