@@ -178,6 +178,9 @@ static cl_int start_from_source(struct build_call *call, const struct bundle_fil
 	struct bundle bundle;
 	int error;
 
+	/* The bundle has a copy, as may the analysis and each device's batch. */
+	if (check_host_memory((2 + call->entries.count) * program->source_size))
+		return CL_OUT_OF_HOST_MEMORY;
 	runtime_unlock();
 	error = bundle_create(&bundle, program->source, program->source_size,
 			      call->options ? call->options : "", headers, header_count);
