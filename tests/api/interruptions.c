@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A waiter that never returns holds up no later wait. */
+/*
+ * A waiter that never returns holds up no later wait. It keeps its queue for good, so
+ * each test has a process of its own.
+ */
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -63,6 +66,7 @@ static void interrupt_one_of_two(bool first)
 	pthread_t leaving, staying;
 	cl_int status = 1;
 
+	rig_open(NULL);
 	signal(SIGUSR1, jump_out);
 	hold_first_device();
 	for (int i = 0; i < 2; i++) {
@@ -82,14 +86,24 @@ static void interrupt_one_of_two(bool first)
 	pthread_join(leaving, NULL);
 }
 
-static void the_receiver_jumps_out(void **state)
+static void interrupt_first(void)
 {
 	interrupt_one_of_two(true);
 }
 
-static void a_sleeper_jumps_out(void **state)
+static void interrupt_second(void)
 {
 	interrupt_one_of_two(false);
+}
+
+static void the_receiver_jumps_out(void **state)
+{
+	assert_succeeds(start_child(interrupt_first));
+}
+
+static void a_sleeper_jumps_out(void **state)
+{
+	assert_succeeds(start_child(interrupt_second));
 }
 
 static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore)
@@ -164,8 +178,8 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(waiters_are_cancelled),
 		cmocka_unit_test(exit_handlers_may_call_after_a_signal),
-		rig_test(the_receiver_jumps_out),
-		rig_test(a_sleeper_jumps_out),
+		cmocka_unit_test(the_receiver_jumps_out),
+		cmocka_unit_test(a_sleeper_jumps_out),
 	};
 
 	sem_init(&escaped, 0, 0);
