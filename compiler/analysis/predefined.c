@@ -118,6 +118,20 @@ static void define_as_reported(struct scratch_text *prelude, const struct name *
 	}
 }
 
+/* Replaces clang's values. One that the driver has not given becomes an undeclared name. */
+static void define_constants(struct scratch_text *prelude, const struct program *program,
+			     const struct names *names)
+{
+	for (const struct name *name = names->first; name; name = name->next) {
+		const char *text = name->text, *value;
+
+		if (strncmp(text, "CLK_", strlen("CLK_")) != 0 || !survey_covers(text))
+			continue;
+		value = report_find(program, scratch_format(&heap, SURVEY_VALUE " %s ", text));
+		say(prelude, "#undef %s\n#define %s %s\n", text, text, value ?: text);
+	}
+}
+
 /* The specification leaves open whether these are macros, and clang's header has them so. */
 static bool may_be_built_in(const struct name *name)
 {
@@ -125,13 +139,14 @@ static bool may_be_built_in(const struct name *name)
 	       matches_any(name->text, (const char *const[]){ "as_*", "CLK_*", NULL });
 }
 
-static void define_for_driver(struct scratch_text *prelude, const char *report,
+static void define_for_driver(struct scratch_text *prelude, const struct program *program,
 			      const struct names *names)
 {
 	struct names *reported = scratch_new(&heap, struct names);
-	char *lines = scratch_string(&heap, slice_of(report));
+	char *lines = scratch_string(&heap, slice_of(program->report));
 
 	reported->scratch = &heap;
+	define_constants(prelude, program, names);
 	for (char *line; (line = strsep(&lines, "\n"));) {
 		const struct name *name = names_find(names, leading_name(line));
 		char *body = strstr(line, " (");
@@ -155,7 +170,7 @@ struct slice predefined_prelude(const struct program *program, const struct name
 
 	say(&prelude, "#line 1 \"<predefined>\"\n");
 	if (*program->report)
-		define_for_driver(&prelude, program->report, names);
+		define_for_driver(&prelude, program, names);
 	else
 		define_for_device(&prelude, program);
 	return (struct slice){ prelude.bytes, prelude.size };

@@ -13,10 +13,20 @@
 static const char opening[] =
 	"#pragma clang diagnostic ignored \"-Weverything\"\n"
 	"__constant char *__snucl_report(void);\n"
+	"__global char *__snucl_value(__global char *__snucl_to, __constant char *__snucl_from,\n"
+	"			     unsigned __snucl_x) {\n"
+	"	while (*__snucl_from) *__snucl_to++ = *__snucl_from++;\n"
+	"	for (int __snucl_at = 30; __snucl_at >= 0; __snucl_at -= 3)\n"
+	"		*__snucl_to++ = '0' + (__snucl_x >> __snucl_at & 7);\n"
+	"	return __snucl_to;\n"
+	"}\n"
 	"__kernel void snucl_survey(__global char *__snucl_to, int __snucl_room) {\n"
 	"	__constant char *__snucl_from = __snucl_report();\n"
-	"	*__snucl_to++ = '0' + sizeof(1.0);\n"
-	"	while (--__snucl_room && (*__snucl_to++ = *__snucl_from++));\n"
+	"	__global char *__snucl_end = __snucl_to + __snucl_room;\n"
+	"	*__snucl_to++ = '0' + sizeof(1.0);\n";
+
+static const char after_values[] =
+	"	while (__snucl_to < __snucl_end && (*__snucl_to++ = *__snucl_from++));\n"
 	"}\n"
 	"#define __snucl_quote(__snucl_x) #__snucl_x\n"
 	"#define __snucl_text(__snucl_x) __snucl_quote((__snucl_x))\n"
@@ -80,6 +90,58 @@ static const char *invocation(struct surveyor *surveyor, const struct name *name
 	return scratch_string(&surveyor->scratch, (struct slice){ value, size });
 }
 
+/* Every driver has these, but NVIDIA's are enumerators, and some have other values than clang's. */
+static bool is_required_constant(const char *name)
+{
+	static const char *const constants[] = {
+		"LOCAL_MEM_FENCE",
+		"GLOBAL_MEM_FENCE",
+		"NORMALIZED_COORDS_TRUE",
+		"NORMALIZED_COORDS_FALSE",
+		"ADDRESS_NONE",
+		"ADDRESS_CLAMP",
+		"ADDRESS_CLAMP_TO_EDGE",
+		"ADDRESS_REPEAT",
+		"ADDRESS_MIRRORED_REPEAT",
+		"FILTER_NEAREST",
+		"FILTER_LINEAR",
+		"R",
+		"A",
+		"RG",
+		"RA",
+		"RGB",
+		"RGBA",
+		"BGRA",
+		"ARGB",
+		"INTENSITY",
+		"LUMINANCE",
+		"SNORM_INT8",
+		"SNORM_INT16",
+		"UNORM_INT8",
+		"UNORM_INT16",
+		"UNORM_SHORT_565",
+		"UNORM_SHORT_555",
+		"UNORM_INT_101010",
+		"SIGNED_INT8",
+		"SIGNED_INT16",
+		"SIGNED_INT32",
+		"UNSIGNED_INT8",
+		"UNSIGNED_INT16",
+		"UNSIGNED_INT32",
+		"HALF_FLOAT",
+		"FLOAT",
+		NULL,
+	};
+
+	return starts_with(name, "CLK_") && is_among(name + strlen("CLK_"), constants);
+}
+
+static void report_value(struct surveyor *surveyor, const char *name)
+{
+	say(surveyor, "__snucl_to = __snucl_value(__snucl_to, \"\\n" SURVEY_VALUE " %s 0\", %s);\n",
+	    name, name);
+}
+
 static void set_aside(struct surveyor *surveyor, const char *name)
 {
 	if (is_compiler_query(name))
@@ -141,6 +203,10 @@ static void write_survey(struct surveyor *surveyor, const struct bundle *program
 
 	names_add(names, slice_of(SURVEY_LANGUAGE));
 	say(surveyor, "%s", opening);
+	for (const struct name *name = names->first; name; name = name->next)
+		if (is_required_constant(name->text) && !name->option)
+			report_value(surveyor, name->text);
+	say(surveyor, "%s", after_values);
 	for (const struct name *name = names->first; name; name = name->next)
 		if (survey_covers(name->text))
 			set_aside(surveyor, name->text);

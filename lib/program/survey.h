@@ -7,6 +7,8 @@
  *
  *   NAME (TEXT)       The driver defines the name. TEXT is NAME for a function-like macro.
  *   NAME(A,B) (TEXT)  The same, for a function-like macro whose parameters an option gives.
+ *   SURVEY_VALUE NAME OCTAL
+ *                     The value of a CLK_ constant, be it a macro or not.
  *   SURVEY_HAS NAME   __has_include finds a header that the bundle lacks.
  *   SURVEY_HERE FORM  For that enum include_form, the current folder comes before -I.
  *
@@ -17,6 +19,7 @@
 
 #include "program/bundle/names.h"
 
+#define SURVEY_VALUE "!value"
 #define SURVEY_HAS "!has"
 #define SURVEY_HERE "!here"
 #define SURVEY_LANGUAGE "__OPENCL_C_VERSION__"
