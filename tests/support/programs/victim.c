@@ -107,6 +107,8 @@ static void kill_self_after(long nanoseconds)
 
 static __attribute__((noreturn)) void keep_writing(void)
 {
+	/* A read into the other array is still pending. */
+	static char source[SIZE];
 	cl_mem target = job_buffer(&job, SIZE);
 	cl_int status;
 	cl_command_queue queue =
@@ -115,7 +117,7 @@ static __attribute__((noreturn)) void keep_writing(void)
 	job_check(status, "clCreateCommandQueue");
 	puts("holding");
 	for (;;)
-		CHECK(clEnqueueWriteBuffer(queue, target, CL_TRUE, 0, SIZE, data, 0, NULL, NULL));
+		CHECK(clEnqueueWriteBuffer(queue, target, CL_TRUE, 0, SIZE, source, 0, NULL, NULL));
 }
 
 int main(int argc, char **argv)
