@@ -112,14 +112,14 @@ void directory_tidy(const struct access *access)
 	byte_map_tidy(&access->memory->directory, &access->box);
 }
 
-/* A question about one holder's part in some bytes. */
-struct inquiry {
+/* One holder's part in some bytes. */
+struct stake {
 	const struct holder *holder;
 	bool needed;
 	uint64_t bytes;
 };
 
-static void inquire(struct memory *memory, const struct box *box, cell_visitor visit, void *context)
+static void examine(struct memory *memory, const struct box *box, cell_visitor visit, void *context)
 {
 	byte_map_visit(&memory->directory, box, visit, context);
 	byte_map_tidy(&memory->directory, box);
@@ -127,27 +127,27 @@ static void inquire(struct memory *memory, const struct box *box, cell_visitor v
 
 static void check_needed(void *context, const struct cell *cell)
 {
-	struct inquiry *inquiry = context;
+	struct stake *stake = context;
 	struct record *record;
 	struct claim *claim;
 
 	record_settle(cell->record);
 	record = *cell->record;
 	record_for_each(claim, record)
-		if (claim->holder == inquiry->holder)
-			inquiry->needed |=
-				claim->task || !record_is_safe_without(record, inquiry->holder);
-	inquiry->needed |= record && record->supplanter && holder_is_host(inquiry->holder);
+		if (claim->holder == stake->holder)
+			stake->needed |=
+				claim->task || !record_is_safe_without(record, stake->holder);
+	stake->needed |= record && record->supplanter && holder_is_host(stake->holder);
 }
 
 static void drop_if_held_elsewhere(void *context, const struct cell *cell)
 {
-	const struct inquiry *inquiry = context;
+	const struct stake *stake = context;
 	struct claim *claim;
 
 	record_for_each(claim, *cell->record) {
-		if (claim->holder != inquiry->holder && claim_holds(claim)) {
-			record_drop_holder(record_edit(cell->record, 0), inquiry->holder);
+		if (claim->holder != stake->holder && claim_holds(claim)) {
+			record_drop_holder(record_edit(cell->record, 0), stake->holder);
 			return;
 		}
 	}
@@ -155,37 +155,37 @@ static void drop_if_held_elsewhere(void *context, const struct cell *cell)
 
 bool directory_release(struct memory *memory, const struct box *box, struct holder *holder)
 {
-	struct inquiry inquiry = { .holder = holder };
+	struct stake stake = { .holder = holder };
 
-	inquire(memory, box, check_needed, &inquiry);
-	if (!inquiry.needed)
-		inquire(memory, box, drop_if_held_elsewhere, &inquiry);
-	return !inquiry.needed;
+	examine(memory, box, check_needed, &stake);
+	if (!stake.needed)
+		examine(memory, box, drop_if_held_elsewhere, &stake);
+	return !stake.needed;
 }
 
 void directory_distrust_host(struct memory *memory, const struct box *box)
 {
-	inquire(memory, box, drop_if_held_elsewhere,
-		&(struct inquiry){ .holder = memory->planner->host });
+	examine(memory, box, drop_if_held_elsewhere,
+		&(struct stake){ .holder = memory->planner->host });
 }
 
 static void count_held(void *context, const struct cell *cell)
 {
-	struct inquiry *inquiry = context;
+	struct stake *stake = context;
 
-	if (record_copy_at(*cell->record, inquiry->holder))
-		inquiry->bytes += cell_size(cell);
+	if (record_copy_at(*cell->record, stake->holder))
+		stake->bytes += cell_size(cell);
 }
 
 uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 			      const struct holder *holder)
 {
 	struct access access = { memory, .box = *box };
-	struct inquiry inquiry = { .holder = holder };
+	struct stake stake = { .holder = holder };
 
 	directory_admit(&access);
-	inquire(memory, &access.box, count_held, &inquiry);
-	return inquiry.bytes;
+	examine(memory, &access.box, count_held, &stake);
+	return stake.bytes;
 }
 
 static void find_worker(void *context, const struct cell *cell)
@@ -204,6 +204,6 @@ struct holder *directory_worker_at(struct memory *memory, uint64_t offset)
 	struct box byte = box_of_range(offset, 1);
 	struct holder *worker = NULL;
 
-	inquire(memory, &byte, find_worker, &worker);
+	examine(memory, &byte, find_worker, &worker);
 	return worker;
 }

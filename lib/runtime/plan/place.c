@@ -112,8 +112,12 @@ void part_issue(struct placement *placement, struct draft *draft, const struct a
 	struct holder *worker = draft->holder;
 	struct task *task = task_issue(draft, action);
 
+	/* Writes come first, or the records that the task keeps for an undo would hold the task. */
 	for (size_t i = 0; i < count; i++)
-		if (accesses[i].mode)
+		if (accesses[i].mode & ACCESS_WRITE)
+			directory_commit(&accesses[i], worker, task);
+	for (size_t i = 0; i < count; i++)
+		if (accesses[i].mode && !(accesses[i].mode & ACCESS_WRITE))
 			directory_commit(&accesses[i], worker, task);
 	for (size_t i = 0; i < count; i++)
 		if (accesses[i].mode)
