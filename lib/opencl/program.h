@@ -3,6 +3,7 @@
 #ifndef SNUCL_OPENCL_PROGRAM_H
 #define SNUCL_OPENCL_PROGRAM_H
 
+#include "base/sha256.h"
 #include "program/binary.h"
 #include "opencl/context.h"
 #include "runtime/remote/build.h"
@@ -115,6 +116,9 @@ void call_begin_entry(struct build_call *call, struct program_device *entry, str
 cl_int call_failure(const struct build_call *call);
 /* Some drivers' binaries forget their arguments. @encoded is the kernels as they were first built. */
 void recall_arguments(struct kernel_list *list, const void *encoded, size_t size);
+
+/* program_reuse.c: equal for devices whose drivers read and compile a program alike. */
+void device_identify(cl_device_id device, uint8_t identity[SHA256_SIZE]);
 
 /* program_reuse.c and program_il.c: these begin every entry, and drop the lock. */
 void call_start_bundle(struct build_call *call, const struct bundle *bundle);

@@ -9,7 +9,6 @@
 #include "opencl/program.h"
 #include "program/cache.h"
 #include "program/survey.h"
-#include "protocol/description.h"
 
 /* One kind of device, while it is being asked. */
 struct reading {
@@ -31,30 +30,13 @@ static bool is_wanted(const struct build_call *call)
 static void make_key(cl_device_id device, const uint8_t survey[SHA256_SIZE],
 		     uint8_t key[SHA256_SIZE])
 {
-	static const uint64_t deciding[] = {
-		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
-		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
-		DESCRIBE_ENVIRONMENT,
-		CL_DRIVER_VERSION,
-		CL_DEVICE_NAME,
-		CL_DEVICE_VERSION,
-		CL_DEVICE_OPENCL_C_VERSION,
-		CL_DEVICE_OPENCL_C_FEATURES,
-		CL_DEVICE_EXTENSIONS,
-		CL_DEVICE_ADDRESS_BITS,
-		CL_DEVICE_ENDIAN_LITTLE,
-		CL_DEVICE_IMAGE_SUPPORT,
-	};
+	uint8_t identity[SHA256_SIZE];
 	struct sha256 hash;
 
+	device_identify(device, identity);
 	sha256_init(&hash);
 	sha256_add(&hash, survey, SHA256_SIZE);
-	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
-		size_t size;
-		const void *value = driver_answer(device, deciding[i], &size);
-
-		sha256_add_field(&hash, value ? value : "", value ? size : 0);
-	}
+	sha256_add(&hash, identity, SHA256_SIZE);
 	sha256_finish(&hash, key);
 }
 

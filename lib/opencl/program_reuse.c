@@ -31,7 +31,7 @@ struct reuse {
 
 static struct list filling = LIST_INIT(filling);
 
-static void identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
+void device_identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
 {
 	static const uint64_t deciding[] = {
 		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
@@ -44,6 +44,8 @@ static void identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
 		CL_DEVICE_OPENCL_C_FEATURES,
 		CL_DEVICE_EXTENSIONS,
 		CL_DEVICE_ADDRESS_BITS,
+		CL_DEVICE_ENDIAN_LITTLE,
+		CL_DEVICE_IMAGE_SUPPORT,
 	};
 	struct sha256 hash;
 
@@ -61,8 +63,8 @@ static bool are_alike(cl_device_id a, cl_device_id b)
 {
 	uint8_t of_a[SHA256_SIZE], of_b[SHA256_SIZE];
 
-	identify(a, of_a);
-	identify(b, of_b);
+	device_identify(a, of_a);
+	device_identify(b, of_b);
 	return !memcmp(of_a, of_b, SHA256_SIZE);
 }
 
@@ -149,7 +151,7 @@ static struct kind *kind_of(const struct reuse *reuse, const struct program_devi
 	uint8_t identity[SHA256_SIZE];
 	struct kind *kind;
 
-	identify(entry->device, identity);
+	device_identify(entry->device, identity);
 	vector_for_each(kind, &reuse->kinds)
 		if (!memcmp(kind->identity, identity, SHA256_SIZE))
 			return kind;
@@ -161,7 +163,7 @@ static void start_unless_reused(struct reuse *reuse, struct program_device *entr
 	struct kind kind = { .leader = entry };
 	bool cached = false;
 
-	identify(entry->device, kind.identity);
+	device_identify(entry->device, kind.identity);
 	if (is_worth_reusing(reuse, entry->device)) {
 		make_key(&kind, reuse->source.bundle);
 		runtime_unlock();
