@@ -7,20 +7,6 @@
 
 static const char *source = "kernel void answer(global uint *to) { *to = ANSWER; }";
 
-static cl_uint answer_of(cl_program program, cl_command_queue queue)
-{
-	cl_kernel kernel = made(clCreateKernel, program, "answer");
-	cl_mem out = buffer_of(sizeof(cl_uint));
-	cl_uint result;
-
-	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &out));
-	ok(clEnqueueTask(queue, kernel, 0, NULL, NULL));
-	result = word_at(queue, out, 0);
-	ok(clReleaseMemObject(out));
-	ok(clReleaseKernel(kernel));
-	return result;
-}
-
 struct order {
 	cl_program program;
 	cl_device_id device;
@@ -52,7 +38,7 @@ static void builds_for_different_devices_run_at_once(void **state)
 	for (int i = 0; i < 3; i++)
 		ok(thread_join(&threads[i]));
 	for (int i = 0; i < 3; i++)
-		assert_int_equal(answer_of(program, rig.queues[i]), i);
+		assert_int_equal(answer_on(program, rig.queues[i]), i);
 	pthread_barrier_destroy(&start);
 	ok(clReleaseProgram(program));
 }
@@ -70,7 +56,7 @@ static void binaries_need_room_up_to_the_last_that_exists(void **state)
 	loaded = made(clCreateProgramWithBinary, rig.context, 1, &rig.devices[2], &size,
 		      (const unsigned char **)&binary, NULL);
 	ok(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
-	assert_int_equal(answer_of(loaded, rig.queues[2]), 0);
+	assert_int_equal(answer_on(loaded, rig.queues[2]), 0);
 
 	ok(clBuildProgram(program, 1, &rig.devices[1], "-DANSWER=1", NULL, NULL));
 	refused(CL_INVALID_VALUE,

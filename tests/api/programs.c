@@ -12,15 +12,8 @@
 
 static cl_uint run_answer(cl_program program, cl_command_queue queue)
 {
-	cl_kernel kernel = made(clCreateKernel, program, "answer");
-	cl_mem out = buffer_of(sizeof(cl_uint));
-	cl_uint result;
+	cl_uint result = answer_on(program, queue);
 
-	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &out));
-	ok(clEnqueueTask(queue, kernel, 0, NULL, NULL));
-	result = word_at(queue, out, 0);
-	ok(clReleaseMemObject(out));
-	ok(clReleaseKernel(kernel));
 	ok(clReleaseProgram(program));
 	return result;
 }

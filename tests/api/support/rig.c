@@ -292,3 +292,17 @@ uint64_t next_random(uint64_t *state)
 	value = (value ^ value >> 27) * 0x94d049bb133111eb;
 	return value ^ value >> 31;
 }
+
+cl_uint answer_on(cl_program program, cl_command_queue queue)
+{
+	cl_kernel kernel = made(clCreateKernel, program, "answer");
+	cl_mem out = buffer_of(sizeof(cl_uint));
+	cl_uint result;
+
+	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &out));
+	ok(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+	result = word_at(queue, out, 0);
+	ok(clReleaseMemObject(out));
+	ok(clReleaseKernel(kernel));
+	return result;
+}

@@ -96,6 +96,8 @@ cl_mem sub_buffer(cl_mem parent, size_t origin, size_t size);
 /* A pixel is a word. */
 cl_mem image_of(size_t width, size_t height, cl_mem_flags flags, size_t row_pitch, void *host);
 cl_uint word_at(cl_command_queue queue, cl_mem buffer, size_t index);
+/* Runs the program's kernel "answer", and returns the word that it writes. */
+cl_uint answer_on(cl_program program, cl_command_queue queue);
 cl_int try_read(cl_command_queue queue, cl_mem buffer, size_t index);
 cl_uint *map_words(cl_command_queue queue, cl_mem buffer, cl_map_flags flags, size_t at,
 		   size_t count);
