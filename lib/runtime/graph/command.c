@@ -171,6 +171,8 @@ static void end(struct command *command)
 	if (!status && command->awaits_queue && !command->internal)
 		status = queue_verdict(queue, &command->witness);
 	set_status(command, status);
+	if (command->operation->type == OPERATION_LAUNCH && queue_planner(queue)->on_launch_ended)
+		queue_planner(queue)->on_launch_ended(command);
 	if (command->error && !command->cancelled && !command->internal)
 		queue_note_failure(queue, command);
 	if (command->error && queue->on_failure)

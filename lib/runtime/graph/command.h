@@ -13,6 +13,7 @@
 
 #include "runtime/graph/operation.h"
 #include "runtime/graph/queue.h"
+#include "runtime/graph/tally.h"
 
 enum edge_kind {
 	/* From an earlier command of the queue. */
@@ -74,6 +75,8 @@ struct command {
 	struct task_list ends;
 	/* Its tasks that failed to start, until the program has heard of that. */
 	struct task_list unstarted;
+	/* For a launch that is placed. */
+	struct tally tally;
 	/* Once it has failed, @in_queue is its place among the unreported. */
 	struct list waiters, in_queue, in_worklist;
 };

@@ -47,6 +47,7 @@ void fetch_send(struct memory *memory, const struct box *piece, struct holder *f
 
 	byte_map_visit(&memory->directory, piece, count_served, from);
 	directory_commit(&access, from, task);
+	*fetcher->bytes_moved += box_size(piece);
 	task_put(task);
 }
 

@@ -14,6 +14,8 @@ struct fetcher {
 	struct command *command;
 	/* If set, it is given a reference to each of their ends that is on a worker. */
 	struct task_list *tasks;
+	/* Their sizes are added to this. */
+	uint64_t *bytes_moved;
 };
 
 /* Makes @user's holder have the box. If some of it is lost, @user gets that status instead. */

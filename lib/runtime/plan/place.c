@@ -270,7 +270,9 @@ void planner_place(struct command *command, bool urgent)
 		.operation = command->operation,
 		.device = queue->device,
 		.planner = queue_planner(queue),
-		.fetcher = { .queue = queue, .cause = command->operation->name },
+		.fetcher = { .queue = queue,
+			     .cause = command->operation->name,
+			     .bytes_moved = &placement.bytes_moved },
 	};
 
 	if (command->wait_list_failed || command->cancelled)
@@ -279,6 +281,8 @@ void planner_place(struct command *command, bool urgent)
 	if (!command->cancelled || placement.operation->type == OPERATION_UNMAP)
 		place_operation(&placement);
 	end_stations(&placement, urgent);
+	command->tally.members = 1;
+	command->tally.bytes_moved = placement.bytes_moved;
 	placement.planner->placing = false;
 }
 

@@ -26,6 +26,7 @@ struct placement {
 	struct fetcher fetcher;
 	/* A failure that is known already, and that no part carries. */
 	int status;
+	uint64_t bytes_moved;
 	vector(struct station) stations;
 };
 

@@ -22,6 +22,8 @@ struct planner {
 	bool working;
 	/* A command is half placed, so nothing else may change a directory. */
 	bool placing;
+	/* If set, called while the command still has its operation. */
+	void (*on_launch_ended)(const struct command *command);
 };
 
 /* @block_size, a multiple of the page size, and @cache_limit are those of struct host_cache. */

@@ -15,6 +15,8 @@ static void destroy_build(struct object *object)
 	analysis_input_free(&build->input);
 	bytes_free(&build->modules);
 	vector_free(&build->verdicts);
+	if (build->for_parts)
+		object_put(&build->for_parts->object);
 	if (build->device)
 		device_put(build->device);
 	free(build->log);

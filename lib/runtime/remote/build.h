@@ -33,6 +33,9 @@ struct build {
 	/* Blobs of SPIR-V, which snuclc translates once they are linked. */
 	struct bytes modules;
 	vector(struct verdict) verdicts;
+	/* Held: the same executable, built for parts (program/part.h). Else why there is none. */
+	struct build *for_parts;
+	const char *why_no_parts;
 };
 
 struct build_input {
