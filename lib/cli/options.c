@@ -22,18 +22,26 @@ static const char usage[] =
 	"      --installed      use the installed cluster, even in an allocation\n"
 	"      --encrypt WHEN   auto (between hosts), always or never\n"
 	"      --timeout S      lose a private node after S seconds of silence (10)\n"
+	"      --as-one         show one device, which shares each launch among them all\n"
 	"      --trace FILE     write a timeline of kernels and transfers, for Perfetto\n"
 	"      --stats          print each device's work and traffic at exit\n"
 	"  -h, --help           print this text\n"
 	"      --version        print the version\n";
 
 static const struct option known[] = {
-	{ "nodes", required_argument, NULL, 'n' },   { "cores", required_argument, NULL, 'c' },
-	{ "local", no_argument, NULL, 'l' },	     { "hostfile", required_argument, NULL, 'f' },
-	{ "installed", no_argument, NULL, 'i' },     { "encrypt", required_argument, NULL, 'e' },
-	{ "timeout", required_argument, NULL, 'w' }, { "trace", required_argument, NULL, 't' },
-	{ "stats", no_argument, NULL, 's' },	     { "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'v' },	     { 0 },
+	{ "nodes", required_argument, NULL, 'n' },
+	{ "cores", required_argument, NULL, 'c' },
+	{ "local", no_argument, NULL, 'l' },
+	{ "hostfile", required_argument, NULL, 'f' },
+	{ "installed", no_argument, NULL, 'i' },
+	{ "encrypt", required_argument, NULL, 'e' },
+	{ "timeout", required_argument, NULL, 'w' },
+	{ "trace", required_argument, NULL, 't' },
+	{ "stats", no_argument, NULL, 's' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'v' },
+	{ "as-one", no_argument, NULL, 'a' },
+	{ 0 },
 };
 
 /* What decides the place, besides the environment. */
@@ -86,6 +94,9 @@ static void take_option(struct options *options, struct wishes *wishes, int lett
 	case 'w':
 		if (!text_to_number(optarg, 1, CONFIG_MAX_TIMEOUT, &shape->config->timeout))
 			misuse("--timeout takes a number from 1 to 3600");
+		break;
+	case 'a':
+		setenv("SNUCL_AS_ONE", "1", 1);
 		break;
 	case 't':
 		options->trace = optarg;
