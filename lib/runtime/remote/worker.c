@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/graph/command.h"
 #include "runtime/remote/question.h"
 #include "runtime/remote/trace.h"
 
@@ -139,6 +140,20 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 	return worker;
 }
 
+/* Ids grow, so the least is that of the oldest launch. */
+static void report_loss(const struct worker *worker, int error)
+{
+	const struct task *task, *oldest = NULL;
+
+	table_for_each(task, &worker->tasks)
+		if (task->type == ACTION_LAUNCH && task->command &&
+		    (!oldest || task->id < oldest->id))
+			oldest = task;
+	log_line("lost %s (%s): a kernel crashed, or its worker or node is gone%s%s", worker->name,
+		 strerror(error), oldest ? "; it was probably running the kernel " : "",
+		 oldest ? oldest->command->operation->name : "");
+}
+
 bool worker_poll(uint32_t id)
 {
 	struct worker *worker = table_get(&workers, id);
@@ -152,8 +167,7 @@ bool worker_poll(uint32_t id)
 		result = pumps_consider(worker) ?: result;
 	worker_flush_soon(worker);
 	if (result < 0) {
-		log_line("lost %s (%s): a kernel crashed, or its worker or node is gone",
-			 worker->name, strerror(-result));
+		report_loss(worker, -result);
 		disconnect(worker);
 	}
 	holder_put(&worker->holder);
