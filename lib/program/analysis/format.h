@@ -24,6 +24,7 @@
 
 #include "base/byte_set.h"
 #include "program/analysis/analysis.h"
+#include "program/analysis/conduct.h"
 #include "program/bundle/scratch.h"
 
 #define ANALYSIS_INQUIRY_MAGIC "SnuCLinq"
@@ -128,6 +129,8 @@ struct kernel_analysis {
 	const char *name;
 	uint32_t argument_count;
 	struct argument_analysis *arguments;
+	/* NULL in version 1. */
+	struct kernel_conduct *conduct;
 };
 
 static inline unsigned int op_operand_count(enum node_op op)

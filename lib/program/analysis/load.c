@@ -185,3 +185,8 @@ const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, c
 	}
 	return NULL;
 }
+
+const struct kernel_conduct *analysis_conduct(const struct kernel_analysis *kernel)
+{
+	return kernel ? kernel->conduct : NULL;
+}
