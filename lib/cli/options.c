@@ -24,7 +24,7 @@ static const char usage[] =
 	"      --timeout S      lose a private node after S seconds of silence (10)\n"
 	"      --as-one         show one device, which shares each launch among them all\n"
 	"      --trace FILE     write a timeline of kernels and transfers, for Perfetto\n"
-	"      --stats          print each device's work and traffic at exit\n"
+	"      --stats          print at exit what each device and each kernel did\n"
 	"  -h, --help           print this text\n"
 	"      --version        print the version\n";
 

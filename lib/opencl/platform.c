@@ -5,6 +5,7 @@
 
 #include "opencl/device.h"
 #include "protocol/description.h"
+#include "runtime/remote/stats.h"
 
 struct _cl_platform_id the_platform = { .handle = { .dispatch = &dispatch, .kind = PLATFORM } };
 
@@ -34,6 +35,8 @@ static void list_devices(void)
 		select_devices(selection, usable.items, usable.count, &chosen_devices);
 	else
 		chosen_devices = usable;
+	for (size_t i = 0; i < chosen_devices.count; i++)
+		stats_offer(chosen_devices.items[i]->described);
 }
 
 cl_uint platform_devices(const cl_device_id **devices)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A worker's tasks, from when they are sent until they are reported. */
 #include "runtime/remote/encode.h"
+#include "runtime/remote/stats.h"
 #include "runtime/remote/trace.h"
 
 /* Two machines' clocks part by at most one part in this many. */
@@ -28,6 +29,7 @@ static void finish(struct task *task, int status, uint64_t start, uint64_t end)
 {
 	count_in_flight(-1);
 	trace_task(task, status, start, end);
+	stats_task(task, status, start, end);
 	task_end(task, status, start, end);
 }
 

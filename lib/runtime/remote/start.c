@@ -3,6 +3,7 @@
 #include "runtime/errand.h"
 #include "runtime/guest.h"
 #include "runtime/plan/planner.h"
+#include "runtime/remote/stats.h"
 #include "runtime/remote/trace.h"
 #include "runtime/remote/worker.h"
 
@@ -48,11 +49,13 @@ static void after_fork_in_child(void)
 	errands_after_fork();
 	workers_after_fork();
 	trace_after_fork();
+	stats_after_fork();
 	lock_drop();
 }
 
 void runtime_init(void)
 {
 	trace_init();
+	stats_init();
 	pthread_atfork(lock_take, lock_drop, after_fork_in_child);
 }

@@ -7,39 +7,37 @@
 #include <sys/stat.h>
 
 #include "base/descriptor.h"
+#include "runtime/remote/stats.h"
 
 #define WRITE_SIZE (64 * KiB)
 
-/* What one worker did. It outlives the worker. */
-struct tally {
+/* A worker in the timeline. It outlives the worker. */
+struct row {
 	char *name;
-	uint64_t kernels, kernel_ns, failures;
-	uint64_t from_host, to_host, from_devices, to_devices;
 	/* For each track of the timeline, when its last event ends. */
 	vector(uint64_t) tracks;
 };
 
 static int file = -1;
-static bool summarise;
 static struct bytes unwritten;
 /* By the worker's id. */
-static vector(struct tally) tallies;
+static vector(struct row) rows;
 
 bool trace_enabled(void)
 {
-	return file >= 0 || summarise;
+	return file >= 0 || stats_enabled();
 }
 
-static struct tally *tally_of(uint32_t id)
+static struct row *row_of(uint32_t id)
 {
-	while (tallies.count <= id)
-		vector_push(&tallies, (struct tally){});
-	return &tallies.items[id];
+	while (rows.count <= id)
+		vector_push(&rows, (struct row){});
+	return &rows.items[id];
 }
 
 static const char *name_of(uint32_t id)
 {
-	return id ? tally_of(id)->name : "host";
+	return id ? row_of(id)->name : "host";
 }
 
 /* Whole events only, so that the processes of one run can share the file. */
@@ -67,11 +65,9 @@ static unsigned int process_of(uint32_t id)
 
 void trace_worker(const struct holder *worker)
 {
-	if (!trace_enabled())
-		return;
-	tally_of(worker->id)->name = must_strdup(worker->name);
 	if (file < 0)
 		return;
+	row_of(worker->id)->name = must_strdup(worker->name);
 	bytes_printf(&unwritten,
 		     "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"",
 		     process_of(worker->id));
@@ -80,18 +76,18 @@ void trace_worker(const struct holder *worker)
 }
 
 /* Events of one track must not overlap. */
-static size_t free_track(struct tally *tally, uint64_t start, uint64_t end)
+static size_t free_track(struct row *row, uint64_t start, uint64_t end)
 {
 	uint64_t *track;
 
-	vector_for_each(track, &tally->tracks) {
+	vector_for_each(track, &row->tracks) {
 		if (*track <= start) {
 			*track = end;
-			return track - tally->tracks.items;
+			return track - row->tracks.items;
 		}
 	}
-	vector_push(&tally->tracks, end);
-	return tally->tracks.count - 1;
+	vector_push(&row->tracks, end);
+	return row->tracks.count - 1;
 }
 
 static void put_event(const struct task *task, uint64_t start, uint64_t end)
@@ -102,7 +98,7 @@ static void put_event(const struct task *task, uint64_t start, uint64_t end)
 	bytes_printf(&unwritten,
 		     "{\"ph\":\"X\",\"pid\":%u,\"tid\":%zu,\"ts\":%" PRIu64 ".%03" PRIu64
 		     ",\"dur\":%" PRIu64 ".%03" PRIu64 ",",
-		     process_of(id), 1 + free_track(tally_of(id), start, end), start / 1000,
+		     process_of(id), 1 + free_track(row_of(id), start, end), start / 1000,
 		     start % 1000, (end - start) / 1000, (end - start) % 1000);
 	if (task->size) {
 		bytes_printf(
@@ -128,45 +124,12 @@ void trace_task(const struct task *task, int status, uint64_t start, uint64_t en
 {
 	bool moves = task->type == ACTION_SEND || task->type == ACTION_RECEIVE;
 	bool with_host = !task->peer;
-	struct tally *tally;
 
-	if (!trace_enabled())
+	if (file < 0 || status || task->type == ACTION_JOIN)
 		return;
-	tally = tally_of(task->holder->id);
-	if (status) {
-		tally->failures++;
-		return;
-	}
-	end = max_u64(start, end);
-	if (task->type == ACTION_LAUNCH) {
-		tally->kernels++;
-		tally->kernel_ns += end - start;
-	} else if (task->type == ACTION_SEND) {
-		*(with_host ? &tally->to_host : &tally->to_devices) += task->size;
-	} else if (task->type == ACTION_RECEIVE) {
-		*(with_host ? &tally->from_host : &tally->from_devices) += task->size;
-	}
 	/* A transfer between workers shows once, where it arrives. */
-	if (file >= 0 && task->type != ACTION_JOIN &&
-	    (!moves || (task->size && (with_host || task->type == ACTION_RECEIVE))))
-		put_event(task, start, end);
-}
-
-static void print_summary(void)
-{
-	struct tally *tally;
-
-	log_line("%-20s %8s %10s %12s %12s %12s %12s %6s", "device", "kernels", "busy ms",
-		 "from host", "to host", "from devices", "to devices", "failed");
-	vector_for_each(tally, &tallies)
-		if (tally->name)
-			log_line("%-20s %8" PRIu64 " %10.1f %12" PRIu64 " %12" PRIu64 " %12" PRIu64
-				 " %12" PRIu64 " %6" PRIu64,
-				 tally->name, tally->kernels, (double)tally->kernel_ns / 1e6,
-				 tally->from_host, tally->to_host, tally->from_devices,
-				 tally->to_devices, tally->failures);
-	log_line("traffic is in bytes; the program waited for the network %" PRIu64 " times",
-		 runtime_wait_count());
+	if (!moves || (task->size && (with_host || task->type == ACTION_RECEIVE)))
+		put_event(task, start, max_u64(start, end));
 }
 
 static void finish_trace(void)
@@ -177,25 +140,21 @@ static void finish_trace(void)
 	runtime_lock();
 	/* A sender's report may trail that of the last command. */
 	runtime_poll();
-	if (file >= 0)
-		write_events();
-	if (summarise && tallies.count)
-		print_summary();
+	write_events();
 	runtime_unlock();
 }
 
 void trace_after_fork(void)
 {
 	unwritten.size = 0;
-	tallies.count = 0;
+	rows.count = 0;
 }
 
 void trace_init(void)
 {
-	const char *path = secure_getenv("SNUCL_TRACE"), *stats = getenv("SNUCL_STATS");
+	const char *path = secure_getenv("SNUCL_TRACE");
 	struct stat status;
 
-	summarise = stats && *stats && strcmp(stats, "0") != 0;
 	if (path && *path) {
 		file = above_standard_streams(
 			open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
@@ -204,6 +163,6 @@ void trace_init(void)
 		else if (!fstat(file, &status) && !status.st_size)
 			write_fully(file, "[\n", 2);
 	}
-	if (trace_enabled())
+	if (file >= 0)
 		atexit(finish_trace);
 }

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * With $SNUCL_TRACE, appends each task to that file as an event of the Chrome
- * trace format. With $SNUCL_STATS, prints totals at exit.
- */
+/* With $SNUCL_TRACE, appends each task to that file as an event of the Chrome trace format. */
 #ifndef SNUCL_RUNTIME_REMOTE_TRACE_H
 #define SNUCL_RUNTIME_REMOTE_TRACE_H
 
@@ -10,7 +7,7 @@
 
 /* Once, without the lock. */
 void trace_init(void);
-/* Whether every task must be timed. */
+/* Whether every task must be timed, for the trace or for the statistics. */
 bool trace_enabled(void);
 void trace_worker(const struct holder *worker);
 /* For a worker's task that is about to end. */

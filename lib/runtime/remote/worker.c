@@ -7,6 +7,7 @@
 
 #include "runtime/graph/command.h"
 #include "runtime/remote/question.h"
+#include "runtime/remote/stats.h"
 #include "runtime/remote/trace.h"
 
 /* By id, those that are not lost. */
@@ -137,6 +138,7 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 	list_init(&worker->unflushed);
 	table_add(&workers, id, worker);
 	trace_worker(&worker->holder);
+	stats_worker(&worker->holder);
 	return worker;
 }
 
