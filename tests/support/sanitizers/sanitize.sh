@@ -27,9 +27,11 @@ is_drivers_leak() {
 		grep -q '#1 .*/libpocl' "$1"
 }
 
-# The leak check runs in a tracer of its own, which says this if the process is killed under it.
+# The leak check runs in a tracer of its own. If the process is killed under it, the tracer misses
+# the threads and says so, or dies itself between making the file and writing to it.
 is_killed_check() {
-	[[ -s $1 ]] && ! grep -qvE '^==.*==Unable to get registers from thread [0-9]+\.$' "$1"
+	! grep -qvE -e '^==.*==Unable to get registers from thread [0-9]+\.$' \
+		-e '^==.*==Running thread [0-9]+ was not suspended\. False leaks are possible\.$' "$1"
 }
 
 # judge TEST
@@ -50,8 +52,8 @@ judge() {
 		rm "$report"
 	done
 	if ((${#found[@]})); then
-		fail "$1 leaves no report" "$(head -n 60 "${found[0]}")" "all ${#found[@]} are in $kept:" \
-			"$(grep -h SUMMARY "${found[@]}" | sort | uniq -c)"
+		fail "$1 leaves no report" "$(grep -h SUMMARY "${found[@]}" | sort | uniq -c)" \
+			"the first of ${#found[@]} is ${found[0]}:" "$(head -n 60 "${found[0]}")"
 	else
 		pass "$1 leaves no report"
 	fi
