@@ -104,6 +104,33 @@ spoiled "the right output from a command that fails" 'status 9 from: sh'
 test_script cluster/last '' 'check one true' 'must false' true
 spoiled "a failed step after the last check" 'status 1 from: false'
 
+# after PATTERN LINES: what follows the first such line of the last run.
+after() {
+	grep -m 1 -A "$2" -E "$1" "$SCRATCH/out" | tail -n +2
+}
+
+# shellcheck disable=SC2016
+skips='for i in {1..300}; do skip "$i" reason; done'
+test_script cluster/noisy '' "$skips" 'echo aside' 'check_equal sum 4 5' "$skips"
+: "$(run scripts/test)"
+check_equal "a failure comes first under its test, and no skip does" \
+	"$(printf '     | %s\n' 'not ok - sum' '#   expected: 4' '#   got: 5' aside)" "$(after '^FAIL' 5 | grep '^ ')"
+check_equal "the end repeats it" "$(printf '! %s\n' 'cluster/noisy: sum' '    expected: 4' '    got: 5' '    aside')" \
+	"$(after '^failed:' 4)"
+test_script cluster/nested 'ci: nested' "$skips" "check inner '$TREE/scripts/test' --no-build noisy" "$skips"
+: "$(run scripts/test --ci nested)"
+check_match "also from a run within the run" '^! +got: 5$' "$(after '^failed:' 15)"
+test_script cluster/noisy '' 'check long sh -c "seq 500; false"' 'check late false' 'echo dying' 'exit 3'
+test_script cluster/crash '' 'echo last words' 'exit 3'
+: "$(run scripts/test)"
+check_equal "a long failure leaves room for the others" \
+	"$(printf '! cluster/%s\n' 'crash: ended with status 3' 'noisy: long' 'noisy: late')" "$(grep '^! [^ ]' "$SCRATCH/out")"
+check_match "a test that dies has its last lines" '^! +last words$' "$(<"$SCRATCH/out")"
+test_script cluster/noisy '' 'check '{1..40}' false'
+: "$(run scripts/test)"
+check_equal "forty failures take 15 lines" 15 "$(grep -c '^! ' "$SCRATCH/out")"
+make_tree
+
 test_script kernel/astray '' ": >'$SCRATCH/ran'" 'check one true'
 spoiled "a guest's script that has lost its lab line" 'FAIL kernel/astray +needs'
 check "and does not run here" test ! -e "$SCRATCH/ran"
@@ -111,8 +138,9 @@ script scripts/lab 'exit 0'
 spoiled "a lab that runs nothing" 'FAIL kernel/guest -k 1 .*status 125'
 
 check_equal ".ci/run adds the lint to --ci" '0: 7 passed, 0 failed, 2 skipped' "$(run .ci/run)"
-script scripts/lint 'exit 1'
+script scripts/lint 'echo untidy >&2' 'exit 1'
 check_equal "it counts a failed lint, and still tests" '1: 6 passed, 1 failed, 2 skipped' "$(run .ci/run)"
+check_match "and ends with its complaint" '^! untidy$' "$(tail -n 3 "$SCRATCH/out")"
 test_script cluster/bad '' 'check one false'
 check_equal "beside a failed check" '1: 6 passed, 2 failed, 2 skipped' "$(run .ci/run)"
 make_tree
