@@ -26,8 +26,8 @@ static bool scale(struct linear *sum, const struct linear *a, uint64_t by, unsig
 }
 
 /* @a + @b * @by */
-static bool combine(struct linear *sum, const struct linear *a, const struct linear *b, uint64_t by,
-		    unsigned int bits)
+static bool add_times(struct linear *sum, const struct linear *a, const struct linear *b,
+		      uint64_t by, unsigned int bits)
 {
 	unsigned int i = 0, j = 0;
 
@@ -116,9 +116,9 @@ static bool apply(struct linear *sum, const struct scope_sums *sums,
 	case OP_TRUNCATE:
 		return scale(sum, first, 1, node->bits);
 	case OP_ADD:
-		return combine(sum, first, second, 1, node->bits);
+		return add_times(sum, first, second, 1, node->bits);
 	case OP_SUBTRACT:
-		return combine(sum, first, second, UINT64_MAX, node->bits);
+		return add_times(sum, first, second, UINT64_MAX, node->bits);
 	case OP_MULTIPLY:
 	case OP_MULTIPLY_24:
 		if (!b->span)
@@ -181,8 +181,8 @@ static void follow_cuts(struct linear *sum, const struct scope_sums *sums,
 		struct linear rest = { 0 }, whole = { 0 };
 
 		if (times && bits <= values->arcs[cut->node].bits &&
-		    combine(&rest, sum, &cut->sum, -times, bits) &&
-		    combine(&whole, &rest, &sums->nodes[cut->node], times, bits))
+		    add_times(&rest, sum, &cut->sum, -times, bits) &&
+		    add_times(&whole, &rest, &sums->nodes[cut->node], times, bits))
 			*sum = whole;
 	}
 }
