@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/vector.h"
+#include "worker/pocl_cache.h"
 
 #define MAX_PLATFORMS 16
 #define MAX_DEVICES 256
@@ -143,20 +144,6 @@ int driver_enumerate(bool (*visit)(const struct driver_device *device, void *con
 	return state.drivers;
 }
 
-/*
- * With its cache off, PoCL unpacks a binary into a folder that the binary names, and removes
- * that at the release, under any other process that has loaded the same binary.
- */
-static void keep_pocl_files_apart(void)
-{
-	const char *cache = getenv("POCL_KERNEL_CACHE");
-	char own_folder[PATH_MAX];
-
-	if (cache && *cache != '1' && getcwd(own_folder, sizeof(own_folder)) &&
-	    strcmp(own_folder, "/") != 0 && !access(own_folder, W_OK))
-		setenv("POCL_CACHE_DIR", own_folder, 1);
-}
-
 bool driver_open(const char *selector, struct driver_device *device)
 {
 	cl_platform_id platforms[MAX_PLATFORMS];
@@ -164,7 +151,7 @@ bool driver_open(const char *selector, struct driver_device *device)
 	unsigned long platform, index;
 	char *rest;
 
-	keep_pocl_files_apart();
+	pocl_cache_prepare();
 	platform = strtoul(selector, &rest, 10);
 	if (*rest != ':')
 		return false;
