@@ -27,9 +27,11 @@ def rate(command: Command, pattern: str, variables: Mapping[str, str]) -> Measur
     return measure
 
 
-def run(stage: Stage, contest: Contest) -> None:
+def run(stage: Stage, contest: Contest, as_one: bool = False) -> None:
     # With the native platform's name, programs choose the same kernels on both sides.
     variables = {"SNUCL_PLATFORM": "native", "SNUCL_DEVICES": stage.device_type}
+    variables |= {"SNUCL_AS_ONE": "1"} if as_one else {}
+    least = 0.95 if as_one else 0.97
     print_heading("Program", "Native", "SnuCL", "SnuCL / native")
 
     def compare(name: str, unit: float, side: Callable[[Command], Measure]) -> None:
@@ -45,7 +47,7 @@ def run(stage: Stage, contest: Contest) -> None:
             is_speed=True,
         )
         ratio = results[name].median / results["native"].median
-        print_row(name, *map(show, results.values()), verdict(ratio, 0.97, at_least=True))
+        print_row(name, *map(show, results.values()), verdict(ratio, least, at_least=True))
 
     def sgemm(launcher: Command) -> Measure:
         command = [*launcher, stage.program("sgemm"), stage.device_type, "one"]

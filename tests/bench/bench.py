@@ -5,9 +5,11 @@ import argparse
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import applications
+import as_one
 import flatness
 import module
 import overhead
@@ -17,7 +19,7 @@ from report import Chart
 from subjects import BenchError, Build, Stage
 from turns import Contest
 
-PARTS = {
+PARTS: dict[str, Callable[[Stage, Contest], None]] = {
     "applications": applications.run,
     "distance": scale.distance,
     "nodes": scale.more_nodes,
@@ -45,6 +47,7 @@ def main() -> None:
     parser.add_argument("--only", default="")
     parser.add_argument("--pocl-remote", type=Path)
     parser.add_argument("--chart", type=Path)
+    parser.add_argument("--suite", type=Path)
     parser.add_argument("part")
     options = parser.parse_args()
     builds = [Build("SnuCL", options.build), *name_baselines(options.baseline)]
@@ -58,6 +61,8 @@ def main() -> None:
             overhead.run(stage, contest, options.pocl_remote, chart)
             if options.chart and chart.groups:
                 chart.save(options.chart)
+        elif options.part == "as-one":
+            as_one.run(stage, contest, options.suite)
         else:
             PARTS[options.part](stage, contest)
     if not contest.rows:

@@ -104,34 +104,42 @@ static void find_devices(cl_device_type type, int all)
 			bench.ids[bench.device_count++] = others[i];
 }
 
-static void start(void)
+static void start(const char *text, int argc, char **argv)
 {
 	cl_int status;
 
+	if (argc < 4)
+		errx(2, "the arguments are cpu|gpu one|all ROW=AMOUNT...");
+	find_devices(strcmp(argv[1], "gpu") != 0 ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU,
+		     !strcmp(argv[2], "all"));
 	bench.context = clCreateContext(NULL, bench.device_count, bench.ids, NULL, NULL, &status);
 	check_status(status, "clCreateContext");
-	bench.program = clCreateProgramWithSource(bench.context, 1, &source, NULL, &status);
+	bench.program = clCreateProgramWithSource(bench.context, 1, &text, NULL, &status);
 	check_status(status, "clCreateProgramWithSource");
 	CHECK(clBuildProgram(bench.program, 0, NULL, NULL, NULL, NULL));
+	for (cl_uint i = 0; i < bench.device_count; i++)
+		bench.devices[i].queue = create_queue(i);
+}
+
+int serve_opencl_rows(const struct row *rows, int argc, char **argv)
+{
+	start(source, argc, argv);
 	for (cl_uint i = 0; i < bench.device_count; i++) {
 		struct device *device = &bench.devices[i];
 
-		device->queue = create_queue(i);
 		device->step = create_kernel("count_up");
 		device->counter = create_buffer(sizeof(device->count), &device->count);
 		set_buffer(device->step, 0, device->counter);
 		step(device);
 		check_count(device);
 	}
+	serve_rows(rows, argv + 3);
+	return 0;
 }
 
-int serve_opencl_rows(const struct row *rows, int argc, char **argv)
+int serve_rows_of_source(const char *text, const struct row *rows, int argc, char **argv)
 {
-	if (argc < 4)
-		errx(2, "the arguments are cpu|gpu one|all ROW=AMOUNT...");
-	find_devices(strcmp(argv[1], "gpu") != 0 ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU,
-		     !strcmp(argv[2], "all"));
-	start();
+	start(text, argc, argv);
 	serve_rows(rows, argv + 3);
 	return 0;
 }

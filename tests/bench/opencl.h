@@ -33,6 +33,8 @@ extern struct bench {
  * device of that type; with "all", the context has its platform's others too.
  */
 int serve_opencl_rows(const struct row *rows, int argc, char **argv);
+/* The same with the kernels of @text. Nothing is enqueued before the first row. */
+int serve_rows_of_source(const char *text, const struct row *rows, int argc, char **argv);
 
 void check_status(cl_int status, const char *what);
 cl_command_queue create_queue(cl_uint device);

@@ -163,7 +163,7 @@ class Stage(ExitStack):
     def relay(self, target: str, round_trip_us: int) -> str:
         """Returns a port that leads to the target over that distance."""
         port = free_port()
-        self.start([self.program("relay"), port, target, str(round_trip_us)])
+        self.start([self.program("relay"), str(round_trip_us), "0", f"{port}:{target}:0:1"])
         wait_until("the relay", lambda: is_listening(port))
         return port
 

@@ -64,7 +64,7 @@ judge() {
 obstacle() {
 	case $1 in
 	api/counts) echo "it replaces the functions of libc that sanitizers watch" ;;
-	api/settings | cluster/cross | cluster/install | outside/*) echo "it runs programs that have no sanitizer" ;;
+	api/settings | bench/as-one | cluster/cross | cluster/install | outside/*) echo "it runs programs that have no sanitizer" ;;
 	kernel/* | *' '*) echo "it needs the module" ;;
 	esac
 }
