@@ -44,7 +44,7 @@ static struct slice analyze(struct format_reader *reader)
 {
 	LLVMModuleRef linked = NULL;
 
-	format_get_header(reader, ANALYSIS_INQUIRY_MAGIC);
+	format_get_header(reader, ANALYSIS_INQUIRY_MAGIC, ANALYSIS_VERSION);
 	do {
 		struct program unit = get_unit(reader);
 		struct slice bitcode = program_compile(&unit);

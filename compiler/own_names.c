@@ -212,12 +212,16 @@ bool own_names_keep_built_ins(struct command *clang, struct slice source, const 
 	return true;
 }
 
+bool is_built_in_name(const char *name)
+{
+	return strstr(built_in_names, scratch_format(&heap, "\n%s\n", name));
+}
+
 static void rename_if_like_built_in(LLVMValueRef function)
 {
 	const char *parameters, *name = demangle(name_of(function), &parameters);
 
-	if (!parameters || is_kernel(function) ||
-	    !strstr(built_in_names, scratch_format(&heap, "\n%s\n", name)))
+	if (!parameters || is_kernel(function) || !is_built_in_name(name))
 		return;
 	name = scratch_format(&heap, "own.%s", name_of(function));
 	LLVMSetValueName2(function, name, strlen(name));

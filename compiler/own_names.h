@@ -12,6 +12,9 @@
 
 #include "tool.h"
 
+/* In any version or extension that clang knows. */
+bool is_built_in_name(const char *name);
+
 /*
  * Changes @clang so that @source, a file in @folder, hides no built-in that it
  * can overload. Returns false if it declares no such name.

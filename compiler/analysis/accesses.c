@@ -20,12 +20,13 @@ static void give_up_on(struct kernel *kernel, uint64_t origins, unsigned int fla
 			argument_give_up(&kernel->arguments[i], flags, reason, kernel->line);
 }
 
-/* A pointer of unknown origin may have been stored by an earlier kernel. */
+/* Every access comes by here. A pointer of unknown origin may have been stored by an earlier kernel. */
 static uint64_t known_origins(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags)
 {
 	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 	uint64_t origins = origins_of(kernel, pointer);
 
+	conduct_note_access(kernel, pointer, flags);
 	if (origins & ORIGIN_ANYWHERE && space != SPACE_PRIVATE && space != SPACE_LOCAL)
 		give_up_on(
 			kernel, UINT64_MAX, flags,
@@ -144,10 +145,12 @@ void accesses_collect(struct kernel *kernel, LLVMValueRef instruction)
 		let_escape(kernel, instruction, 0, "its address is stored in memory");
 		break;
 	case LLVMCall:
+		calls_judge(kernel, instruction);
 		builtin_accesses(kernel, instruction);
 		break;
 	case LLVMCallBr:
 	case LLVMInvoke:
+		calls_judge(kernel, instruction);
 		access_whole(kernel, NULL, ANY_ACCESS, "the kernel has a call that may jump");
 		break;
 	case LLVMPtrToInt:

@@ -179,30 +179,29 @@ static bool touch_vector(const struct call *call)
 	LLVMTypeRef type = LLVMTypeOf(data);
 	unsigned int lanes = lanes_of(type);
 	bool padded = lanes == 3 && is_named(call, "*a_half*");
-	uint64_t size;
+	uint64_t scalar, size;
 
 	if (call->count != 2u + stores || !LLVMTypeIsSized(type) ||
 	    !integer_bits(operand(call, stores)) || !is_pointer(operand(call, stores + 1)))
 		return false;
-	size = (lanes + padded) *
-	       (is_named(call, "*_half*") ?
-			2 :
-			size_of(call, lanes > 1 ? LLVMGetElementType(type) : type));
+	scalar = is_named(call, "*_half*") ? 2 : scalar_size(call->kernel, type);
+	size = (lanes + padded) * scalar;
+	call->kernel->stored_scalar = scalar;
 	access_add(call->kernel, operand(call, stores + 1), stores ? ACCESS_WRITE : ACCESS_READ,
 		   expr_scale(count_operand(call, stores), size), byte_count(call->kernel, size),
 		   stores && !padded && is_fully_defined(data));
 	return true;
 }
 
-/* The size of what the first parameter points to, as in PU3AS1VU7_Atomici; 0 if not known. */
-static uint64_t pointee_size(const struct call *call)
+/* As in PU3AS1VU7_Atomici. */
+struct pointee first_pointee(const char *parameters)
 {
 	static const char codes[] = "cahstijfmld", sizes[] = { 1, 1, 1, 2, 2, 4, 4, 4, 8, 8, 8 };
-	char *at = (char *)call->parameters;
+	char *at = (char *)parameters;
 	unsigned long lanes = 1;
 
 	if (*at++ != 'P')
-		return 0;
+		return (struct pointee){ 0 };
 	while (*at && strchr("UVKr", *at)) {
 		unsigned long skipped = *at++ == 'U' ? strtoul(at, &at, 10) : 0;
 
@@ -210,12 +209,21 @@ static uint64_t pointee_size(const struct call *call)
 	}
 	if (!strncmp(at, "Dv", 2)) {
 		lanes = strtoul(at + 2, &at, 10);
-		lanes += lanes == 3;
 		at += *at == '_';
 	}
 	if (!strncmp(at, "Dh", 2))
-		return 2 * lanes;
-	return *at && strchr(codes, *at) ? lanes * sizes[strchr(codes, *at) - codes] : 0;
+		return (struct pointee){ *at, 2, lanes, at + 2 };
+	if (!*at || !strchr(codes, *at))
+		return (struct pointee){ 0 };
+	return (struct pointee){ *at, sizes[strchr(codes, *at) - codes], lanes, at + 1 };
+}
+
+/* 0 if it is not known. */
+static uint64_t pointee_size(const struct call *call)
+{
+	struct pointee pointee = first_pointee(call->parameters);
+
+	return (uint64_t)(pointee.lanes + (pointee.lanes == 3)) * pointee.scalar_size;
 }
 
 static bool touch_atomic(const struct call *call)
@@ -246,6 +254,7 @@ static bool touch_copy(const struct call *call)
 	if (!element || call->count != 4u + strided || !is_pointer(operand(call, 1)) ||
 	    !integer_bits(operand(call, 2)) || (strided && !integer_bits(operand(call, 3))))
 		return false;
+	call->kernel->stored_scalar = first_pointee(call->parameters).scalar_size;
 	count = count_operand(call, 2);
 	if (strided)
 		count = expr_add(expr_binary(OP_MULTIPLY, 0,
@@ -270,6 +279,7 @@ static bool touch_second_result(const struct call *call)
 	if (call->count < 2 || !LLVMTypeIsSized(type) ||
 	    !is_pointer(operand(call, call->count - 1)))
 		return false;
+	call->kernel->stored_scalar = integers ? 4 : scalar_size(call->kernel, type);
 	touch(call, call->count - 1, ACCESS_WRITE,
 	      integers ? 4 * (lanes + (lanes == 3)) : size_of(call, type));
 	return true;

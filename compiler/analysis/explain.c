@@ -189,6 +189,44 @@ static void print_access(struct printer *printer, const struct access *access)
 			unknown->origin, unknown->line);
 }
 
+static void explain_merging(const struct argument_conduct *conduct, const char *name, FILE *out)
+{
+	static const char *const ways[COMBINE_COUNT] = {
+		[COMBINE_CHANGED] = "keeping the changed",
+		[COMBINE_ADD] = "adding the parts'",
+		[COMBINE_XOR] = "the exclusive or of the parts'",
+		[COMBINE_AND] = "the bitwise and of the parts'",
+		[COMBINE_OR] = "the bitwise or of the parts'",
+		[COMBINE_MIN] = "the unsigned minimum of the parts'",
+		[COMBINE_MAX] = "the unsigned maximum of the parts'",
+		[COMBINE_SIGNED_MIN] = "the signed minimum of the parts'",
+		[COMBINE_SIGNED_MAX] = "the signed maximum of the parts'",
+	};
+	const char *start =
+		scratch_format(&heap, "    if parts may write the same bytes of %s, ", name);
+
+	if (conduct->merger.width)
+		fprintf(out, "%sthey are merged by %s %u-byte elements\n", start,
+			ways[conduct->merger.combination], conduct->merger.width);
+	else if (conduct->unmergeable.text)
+		print_reason(out, scratch_format(&heap, "%sit runs whole: ", start),
+			     conduct->unmergeable.text, conduct->unmergeable.line);
+}
+
+static void explain_conduct(const struct kernel *kernel, FILE *out)
+{
+	const struct kernel_conduct *conduct = &kernel->conduct;
+
+	if (conduct->obstacle.text) {
+		print_reason(out, "  as one device, it runs whole: ", conduct->obstacle.text,
+			     conduct->obstacle.line);
+		return;
+	}
+	fputs("  as one device, it can be split\n", out);
+	for (unsigned int i = 0; i < kernel->argument_count; i++)
+		explain_merging(&conduct->arguments[i], kernel->arguments[i].name, out);
+}
+
 void kernel_explain(const struct kernel *kernel, FILE *out)
 {
 	static const char *const directions[] = { "unused", "read", "written", "read and written" };
@@ -215,6 +253,7 @@ void kernel_explain(const struct kernel *kernel, FILE *out)
 			if (access->flags & ~argument->whole)
 				print_access(&printer, access);
 	}
+	explain_conduct(kernel, out);
 }
 
 static void add_note(const struct kernel *kernel, const struct argument *argument,

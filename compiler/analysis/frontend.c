@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "bypass.h"
 #include "own_names.h"
 #include "predefined.h"
 #include "program/bundle/lexer.h"
@@ -176,14 +177,20 @@ static void start_command(struct command *command, const struct program *program
 		add_words(command, "-Wfatal-errors", "-fno-caret-diagnostics");
 }
 
+static struct command copy_of(const struct command *command)
+{
+	struct command copy = { .count = command->count };
+
+	scratch_append(&heap, &copy.text,
+		       (struct slice){ command->text.bytes, command->text.size });
+	return copy;
+}
+
 /* Pasting makes names that no survey covers. Wherever one might be a macro, clang must say so. */
 static void watch_pasted_names(struct command *command, const struct names *names)
 {
-	struct command listing = { 0 };
+	struct command listing = copy_of(command);
 
-	scratch_append(&heap, &listing.text,
-		       (struct slice){ command->text.bytes, command->text.size });
-	listing.count = command->count;
 	add_words(&listing, "-E", "-dM", memory_path(slice_of("")));
 	add_ahead(command,
 		  predefined_traps(names, tool_output(&listing, "clang does not list its macros")));
@@ -227,11 +234,19 @@ static const char *rejection(const struct program *program, const char *log)
 	return scratch_format(&heap, "clang rejects it: %s", program->path ? log : line);
 }
 
+static struct slice preprocess(const struct command *clang, struct slice source)
+{
+	struct command command = copy_of(clang);
+
+	add_words(&command, "-E", memory_path(source));
+	return tool_output(&command, "clang does not preprocess the program");
+}
+
 static struct slice compile_as(struct program *program, const struct names *names,
 			       unsigned int language)
 {
 	struct command command = { 0 };
-	struct slice bitcode;
+	struct slice source, bitcode;
 	const char *log;
 	char *files;
 	int list_fd;
@@ -246,9 +261,11 @@ static struct slice compile_as(struct program *program, const struct names *name
 	add_ahead(&command, predefined_prelude(program, names));
 	add_words(&command, "-c", "-emit-llvm", "-MD", "-MT", "all", "-MF",
 		  scratch_format(&heap, FILE_FOLDER "%d", list_fd));
-	bitcode =
-		own_names_compile(&command, add_headers(&command, program, &program->bundle), &log);
+	source = add_headers(&command, program, &program->bundle);
+	bitcode = own_names_compile(&command, source, &log);
 	files = (char *)read_all(list_fd, TOOL_MAX_OUTPUT, "clang's list of files").bytes;
+	if (bitcode.size && bypass_is_possible(names))
+		bitcode = bypass_note(bitcode, preprocess(&command, source));
 	closefrom(list_fd);
 	if (bitcode.size)
 		program->refusal = pasted_condition(names, log) ?: foreign_file(files);

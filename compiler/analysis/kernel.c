@@ -74,6 +74,8 @@ static void translate_block(struct kernel *kernel)
 	for (LLVMValueRef at = LLVMGetFirstInstruction(kernel->block->ir); at;
 	     at = LLVMGetNextInstruction(at)) {
 		kernel->line = LLVMGetDebugLocLine(at) ?: kernel->line;
+		kernel->instruction = at;
+		kernel->stored_scalar = 0;
 		values_translate(kernel, at);
 		if (!expr_is(kernel->block->guard, 0))
 			accesses_collect(kernel, at);
@@ -92,10 +94,13 @@ struct kernel *kernel_analyze(LLVMValueRef function)
 	kernel->argument_count = LLVMCountParams(function);
 	kernel->arguments =
 		scratch_alloc(&heap, kernel->argument_count * sizeof(*kernel->arguments));
+	kernel->conduct.arguments =
+		scratch_alloc(&heap, kernel->argument_count * sizeof(*kernel->conduct.arguments));
 	for (unsigned int i = 0; i < kernel->argument_count; i++)
 		describe_argument(kernel, i, &buffer_count);
 	flow_build(&kernel->flow, function);
 	origins_find(kernel);
+	alignment_find(kernel);
 	values_find_undefined_overflow(kernel);
 	for (unsigned int i = 1; i <= kernel->flow.count; i++) {
 		kernel->block = kernel->flow.blocks[i];
@@ -106,5 +111,6 @@ struct kernel *kernel_analyze(LLVMValueRef function)
 			loop_solve(kernel, kernel->flow.blocks[i]->loop);
 	for (unsigned int i = 0; i < kernel->argument_count; i++)
 		conditions_find_certain(kernel, &kernel->arguments[i]);
+	conduct_conclude(kernel);
 	return kernel;
 }

@@ -6,6 +6,7 @@
 #include <llvm-c/Target.h>
 #include <stdio.h>
 
+#include "bypass.h"
 #include "flow.h"
 #include "module.h"
 
@@ -17,6 +18,7 @@
 #define ORIGIN_ANYWHERE ((uint64_t)1 << 63)
 
 #define ARGUMENT_MAX_ACCESSES 4096
+#define MAX_MERGE_WIDTH 8
 #define ANY_ACCESS (ACCESS_READ | ACCESS_WRITE)
 
 struct access {
@@ -47,6 +49,39 @@ struct argument {
 	unsigned int whole_line;
 	struct access *accesses, *last_access;
 	unsigned int access_count;
+	/* By a commutative atomic, and in any other way. */
+	bool combined, touched_plainly;
+};
+
+enum manner_kind {
+	MANNER_PLAIN,
+	/* A load or store that is volatile or atomic. */
+	MANNER_VOLATILE,
+	/* A commutative integer atomic. */
+	MANNER_COMBINING,
+	/* Any other atomic. */
+	MANNER_ORDERED,
+};
+
+struct manner {
+	enum manner_kind kind;
+	/* Of an atomic, for a person to read. */
+	const char *name;
+	/* Its width is 0 if it is not known. */
+	struct merger merger;
+	/* To that width, within the argument. */
+	bool aligned;
+	/* It sees what other groups write meanwhile, and changes nothing. */
+	bool polls;
+};
+
+/* What the first parameter of a built-in points to. All 0 if that is not known. */
+struct pointee {
+	/* As it is mangled; 'D' for half. */
+	char code;
+	unsigned int scalar_size, lanes;
+	/* The parameters that follow. */
+	const char *rest;
 };
 
 /* What is known of one LLVM value. */
@@ -59,6 +94,10 @@ struct value {
 	/* For a pointer into a structure passed by value and never changed: the index + 1. */
 	unsigned int structure;
 	bool overflow_undefined;
+	/* Those of the number's three lowest bits that may be set. */
+	uint8_t low_bits;
+	/* It polls global memory; it has any other effect than a store to private or local memory. */
+	bool polls, changes_memory;
 };
 
 struct kernel {
@@ -69,8 +108,12 @@ struct kernel {
 	struct record_map values;
 	struct argument *arguments;
 	unsigned int argument_count;
+	struct kernel_conduct conduct;
 	/* Where translation has got to. */
 	struct block *block;
+	LLVMValueRef instruction;
+	/* If that calls a built-in that writes: the size of a scalar, or 0 if it is not known. */
+	unsigned int stored_scalar;
 	unsigned int line;
 };
 
@@ -127,6 +170,29 @@ bool is_fully_defined(LLVMValueRef value);
 /* NULL if the call's result is not modelled. */
 struct expr *builtin_result(struct kernel *kernel, LLVMValueRef ir);
 void builtin_accesses(struct kernel *kernel, LLVMValueRef ir);
+struct pointee first_pointee(const char *parameters);
+
+/* conduct.c */
+/* Of the current instruction. */
+void conduct_note_access(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags);
+/* The first obstacle is kept. */
+void conduct_obstruct(struct kernel *kernel, const char *text, unsigned int line);
+void conduct_conclude(struct kernel *kernel);
+void conduct_write(const struct kernel *kernel, struct format_writer *writer);
+
+/* manners.c: of the current instruction's access through @pointer. */
+struct manner manner_of(struct kernel *kernel, LLVMValueRef pointer);
+
+/* alignment.c */
+void alignment_find(struct kernel *kernel);
+/* Of an integer, or of a pointer's offset. @width is 1, 2, 4 or 8. */
+bool is_multiple_of(struct kernel *kernel, LLVMValueRef value, unsigned int width);
+
+/* calls.c: makes an obstacle of @call, unless it is known to be harmless. */
+void calls_judge(struct kernel *kernel, LLVMValueRef call);
+
+/* spins.c: the poll in a loop that only waits for another group, or NULL. */
+LLVMValueRef spins_find(struct kernel *kernel);
 
 /* scopes.c */
 void kernel_write(struct kernel *kernel, struct format_writer *writer);
@@ -144,6 +210,14 @@ static inline struct value *value_of(struct kernel *kernel, LLVMValueRef value)
 static inline struct expr *byte_count(const struct kernel *kernel, uint64_t bytes)
 {
 	return expr_constant(kernel->pointer_bits, bytes);
+}
+
+/* Of a lane, if @type is a vector. */
+static inline uint64_t scalar_size(const struct kernel *kernel, LLVMTypeRef type)
+{
+	return LLVMStoreSizeOfType(kernel->layout, LLVMGetTypeKind(type) == LLVMVectorTypeKind ?
+							   LLVMGetElementType(type) :
+							   type);
 }
 
 static inline struct expr *base_constant(uint64_t origin)

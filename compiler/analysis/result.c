@@ -47,6 +47,7 @@ struct slice result_of_module(LLVMModuleRef module, FILE *explanation)
 			continue;
 		kernel = kernel_analyze(function);
 		kernel_write(kernel, &kernels);
+		conduct_write(kernel, &kernels);
 		kernel_note_limits(kernel, &notes);
 		if (explanation)
 			kernel_explain(kernel, explanation);

@@ -36,10 +36,14 @@ static struct slice get_bytes(struct format_reader *reader, size_t size)
 	return (struct slice){ reader->rest.bytes - size, size };
 }
 
-void format_get_header(struct format_reader *reader, const char *magic)
+uint32_t format_get_header(struct format_reader *reader, const char *magic, uint32_t oldest)
 {
+	uint32_t version;
+
 	format_require(reader, slice_is(get_bytes(reader, ANALYSIS_MAGIC_SIZE), magic));
-	format_require(reader, format_get_number(reader, 4) == ANALYSIS_VERSION);
+	version = format_get_number(reader, 4);
+	format_require(reader, version >= oldest && version <= ANALYSIS_VERSION);
+	return version;
 }
 
 uint64_t format_get_number(struct format_reader *reader, size_t size)

@@ -9,11 +9,14 @@
  *           u32 count of { string name, string text }
  * result:   ANALYSIS_RESULT_MAGIC, u32 version, u32 count of kernels, a string of notes if there
  *           are any, SHA-256 of all before it
- * kernel:   string name, u32 count of arguments
+ * kernel:   string name, u32 count of arguments, and from version 2 its conduct
  * argument: u8 ACCESS_* flags that hold for the whole buffer, u32 count of scopes
  * scope:    u8 certain, u16 guard, u16 count of nodes, u16 count of accesses
  * node:     u8 op, u8 bits, u8 flags, u16 for each operand, u64 immediate if the op has one
  * access:   u8 ACCESS_* flags, u16 offset, u16 size
+ * conduct:  u8 CONDUCT_* flags, a cause, and for each argument
+ *           { u8 combination, u8 width, u32 line of its first write, a cause }
+ * cause:    a string, which is empty if there is none; u32 line
  *
  * A count is followed by its items; a scope has both counts first.
  */
@@ -30,13 +33,21 @@
 #define ANALYSIS_INQUIRY_MAGIC "SnuCLinq"
 #define ANALYSIS_RESULT_MAGIC "SnuCLana"
 #define ANALYSIS_MAGIC_SIZE 8
-#define ANALYSIS_VERSION 1
+#define ANALYSIS_VERSION 2
+/* Program binaries hold results of every version from this one on. */
+#define ANALYSIS_OLDEST_VERSION 1
 
 #define ANALYSIS_MAX_BYTES (64 * MiB)
 #define SCOPE_MAX_NODES 384
 #define SCOPE_MAX_ACCESSES 64
 /* Over all its scopes; this bounds the work at each launch. */
 #define ARGUMENT_MAX_NODES 8192
+#define CAUSE_MAX_BYTES 255
+
+#define CONDUCT_PRINTS 0x01
+#define CONDUCT_HAS_VARIABLES 0x02
+#define CONDUCT_SPINS 0x04
+#define CONDUCT_FLAGS 0x07
 
 /* The stored numbers of these are part of the format. */
 enum node_op {
@@ -143,6 +154,12 @@ static inline bool op_has_immediate(enum node_op op)
 	return (op >= OP_CONSTANT && op < OP_EXTEND) || op == OP_ROUNDS;
 }
 
+/* Causes are printed on a terminal, within a line. */
+static inline bool is_fit_for_cause(char c)
+{
+	return (unsigned char)c >= ' ' && c != '\x7f';
+}
+
 struct format_writer {
 	struct scratch *scratch;
 	struct scratch_text text;
@@ -159,7 +176,8 @@ void format_put_number(struct format_writer *writer, uint64_t number, size_t siz
 void format_put_string(struct format_writer *writer, struct slice string);
 
 void format_require(struct format_reader *reader, bool condition);
-void format_get_header(struct format_reader *reader, const char *magic);
+/* Returns the version. */
+uint32_t format_get_header(struct format_reader *reader, const char *magic, uint32_t oldest);
 uint64_t format_get_number(struct format_reader *reader, size_t size);
 /* A u32 count of items that take at least @item_size bytes each. */
 uint32_t format_get_count(struct format_reader *reader, size_t item_size);

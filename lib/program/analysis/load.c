@@ -104,7 +104,48 @@ static void get_argument(struct format_reader *reader, struct argument_analysis 
 	}
 }
 
-static void get_kernels(struct format_reader *reader, struct analysis *analysis)
+static struct cause get_cause(struct format_reader *reader)
+{
+	struct slice text = format_get_string(reader);
+
+	format_require(reader, text.size <= CAUSE_MAX_BYTES);
+	for (size_t i = 0; i < text.size; i++)
+		format_require(reader, is_fit_for_cause(text.bytes[i]));
+	return (struct cause){ text.size ? text.bytes : NULL, format_get_number(reader, 4) };
+}
+
+static void get_argument_conduct(struct format_reader *reader, struct argument_conduct *argument)
+{
+	struct merger *merger = &argument->merger;
+
+	merger->combination = format_get_number(reader, 1);
+	merger->width = format_get_number(reader, 1);
+	argument->write_line = format_get_number(reader, 4);
+	argument->unmergeable = get_cause(reader);
+	if (merger->combination == COMBINE_CHANGED)
+		format_require(reader, !merger->width || merger_is_valid(*merger));
+	else
+		format_require(reader, merger->width >= 4 && merger_is_valid(*merger));
+}
+
+static struct kernel_conduct *get_conduct(struct format_reader *reader, uint32_t argument_count)
+{
+	struct kernel_conduct *conduct = scratch_new(reader->scratch, struct kernel_conduct);
+	unsigned int flags = format_get_number(reader, 1);
+
+	conduct->prints = flags & CONDUCT_PRINTS;
+	conduct->has_variables = flags & CONDUCT_HAS_VARIABLES;
+	conduct->spins = flags & CONDUCT_SPINS;
+	conduct->obstacle = get_cause(reader);
+	format_require(reader, !(flags & ~CONDUCT_FLAGS) && (!flags || conduct->obstacle.text));
+	conduct->arguments =
+		scratch_alloc(reader->scratch, argument_count * sizeof(*conduct->arguments));
+	for (uint32_t i = 0; i < argument_count; i++)
+		get_argument_conduct(reader, &conduct->arguments[i]);
+	return conduct;
+}
+
+static void get_kernels(struct format_reader *reader, struct analysis *analysis, uint32_t version)
 {
 	analysis->kernel_count = format_get_count(reader, 9);
 	analysis->kernels =
@@ -118,6 +159,8 @@ static void get_kernels(struct format_reader *reader, struct analysis *analysis)
 			reader->scratch, kernel->argument_count * sizeof(*kernel->arguments));
 		for (uint32_t j = 0; j < kernel->argument_count; j++)
 			get_argument(reader, &kernel->arguments[j], kernel->argument_count);
+		if (version >= 2)
+			kernel->conduct = get_conduct(reader, kernel->argument_count);
 	}
 }
 
@@ -130,8 +173,8 @@ static bool decode(struct analysis *analysis, struct slice stored)
 	analysis->stored =
 		(struct slice){ scratch_string(&analysis->scratch, stored), stored.size };
 	reader.rest = (struct slice){ analysis->stored.bytes, stored.size - SHA256_SIZE };
-	format_get_header(&reader, ANALYSIS_RESULT_MAGIC);
-	get_kernels(&reader, analysis);
+	get_kernels(&reader, analysis,
+		    format_get_header(&reader, ANALYSIS_RESULT_MAGIC, ANALYSIS_OLDEST_VERSION));
 	analysis->notes = reader.rest.size ? format_get_string(&reader).bytes : "";
 	return !reader.rest.size;
 }

@@ -102,15 +102,35 @@ static void evaluate(const struct kernel_analysis *kernel)
 	footprint_memo_free(memo);
 }
 
+static void check_conduct(const struct kernel_conduct *conduct, unsigned int count)
+{
+	if (!conduct)
+		return;
+	if (conduct->obstacle.text)
+		assert(strlen(conduct->obstacle.text) <= CAUSE_MAX_BYTES);
+	else
+		assert(!conduct->prints && !conduct->has_variables && !conduct->spins);
+	for (unsigned int i = 0; i < count; i++) {
+		const struct argument_conduct *argument = &conduct->arguments[i];
+
+		assert(!argument->merger.width || merger_is_valid(argument->merger));
+		assert(!strchr(argument->unmergeable.text ?: "", '\n'));
+	}
+}
+
 static bool run_analysis(const uint8_t *data, size_t size)
 {
 	struct bytes whole = with_digest(data, size);
 	struct analysis *analysis = analysis_load(whole.data, whole.size);
 	bool valid = analysis;
 
-	for (unsigned int count = 1; count <= MAX_ARGUMENTS; count++)
-		if (analysis_kernel(analysis, "k", count))
-			evaluate(analysis_kernel(analysis, "k", count));
+	for (unsigned int count = 1; count <= MAX_ARGUMENTS; count++) {
+		const struct kernel_analysis *kernel = analysis_kernel(analysis, "k", count);
+
+		if (kernel)
+			evaluate(kernel);
+		check_conduct(analysis_conduct(kernel), count);
+	}
 	analysis_free(analysis);
 	bytes_free(&whole);
 	return valid;
@@ -130,11 +150,33 @@ static void put_node(struct bytes *input, enum node_op op, unsigned int bits, ui
 		put_number(input, immediate, 8);
 }
 
-/* One for each arithmetic operation: a kernel of two arguments, with one access to the first. */
+static void put_cause(struct bytes *input, const char *text)
+{
+	put_number(input, strlen(text), 4);
+	bytes_append(input, text, strlen(text) + 1);
+	put_number(input, 7, 4);
+}
+
+static void put_conduct(struct bytes *input, unsigned int index)
+{
+	put_number(input, index & CONDUCT_FLAGS, 1);
+	put_cause(input, index & CONDUCT_FLAGS ? "it prints" : "");
+	put_number(input, index % COMBINE_COUNT | 4 << 8, 6);
+	put_cause(input, "");
+	put_number(input, 0, 6);
+	put_cause(input, "mixed");
+}
+
+/*
+ * One for each arithmetic operation: a kernel of two arguments, with one access
+ * to the first. One of them is of the oldest version.
+ */
 static bool seed_analysis(struct bytes *input, unsigned int index)
 {
+	uint32_t version = index == 1 ? ANALYSIS_OLDEST_VERSION : ANALYSIS_VERSION;
+
 	bytes_append(input, ANALYSIS_RESULT_MAGIC, ANALYSIS_MAGIC_SIZE);
-	put_number(input, ANALYSIS_VERSION, 4);
+	put_number(input, version, 4);
 	put_number(input, 1, 4);
 	bytes_append(input, "\1\0\0\0k\0\2\0\0\0", 10);
 	/* Not whole; one scope, which is certain, has node 0 as its guard, four nodes and one access. */
@@ -144,6 +186,8 @@ static bool seed_analysis(struct bytes *input, unsigned int index)
 	put_node(input, OP_CONSTANT, 64, 4);
 	put_node(input, OP_ADD + index, 64, 0);
 	bytes_append(input, "\3\3\0\2\0\0\0\0\0\0", 10);
+	if (version == ANALYSIS_VERSION)
+		put_conduct(input, index);
 	return OP_ADD + index < OP_EQUAL;
 }
 

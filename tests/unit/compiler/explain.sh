@@ -37,15 +37,39 @@ kernel k
     whole buffer read and written: its address is turned into an integer (line 8)
   picture: read
     whole buffer read: it is an image
+  as one device, it can be split
+    if parts may write the same bytes of out, they are merged by keeping the changed 4-byte elements
+    if parts may write the same bytes of leaked, they are merged by keeping the changed 8-byte elements
 END
 )" "$(must snuclc --explain source/k.cl -D SHIFT=1 2>&1)"
+
+cat >split.cl <<'END'
+kernel void count(global uint *bins, global char *mixed, global const int *keys)
+{
+	atomic_inc(&bins[keys[get_global_id(0)]]);
+	mixed[keys[0]] = 1;
+	((global int *)mixed)[keys[1]] = 1;
+}
+kernel void append(global uint *size, global int *list)
+{
+	list[atomic_inc(size)] = get_global_id(0);
+}
+END
+check_equal "it says what can be split, and how it is merged" "$(
+	cat <<'END'
+  as one device, it can be split
+    if parts may write the same bytes of bins, they are merged by adding the parts' 4-byte elements
+    if parts may write the same bytes of mixed, it runs whole: the stores to mixed mix widths of 1 and 4 bytes (line 5)
+  as one device, it runs whole: it uses the result of atomic_inc on size (line 9)
+END
+)" "$(must snuclc --explain split.cl | grep -e 'as one device' -e 'if parts')"
 
 printf '\n#if __AVX2__\nconstant int wide = 1;\n#endif\n' >vendor.cl
 check_match "a macro that a driver may have is named" '^No driver was asked.*: __AVX2__$' \
 	"$(snuclc --explain vendor.cl)"
 printf '#ifndef _PART_A\n#define _PART_A\nkernel void k(global int *a) { *a = 0; }\n#endif\n' >own.cl
 check_equal "a program's own guard is not" $'kernel k\n  a: written\n    line 3: writes 4 bytes at 0' \
-	"$(snuclc --explain own.cl)"
+	"$(snuclc --explain own.cl | head -n 3)"
 check_fails "an unknown option is named" 'option "-fwrapv" is not known' \
 	snuclc --explain source/k.cl -fwrapv
 check_fails "clang's errors are shown" "k.cl:7:.*undeclared identifier 'SHIFT'" \
@@ -70,4 +94,4 @@ check_match "calls that double 40 times are not inlined" 'too large to follow' \
 
 echo "kernel void k($(printf 'global int *a%d, ' {1..63}) int n) { *a62 = *a63; }" >many.cl
 check_equal "only buffers beyond the limit fall back" 1 \
-	"$(must snuclc --explain many.cl | grep -c 'more than 62 buffers')"
+	"$(must snuclc --explain many.cl | grep -c 'whole buffer.*more than 62 buffers')"

@@ -13,9 +13,13 @@ write_program() {
 		'kernel void other(global char *b) { b[1] = 0; }' >k.cl
 }
 
+accesses() {
+	must snuclc --explain "$@" 2>&1 | grep -v -e 'as one device' -e 'if parts'
+}
+
 while IFS='|' read -r description declaration index expected; do
 	write_program "$declaration" "$index"
-	check_match "$description" "$expected" "$(must snuclc --explain k.cl -D width=3 2>&1 | tr '\n' ' ')"
+	check_match "$description" "$expected" "$(accesses k.cl -D width=3 | tr '\n' ' ')"
 done <<'END'
 an overload that takes every call|int mix(int x, int y) { return x + y; }|mix(n, 2)|at n \+ 2 kernel
 one that can take none|OVERLOAD int min(int x, int y, int z) { return x; }|min(n, min(3, n, n))|at min\(n, 3\) kernel
@@ -36,7 +40,7 @@ END
 
 write_program 'int mix(int x, int y) { return x + y; }' 'mix(n, 2)'
 for version in 1.1 2.0 3.0; do
-	check_match "OpenCL C $version" 'at n \+ 2$' "$(must snuclc --explain k.cl -cl-std=CL$version 2>&1)"
+	check_match "OpenCL C $version" 'at n \+ 2$' "$(accesses k.cl -cl-std=CL$version)"
 done
 
 mkdir folder
