@@ -81,6 +81,11 @@ void bytes_drop_front(struct bytes *bytes, size_t size)
 		memmove(bytes->data, bytes->data + size, bytes->size);
 }
 
+bool bytes_equal(const struct bytes *a, const struct bytes *b)
+{
+	return a->size == b->size && (!a->size || !memcmp(a->data, b->data, a->size));
+}
+
 void bytes_free(struct bytes *bytes)
 {
 	free(bytes->data);

@@ -28,6 +28,7 @@ void *bytes_reserve(struct bytes *bytes, size_t more);
 void *bytes_grow(struct bytes *bytes, size_t more);
 void bytes_append(struct bytes *bytes, const void *data, size_t size);
 void bytes_drop_front(struct bytes *bytes, size_t size);
+bool bytes_equal(const struct bytes *a, const struct bytes *b);
 void bytes_free(struct bytes *bytes);
 /* Keeps a NUL behind the text, which the size does not count. */
 void bytes_printf(struct bytes *bytes, const char *format, ...) PRINTF_LIKE(2, 3);

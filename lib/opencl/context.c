@@ -25,6 +25,11 @@ struct device *context_device(cl_context context, cl_device_id device)
 	return running;
 }
 
+bool context_has_several_workers(cl_context context)
+{
+	return context->device_count > 1 || context->devices[0]->members.count > 1;
+}
+
 bool context_has_images(cl_context context)
 {
 	for (cl_uint i = 0; i < context->device_count; i++)

@@ -23,6 +23,8 @@ struct _cl_context {
 bool context_lists(cl_context context, cl_device_id device);
 /* That of the device, or else of its nearest ancestor in the context, or NULL. */
 struct device *context_device(cl_context context, cl_device_id device);
+/* Otherwise no byte moves between workers, and an analysis could only cost. */
+bool context_has_several_workers(cl_context context);
 bool context_has_images(cl_context context);
 /* Tells the context's callback of an error that no call could return at once. */
 void context_notify(cl_context context, const char *text);

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "protocol/description.h"
+
 #define START_PATIENCE_NS 10000000000
 #define START_POLL_US 500
 
@@ -16,7 +18,41 @@ static void destroy_device(struct object *object)
 		device_put(device->running);
 	drop(device->parent);
 	bytes_free(&device->partition);
+	vector_free(&device->kinds);
 	handle_free(device);
+}
+
+static void identify(cl_device_id device)
+{
+	static const uint64_t deciding[] = {
+		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
+		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
+		DESCRIBE_ENVIRONMENT,
+		CL_DRIVER_VERSION,
+		CL_DEVICE_NAME,
+		CL_DEVICE_VERSION,
+		CL_DEVICE_OPENCL_C_VERSION,
+		CL_DEVICE_OPENCL_C_FEATURES,
+		CL_DEVICE_EXTENSIONS,
+		CL_DEVICE_ADDRESS_BITS,
+		CL_DEVICE_ENDIAN_LITTLE,
+		CL_DEVICE_IMAGE_SUPPORT,
+	};
+	struct sha256 hash;
+
+	sha256_init(&hash);
+	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
+		size_t size;
+		const void *value = driver_answer(device, deciding[i], &size);
+
+		sha256_add_field(&hash, value ? value : "", value ? size : 0);
+	}
+	sha256_finish(&hash, device->identity);
+}
+
+bool devices_are_alike(cl_device_id a, cl_device_id b)
+{
+	return !memcmp(a->identity, b->identity, SHA256_SIZE);
 }
 
 cl_device_id device_describe(const struct fabric_device *described)
@@ -28,6 +64,8 @@ cl_device_id device_describe(const struct fabric_device *described)
 	size_t size;
 
 	device->described = described;
+	vector_push(&device->kinds, device);
+	identify(device);
 	device->units = driver_number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
 	version_2 = !strncmp(driver_text(device, CL_DEVICE_VERSION), "OpenCL 2.", 9);
 	*limits = (struct device_limits){
@@ -50,9 +88,9 @@ cl_device_id device_describe(const struct fabric_device *described)
 	return device;
 }
 
-static bool is_running(cl_device_id device)
+static size_t count_running(cl_device_id device)
 {
-	return device->running && !device_is_lost(device->running);
+	return device->running ? device_count_survivors(device->running) : 0;
 }
 
 /* The thread that is starting it may never come back, so this one waits only so long. */
@@ -65,26 +103,66 @@ static void let_other_thread_start(cl_device_id device)
 	}
 }
 
+static unsigned int kind_of(cl_device_id device, cl_device_id member)
+{
+	unsigned int kind = 0;
+
+	while (!devices_are_alike(device->kinds.items[kind], member))
+		kind++;
+	return kind;
+}
+
+/* Once for each time that it goes missing, however many contexts follow. */
+static void note_availability(cl_device_id member, const char *reason)
+{
+	struct bytes name = {};
+
+	if (*reason && !member->unavailable) {
+		device_put_name(&name, member);
+		log_line("the joined device goes without %s: %s", name.data, reason);
+		bytes_free(&name);
+	}
+	member->unavailable = *reason;
+}
+
+static struct device *start(cl_device_id device, char reason[SNUCL_REASON_SIZE])
+{
+	const cl_device_id *members = device_is_joined(device) ? device->members.items : &device;
+	size_t count = max_u64(device->members.count, 1);
+	struct hardware *hardware = must_zalloc(count * sizeof(*hardware));
+	struct device *started;
+
+	for (size_t i = 0; i < count; i++)
+		hardware[i] = (struct hardware){ members[i]->described, device->first_unit,
+						 device->parent ? device->units : 0,
+						 .kind = kind_of(device, members[i]) };
+	started = device_start(hardware, count, device->running);
+	for (size_t i = 0; count > 1 && i < count; i++)
+		note_availability(members[i], hardware[i].reason);
+	memcpy(reason, hardware[0].reason, SNUCL_REASON_SIZE);
+	free(hardware);
+	return started;
+}
+
 struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE])
 {
-	const struct hardware hardware = { device->described, device->first_unit,
-					   device->parent ? device->units : 0 };
 	struct device *started;
 
 	/* One that died while idle has not been missed yet. */
 	if (device->running)
 		runtime_poll();
 	let_other_thread_start(device);
-	if (is_running(device))
+	if (count_running(device) >= max_u64(device->members.count, 1))
 		return device_get(device->running);
 	device->starting_until = monotonic_ns() + START_PATIENCE_NS;
 	device->starter = process_generation();
-	started = device_start(&hardware, 1, reason);
+	started = start(device, reason);
 	device->starting_until = 0;
 	if (!started)
 		return NULL;
-	/* Another thread may have been faster. */
-	if (is_running(device)) {
+	/* Another thread may have been faster, or no missing member has come back. */
+	if (count_running(device) >= started->member_count &&
+	    count_running(device) == device->running->member_count) {
 		device_put(started);
 	} else {
 		if (device->running)
@@ -96,7 +174,8 @@ struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE
 
 bool device_can_partition(cl_device_id device)
 {
-	return (device->limits.type & CL_DEVICE_TYPE_CPU) && device->units > 1;
+	return (device->limits.type & CL_DEVICE_TYPE_CPU) && device->units > 1 &&
+	       !device_is_joined(device);
 }
 
 DEFINE_VECTOR(count_list, cl_uint);
@@ -107,6 +186,8 @@ static cl_int parse_partition(cl_device_id device, const cl_device_partition_pro
 {
 	cl_uint left = device->units;
 
+	if (device_is_joined(device))
+		return refuse(CL_INVALID_VALUE, "a joined device cannot be partitioned");
 	if (!properties || !device_can_partition(device))
 		return refuse(CL_INVALID_VALUE,
 			      "only a group of several CPU cores can be partitioned");

@@ -53,15 +53,34 @@ const char *driver_text(cl_device_id device, uint64_t key)
 	return text ? text : "";
 }
 
-bool driver_has_extension(cl_device_id device, const char *name)
+bool has_word(const char *list, const char *word)
 {
-	const char *list = driver_text(device, CL_DEVICE_EXTENSIONS);
-	size_t length = strlen(name);
+	size_t length = strlen(word);
 
-	for (const char *at = strstr(list, name); at; at = strstr(at + length, name))
+	for (const char *at = strstr(list, word); at; at = strstr(at + length, word))
 		if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' '))
 			return true;
 	return false;
+}
+
+bool driver_has_extension(cl_device_id device, const char *name)
+{
+	return has_word(driver_text(device, CL_DEVICE_EXTENSIONS), name);
+}
+
+static cl_int answer_members(const struct query *query, cl_device_id device)
+{
+	struct bytes names = {};
+	cl_device_id *member;
+	cl_int error;
+
+	vector_for_each(member, &device->members) {
+		bytes_printf(&names, "%s", names.size ? " " : "");
+		device_put_name(&names, *member);
+	}
+	error = answer_string(query, names.data);
+	bytes_free(&names);
+	return error;
 }
 
 static cl_int answer_features(const struct query *query, const cl_name_version *features,
@@ -125,6 +144,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 	case CL_DEVICE_EXECUTION_CAPABILITIES:
 		return answer_as(&query, cl_device_exec_capabilities, CL_EXEC_KERNEL);
 	case CL_DEVICE_MAX_COMPUTE_UNITS:
+		if (value && device_is_joined(device) && device->units > device->member_units)
+			device->told_summed_units = true;
 		return answer_as(&query, cl_uint, device->units);
 	case CL_DEVICE_PARENT_DEVICE:
 		return answer_as(&query, cl_device_id, device->parent);
@@ -142,6 +163,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 		return answer_as(&query, cl_device_partition_property, 0);
 	case CL_DEVICE_NODE_SNUCL:
 		return answer_string(&query, device->described->desc.node);
+	case CL_DEVICE_MEMBERS_SNUCL:
+		return answer_members(&query, device);
 	case CL_DEVICE_BYTES_SENT_SNUCL:
 		runtime_poll();
 		return answer_as(&query, cl_ulong,

@@ -34,21 +34,11 @@ static void destroy_kernel(struct object *object)
 	handle_free(kernel);
 }
 
-static bool same_signature(const struct kernel_info *a, const struct kernel_info *b)
-{
-	if (!a || !b || a->limits.argument_count != b->limits.argument_count)
-		return false;
-	for (size_t i = 0; i < a->limits.argument_count; i++)
-		if (a->arguments[i].traits.kind != b->arguments[i].traits.kind)
-			return false;
-	return true;
-}
-
 const struct kernel_info *kernel_in_build(cl_kernel kernel, const struct build *build)
 {
 	const struct kernel_info *info = kernel_list_find(&build->kernels, kernel->info->name);
 
-	return same_signature(info, kernel->info) ? info : NULL;
+	return kernels_take_the_same(info, kernel->info) ? info : NULL;
 }
 
 cl_int kernel_for_queue(cl_kernel kernel, cl_command_queue queue, struct kernel **built)
@@ -96,7 +86,7 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
 		if (!kernel->info)
 			kernel->info = info;
 		if (build)
-			consistent &= same_signature(info, kernel->info);
+			consistent &= kernels_take_the_same(info, kernel->info);
 	}
 	if (!consistent || !kernel->info) {
 		cl_int error = kernel->info ? CL_INVALID_KERNEL_DEFINITION : CL_INVALID_KERNEL_NAME;

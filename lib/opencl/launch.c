@@ -2,6 +2,7 @@
 /* Checks a launch as its driver would. */
 #include "opencl/mem.h"
 #include "opencl/program.h"
+#include "program/analysis/conduct.h"
 
 struct launch_call {
 	const struct enqueue *call;
@@ -116,6 +117,46 @@ static bool is_in_doubt(const struct launch *launch)
 	       geometry_is_uneven(&launch->geometry);
 }
 
+/* No GPU keeps more groups on one compute unit. */
+#define MAX_RESIDENT_GROUPS 32
+
+/*
+ * Groups that wait for each other must all run at once, and such a kernel runs whole on
+ * one member. Locks spin too, and work with any number of groups, so only a number that
+ * follows from the summed compute units counts. A CPU runs one group on each.
+ */
+static bool would_hang(const struct launch_call *launch)
+{
+	const struct kernel_conduct *conduct = analysis_conduct(launch->built->analysis);
+	const struct launch_geometry *geometry = &launch->geometry;
+	cl_device_id device = launch->call->queue->device;
+	uint64_t groups = 1;
+
+	if (!conduct || !conduct->spins)
+		return false;
+	for (unsigned int i = 0; i < geometry->dimensions; i++)
+		if (!geometry->local[i] || !geometry->global[i] ||
+		    __builtin_mul_overflow(
+			    groups, (geometry->global[i] - 1) / geometry->local[i] + 1, &groups))
+			return false;
+	if (groups <= device->units)
+		return groups > device->member_units;
+	return !(device->members.items[0]->limits.type & CL_DEVICE_TYPE_CPU) &&
+	       !(groups % device->units) && groups / device->units <= MAX_RESIDENT_GROUPS;
+}
+
+static cl_int check_progress(const struct launch_call *launch)
+{
+	cl_device_id device = launch->call->queue->device;
+
+	if (!device->told_summed_units || !would_hang(launch))
+		return CL_SUCCESS;
+	log_line(
+		"the groups of kernel %s wait for each other, so it runs on one member, which has %u of the device's %u compute units and would hang; set SNUCL_AS_ONE_UNITS=member",
+		launch->built->info->name, device->member_units, device->units);
+	return CL_OUT_OF_RESOURCES;
+}
+
 static cl_int submit(const struct launch_call *launch, const struct argument *arguments)
 {
 	const struct operation *operation =
@@ -168,6 +209,8 @@ static cl_int enqueue_launch(const struct enqueue *call, cl_kernel kernel, cl_ui
 	error = kernel_for_queue(kernel, call->queue, &launch.built);
 	if (!error)
 		error = check_geometry(&launch, dimensions, offset, global, local);
+	if (!error)
+		error = check_progress(&launch);
 	return error ?: check_arguments_and_submit(&launch);
 }
 

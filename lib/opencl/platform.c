@@ -19,6 +19,7 @@ static void list_devices(void)
 	static struct fabric_device *described;
 	static struct device_list usable;
 	int count = fabric_list_devices(&described, why_no_devices);
+	cl_device_id *device;
 
 	for (int i = 0; i < count; i++) {
 		uint64_t version =
@@ -34,7 +35,12 @@ static void list_devices(void)
 	if (selection && *selection && usable.count)
 		select_devices(selection, usable.items, usable.count, &chosen_devices);
 	else
-		chosen_devices = usable;
+		vector_for_each(device, &usable)
+			vector_push(&chosen_devices, *device);
+	if (!join_devices(&chosen_devices, selection && *selection, why_no_devices)) {
+		log_line("%s", why_no_devices);
+		chosen_devices.count = 0;
+	}
 	for (size_t i = 0; i < chosen_devices.count; i++)
 		stats_offer(chosen_devices.items[i]->described);
 }
@@ -110,7 +116,10 @@ static const char *identity(cl_platform_info name, const char *ours)
 		if (strcmp(driver_text(devices[i], DESCRIBE_PLATFORM(CL_PLATFORM_NAME)),
 			   driver_text(devices[0], DESCRIBE_PLATFORM(CL_PLATFORM_NAME))) != 0)
 			return ours;
-	return count ? driver_text(devices[0], DESCRIBE_PLATFORM(name)) : ours;
+	/* A joined device of several platforms names none. */
+	if (!count || !*driver_text(devices[0], DESCRIBE_PLATFORM(CL_PLATFORM_NAME)))
+		return ours;
+	return driver_text(devices[0], DESCRIBE_PLATFORM(name));
 }
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value,

@@ -5,15 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/targets.h"
-
 void program_set_build(struct program_device *entry, struct build *build)
 {
 	if (entry->build)
 		object_put(&entry->build->object);
-	while (entry->parts.count)
-		object_put(&vector_pop(&entry->parts)->object);
-	vector_free(&entry->parts);
+	while (entry->inherited.count)
+		object_put(&vector_pop(&entry->inherited)->object);
+	vector_free(&entry->inherited);
 	entry->build = build;
 	bytes_free(&entry->saved);
 }
@@ -24,7 +22,7 @@ static void destroy_program(struct object *object)
 
 	for (cl_uint i = 0; i < program->device_count; i++) {
 		program_set_build(&program->devices[i], NULL);
-		binary_free(&program->devices[i].given);
+		entry_forget_binary(&program->devices[i]);
 		free(program->devices[i].options);
 		free(program->devices[i].log);
 		drop(program->devices[i].device);
@@ -123,23 +121,12 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 
 static cl_int start_loading(struct program_device *entry, const unsigned char *bytes, size_t size)
 {
-	struct device_targets targets;
-	const char *fault;
+	cl_int error = bytes && size ? entry_take_binary(entry, bytes, size) :
+				       refuse(CL_INVALID_VALUE, "a binary is empty");
 
-	if (!bytes || !size)
-		return refuse(CL_INVALID_VALUE, "a binary is empty");
-	/* One copy is kept, and one is sent. */
-	if (check_host_memory(2 * min_u64(size, MAX_PROGRAM_SIZE)))
-		return CL_OUT_OF_HOST_MEMORY;
-	device_find_targets(entry->device, &targets);
-	fault = size > MAX_PROGRAM_SIZE ? "is larger than 512 MiB" :
-					  binary_unpack(&entry->given, bytes, size, targets.names);
-	if (fault)
-		return refuse(CL_INVALID_BINARY, "the binary %s", fault);
-	entry->build =
-		build_start(entry->running,
-			    &(struct build_input){ BUILD_LOAD, .binary = &entry->given.driver });
-	return CL_SUCCESS;
+	if (!error)
+		entry->build = entry_start_binary(entry, BUILD_LOAD, NULL, false);
+	return error;
 }
 
 /* A round trip: only the driver can tell whether a binary is one of its own. */
@@ -157,8 +144,9 @@ static cl_int load_binaries(cl_program program, const size_t *lengths,
 		if (entry->build)
 			statuses[i] = build_wait(entry->build);
 		if (entry->build && statuses[i])
-			log_refusal(statuses[i], "%s refused the binary",
-				    device_name(entry->running));
+			log_refusal(statuses[i], "%s refused the binary%s%s",
+				    device_name(entry->running), *entry->build->log ? ": " : "",
+				    entry->build->log);
 		if (binary_status)
 			binary_status[i] = statuses[i];
 		if (!error)
@@ -206,34 +194,6 @@ cl_int clReleaseProgram(cl_program program)
 	return handle_release(program, PROGRAM);
 }
 
-/* A round trip the first time, unless the application gave the binary. */
-static cl_int save_binary(struct program_device *entry)
-{
-	struct build *build = entry->build;
-	struct binary binary = {};
-	const void *analysis;
-	cl_int error;
-	size_t size;
-
-	if (!build || !build->device || entry->saved.size)
-		return CL_SUCCESS;
-	if (entry->status == CL_BUILD_NONE) {
-		binary_pack(&entry->given, &entry->saved);
-		return CL_SUCCESS;
-	}
-	bytes_append(&binary.kernels, build->kernels.encoded, build->kernels.encoded_size);
-	if (build->analysis) {
-		analysis = analysis_bytes(build->analysis, &size);
-		bytes_append(&binary.analysis, analysis, size);
-	}
-	error = build_get_binary(build, &binary.driver);
-	/* The lock was dropped. */
-	if (!error && binary.driver.size && entry->build == build && !entry->saved.size)
-		binary_pack(&binary, &entry->saved);
-	binary_free(&binary);
-	return error ? refuse(error, "%s gave no binary", device_name(entry->running)) : error;
-}
-
 /* As PoCL does, we ask no room for the devices after these; bfgminer leaves none. */
 static cl_uint count_to_last_binary(cl_program program)
 {
@@ -258,7 +218,7 @@ static cl_int answer_binaries(const struct query *query, cl_program program, boo
 	for (cl_uint i = 0; query->value && !error && i < room; i++) {
 		const struct bytes *saved = &program->devices[i].saved;
 
-		error = save_binary(&program->devices[i]);
+		error = entry_save_binary(&program->devices[i]);
 		if (sizes_only)
 			((size_t *)query->value)[i] = saved->size;
 		else if (saved->size && ((char **)query->value)[i])

@@ -19,9 +19,14 @@ struct program_device {
 	struct device *running;
 	/* What clCreateProgramWithBinary() was given, or what snuclc or a like device made. */
 	struct binary given;
+	/* The same for a joined device's further kinds of member; if empty, they all get the first. */
+	vector(struct binary) given_to_others;
 	/* During a step: its build, or blobs of the SPIR-V that it has yet to translate. */
 	struct build *pending;
 	struct bytes modules;
+	/* And its build for parts. If that is missing or fails, this static text, if set, says why. */
+	struct build *pending_for_parts;
+	const char *why_no_parts;
 
 	/* A call is at work on it, and may drop the lock. */
 	bool building;
@@ -33,7 +38,7 @@ struct program_device {
 	struct build *build;
 	struct bytes saved;
 	/* The same executable, as the workers of sub-devices have loaded it. */
-	struct build_list parts;
+	struct build_list inherited;
 };
 
 struct _cl_program {
@@ -60,11 +65,20 @@ const struct kernel_list *program_kernels(cl_program program);
 /* Takes over the build, which may be NULL. */
 void program_set_build(struct program_device *entry, struct build *build);
 
-/* program_parts.c: the same, among the entries that are built. */
+/* program_binary.c: unpacks what the application gave. */
+cl_int entry_take_binary(struct program_device *entry, const void *bytes, size_t size);
+void entry_forget_binary(struct program_device *entry);
+/* Starts a build of the given code. */
+struct build *entry_start_binary(struct program_device *entry, enum build_step step,
+				 const char *options, bool for_parts);
+/* Fills @saved. Drops the lock the first time, unless the application gave the binary. */
+cl_int entry_save_binary(struct program_device *entry);
+
+/* program_subdevices.c: as program_device(), among the entries that are built. */
 struct program_device *program_serving(cl_program program, cl_device_id device);
 /*
- * The entry's executable on @running, which is its device or a part of that. The first
- * use of a part drops the lock, so the program must have a kernel, which forbids builds.
+ * The entry's executable on @running, which is its device or a sub-device. The first
+ * use of one drops the lock, so the program must have a kernel, which forbids builds.
  */
 cl_int program_build_on(cl_program program, struct program_device *entry, struct device *running,
 			struct build **build);
@@ -73,8 +87,14 @@ DEFINE_VECTOR(entry_list, struct program_device *);
 
 /* program_analysis.c: snuclc's runs for a call, one for each way in which its devices read it. */
 
+/* An entry's members of one kind. */
+struct reader_id {
+	const struct program_device *entry;
+	unsigned int kind;
+};
+
 struct analysis_run {
-	vector(const struct program_device *) entries;
+	vector(struct reader_id) readers;
 	struct analysis_input input;
 	struct compiler_run *running;
 	struct analysis *result;
@@ -117,11 +137,25 @@ cl_int call_failure(const struct build_call *call);
 /* Some drivers' binaries forget their arguments. @encoded is the kernels as they were first built. */
 void recall_arguments(struct kernel_list *list, const void *encoded, size_t size);
 
-/* program_reuse.c: equal for devices whose drivers read and compile a program alike. */
-void device_identify(cl_device_id device, uint8_t identity[SHA256_SIZE]);
+/* program_parts.c: a second build of the entry, for parts (program/part.h). */
+
+bool call_wants_parts(const struct program_device *entry);
+/* Does nothing unless it is wanted. Call it before or after the entry is begun. */
+void call_start_parts(struct build_call *call, struct program_device *entry,
+		      const struct build_input *input);
+/* Takes over the build, in place of any earlier one. */
+void call_begin_parts(struct program_device *entry, struct build *build);
+/* False if there is to be none. Drops the lock. Either way, destroy @for_parts, which starts zeroed. */
+bool call_bundle_for_parts(struct build_call *call, const struct bundle *plain,
+			   struct bundle *for_parts);
+void call_link_parts(struct build_call *call, struct program_device *entry,
+		     struct build *const *inputs, size_t count);
+/* Waits, and gives it to @plain, which is NULL if that has failed. */
+void call_finish_parts(struct build_call *call, struct program_device *entry, struct build *plain);
 
 /* program_reuse.c and program_il.c: these begin every entry, and drop the lock. */
-void call_start_bundle(struct build_call *call, const struct bundle *bundle);
+void call_start_bundle(struct build_call *call, const struct bundle *plain,
+		       const struct bundle *for_parts);
 void call_start_il(struct build_call *call);
 /* False if the inputs are the driver's to link. Otherwise call_start_modules() must follow. */
 bool call_link_modules(struct build_call *call, struct program_device *entry,

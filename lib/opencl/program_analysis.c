@@ -13,30 +13,30 @@
 /* One kind of device, while it is being asked. */
 struct reading {
 	const struct program_device *asked;
+	unsigned int kind;
 	uint8_t key[SHA256_SIZE];
-	struct question *question;
+	struct survey_run *question;
 	struct bytes report;
 	cl_int status;
+	/* A joined device has lost all members of this kind, so their reading does not count. */
+	bool is_gone;
 };
 
 DEFINE_VECTOR(reading_list, struct reading);
 
-/* With one device nothing moves between devices, and the analysis could only cost. */
 static bool is_wanted(const struct build_call *call)
 {
-	return call->program->context->device_count > 1;
+	return context_has_several_workers(call->program->context);
 }
 
 static void make_key(cl_device_id device, const uint8_t survey[SHA256_SIZE],
 		     uint8_t key[SHA256_SIZE])
 {
-	uint8_t identity[SHA256_SIZE];
 	struct sha256 hash;
 
-	device_identify(device, identity);
 	sha256_init(&hash);
 	sha256_add(&hash, survey, SHA256_SIZE);
-	sha256_add(&hash, identity, SHA256_SIZE);
+	sha256_add(&hash, device->identity, SHA256_SIZE);
 	sha256_finish(&hash, key);
 }
 
@@ -73,10 +73,14 @@ static void obtain_reports(struct reading_list *readings, const struct bundle *s
 	runtime_lock();
 	vector_for_each(reading, readings)
 		if (!reading->report.size)
-			reading->question = survey_start(reading->asked->running, survey);
+			reading->question =
+				survey_start(reading->asked->running, reading->kind, survey);
 	vector_for_each(reading, readings)
 		if (reading->question)
 			reading->status = survey_wait(reading->question, &reading->report);
+	vector_for_each(reading, readings)
+		reading->is_gone = !device_speaker(reading->asked->running, reading->kind) &&
+				   !device_is_lost(reading->asked->running);
 	runtime_unlock();
 	vector_for_each(reading, readings)
 		if (reading->question && !reading->status)
@@ -87,7 +91,7 @@ static void obtain_reports(struct reading_list *readings, const struct bundle *s
 static void add_unit(struct analysis_input *input, const struct bundle *bundle,
 		     const struct reading *reading)
 {
-	cl_device_id device = reading->asked->device;
+	cl_device_id device = reading->asked->device->kinds.items[reading->kind];
 	struct analysis_target target = {
 		.version = driver_text(device, CL_DEVICE_VERSION),
 		.c_version = driver_text(device, CL_DEVICE_OPENCL_C_VERSION),
@@ -115,12 +119,11 @@ static void add_unit(struct analysis_input *input, const struct bundle *bundle,
 
 static bool are_equal(const struct analysis_input *a, const struct analysis_input *b)
 {
-	return !strcmp(a->obstacle ?: "", b->obstacle ?: "") && a->units.size == b->units.size &&
-	       (!a->units.size || !memcmp(a->units.data, b->units.data, a->units.size));
+	return !strcmp(a->obstacle ?: "", b->obstacle ?: "") && bytes_equal(&a->units, &b->units);
 }
 
 /* Takes over @input. */
-static void add_run(struct analyses *analyses, const struct program_device *entry,
+static void add_run(struct analyses *analyses, struct reader_id reader,
 		    struct analysis_input *input)
 {
 	struct analysis_run *run;
@@ -128,12 +131,12 @@ static void add_run(struct analyses *analyses, const struct program_device *entr
 	vector_for_each(run, &analyses->runs) {
 		if (are_equal(&run->input, input)) {
 			analysis_input_free(input);
-			vector_push(&run->entries, entry);
+			vector_push(&run->readers, reader);
 			return;
 		}
 	}
 	run = vector_push(&analyses->runs, (struct analysis_run){ .input = *input });
-	vector_push(&run->entries, entry);
+	vector_push(&run->readers, reader);
 }
 
 static void refuse_all(struct build_call *call, const char *obstacle)
@@ -144,7 +147,7 @@ static void refuse_all(struct build_call *call, const char *obstacle)
 		struct analysis_input input = {};
 
 		analysis_input_refuse(&input, obstacle);
-		add_run(&call->analyses, *entry, &input);
+		add_run(&call->analyses, (struct reader_id){ *entry, 0 }, &input);
 	}
 }
 
@@ -158,20 +161,27 @@ static void read_as_drivers(struct build_call *call, const struct bundle *bundle
 
 	digest_survey(survey, digest);
 	vector_for_each(entry, &call->entries) {
-		struct reading own = { .asked = *entry };
+		for (unsigned int kind = 0; kind < (*entry)->device->kinds.count; kind++) {
+			struct reading own = { .asked = *entry, .kind = kind };
 
-		make_key((*entry)->device, digest, own.key);
-		if (!find_reading(&readings, own.key))
-			vector_push(&readings, own);
+			make_key((*entry)->device->kinds.items[kind], digest, own.key);
+			if (!find_reading(&readings, own.key))
+				vector_push(&readings, own);
+		}
 	}
 	obtain_reports(&readings, survey);
 	vector_for_each(entry, &call->entries) {
-		struct analysis_input input = {};
-		uint8_t key[SHA256_SIZE];
+		for (unsigned int kind = 0; kind < (*entry)->device->kinds.count; kind++) {
+			struct analysis_input input = {};
+			uint8_t key[SHA256_SIZE];
 
-		make_key((*entry)->device, digest, key);
-		add_unit(&input, bundle, find_reading(&readings, key));
-		add_run(&call->analyses, *entry, &input);
+			make_key((*entry)->device->kinds.items[kind], digest, key);
+			reading = find_reading(&readings, key);
+			if (reading->is_gone)
+				continue;
+			add_unit(&input, bundle, reading);
+			add_run(&call->analyses, (struct reader_id){ *entry, kind }, &input);
+		}
 	}
 	vector_for_each(reading, &readings)
 		bytes_free(&reading->report);
@@ -198,13 +208,19 @@ void analyses_add_source(struct build_call *call, const struct bundle *bundle)
 void analyses_add_link(struct build_call *call, const struct program_device *entry,
 		       struct build *const *inputs, size_t count)
 {
-	struct analysis_input input = {};
+	static const struct analysis_input none;
 
-	if (!is_wanted(call))
-		return;
-	for (size_t i = 0; i < count; i++)
-		analysis_input_join(&input, &inputs[i]->input);
-	add_run(&call->analyses, entry, &input);
+	for (unsigned int kind = 0; is_wanted(call) && kind < entry->device->kinds.count; kind++) {
+		struct analysis_input input = {};
+
+		if (!device_speaker(entry->running, kind))
+			continue;
+		for (size_t i = 0; i < count; i++)
+			analysis_input_join(&input, kind < inputs[i]->inputs.count ?
+							    &inputs[i]->inputs.items[kind] :
+							    &none);
+		add_run(&call->analyses, (struct reader_id){ entry, kind }, &input);
+	}
 }
 
 void analyses_start(struct build_call *call)
@@ -233,16 +249,62 @@ void analyses_wait(struct build_call *call)
 }
 
 static const struct analysis_run *run_of(const struct analyses *analyses,
-					 const struct program_device *entry)
+					 const struct program_device *entry, unsigned int kind)
 {
-	const struct program_device *const *member;
 	const struct analysis_run *run;
+	const struct reader_id *reader;
 
 	vector_for_each(run, &analyses->runs)
-		vector_for_each(member, &run->entries)
-			if (*member == entry)
+		vector_for_each(reader, &run->readers)
+			if (reader->entry == entry && reader->kind == kind)
 				return run;
 	return NULL;
+}
+
+static bool have_equal_results(const struct analysis_run *a, const struct analysis_run *b)
+{
+	size_t a_size, b_size;
+	const void *of_a = analysis_bytes(a->result, &a_size);
+	const void *of_b = analysis_bytes(b->result, &b_size);
+
+	return a_size == b_size && (!a_size || !memcmp(of_a, of_b, a_size));
+}
+
+/* The result on which all kinds of the entry's members agree, or NULL and perhaps why. */
+static const struct analysis *agreed_result(const struct analyses *analyses,
+					    const struct program_device *entry,
+					    const char **obstacle)
+{
+	const struct analysis_run *first = NULL;
+
+	for (unsigned int kind = 0; kind < entry->device->kinds.count; kind++) {
+		const struct analysis_run *run = run_of(analyses, entry, kind);
+
+		if (!run)
+			continue;
+		first = first ?: run;
+		if (run->input.obstacle)
+			*obstacle = run->input.obstacle;
+		else if (!have_equal_results(first, run))
+			*obstacle = "the members' drivers read it differently";
+		else
+			continue;
+		return NULL;
+	}
+	return first ? first->result : NULL;
+}
+
+static void keep_for_link(const struct analyses *analyses, const struct program_device *entry,
+			  struct build *build)
+{
+	for (unsigned int kind = 0; kind < entry->device->kinds.count; kind++) {
+		const struct analysis_run *run = run_of(analyses, entry, kind);
+		struct analysis_input *kept =
+			vector_push(&build->inputs, (struct analysis_input){});
+
+		if (run)
+			analysis_input_join(kept, &run->input);
+	}
 }
 
 /* Once for the process, however many devices and builds have the same to say. */
@@ -301,18 +363,18 @@ static void log_limits(const struct build *build, const char *obstacle)
 void analyses_deliver(const struct build_call *call, const struct program_device *entry,
 		      struct build *build)
 {
-	const struct analysis_run *run = run_of(&call->analyses, entry);
+	const char *obstacle = "its binary holds no analysis";
+	const struct analysis *result = agreed_result(&call->analyses, entry, &obstacle);
 	size_t size = entry->given.analysis.size;
 	const void *stored = entry->given.analysis.data;
 
-	if (build->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE && run)
-		analysis_input_join(&build->input, &run->input);
-	if (!size && run)
-		stored = analysis_bytes(run->result, &size);
+	if (build->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+		keep_for_link(&call->analyses, entry, build);
+	if (!size)
+		stored = analysis_bytes(result, &size);
 	build->analysis = analysis_load(stored, size);
 	if (is_wanted(call) && build->kernels.count && log_enabled())
-		log_limits(build, run && run->input.obstacle ? run->input.obstacle :
-							       "its binary holds no analysis");
+		log_limits(build, obstacle);
 }
 
 void analyses_free(struct analyses *analyses)
@@ -322,7 +384,7 @@ void analyses_free(struct analyses *analyses)
 	vector_for_each(run, &analyses->runs) {
 		analysis_input_free(&run->input);
 		analysis_free(run->result);
-		vector_free(&run->entries);
+		vector_free(&run->readers);
 	}
 	vector_free(&analyses->runs);
 }

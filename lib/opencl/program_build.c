@@ -144,6 +144,7 @@ static cl_int finish_entry(struct build_call *call, struct program_device *entry
 			"SnuCL: the driver does not tell the kinds of this program's kernel arguments; build it from source\n");
 		error = call_failure(call);
 	}
+	call_finish_parts(call, entry, error ? NULL : build);
 	entry->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
 	if (error) {
 		object_put(&build->object);
@@ -175,11 +176,15 @@ static cl_int start_from_source(struct build_call *call, const struct bundle_fil
 				unsigned int header_count)
 {
 	cl_program program = call->program;
-	struct bundle bundle;
+	struct bundle bundle, for_parts = {};
+	size_t workers = 0;
+	struct program_device **entry;
 	int error;
 
-	/* The bundle has a copy, as may the analysis and each device's batch. */
-	if (check_host_memory((2 + call->entries.count) * program->source_size))
+	vector_for_each(entry, &call->entries)
+		workers += (*entry)->running->member_count * (1 + call_wants_parts(*entry));
+	/* The bundle has a copy, as may the analysis, and a worker's batch for each build. */
+	if (check_host_memory((2 + workers) * program->source_size))
 		return CL_OUT_OF_HOST_MEMORY;
 	runtime_unlock();
 	error = bundle_create(&bundle, program->source, program->source_size,
@@ -192,8 +197,10 @@ static cl_int start_from_source(struct build_call *call, const struct bundle_fil
 		return refuse(CL_OUT_OF_HOST_MEMORY, "no memory for the program's headers");
 	analyses_add_source(call, &bundle);
 	analyses_start(call);
-	call_start_bundle(call, &bundle);
+	call_start_bundle(call, &bundle,
+			  call_bundle_for_parts(call, &bundle, &for_parts) ? &for_parts : NULL);
 	analyses_wait(call);
+	bundle_destroy(&for_parts);
 	bundle_destroy(&bundle);
 	return CL_SUCCESS;
 }
@@ -202,11 +209,13 @@ static void start_from_binaries(struct build_call *call)
 {
 	struct program_device **entry;
 
-	vector_for_each(entry, &call->entries)
-		call_start_entry(call, *entry,
-				 &(struct build_input){ call->step, call->options,
-							.binary = &(*entry)->given.driver,
-							.silent = (*entry)->given.silent });
+	vector_for_each(entry, &call->entries) {
+		call_begin_entry(call, *entry,
+				 entry_start_binary(*entry, call->step, call->options, false));
+		if ((*entry)->given.for_parts.size && call_wants_parts(*entry))
+			call_begin_parts(*entry, entry_start_binary(*entry, call->step,
+								    call->options, true));
+	}
 }
 
 struct build_notification {
@@ -355,11 +364,13 @@ static cl_int link_inputs(struct build_call *call, cl_uint count, const cl_progr
 			object_get(&(*build)->object);
 		next = builds.items;
 		vector_for_each(entry, &call->entries) {
-			if (!call_link_modules(call, *entry, next, count))
+			if (!call_link_modules(call, *entry, next, count)) {
 				call_start_entry(call, *entry,
 						 &(struct build_input){ BUILD_LINK, call->options,
 									.inputs = next,
 									.input_count = count });
+				call_link_parts(call, *entry, next, count);
+			}
 			analyses_add_link(call, *entry, next, count);
 			next += count;
 		}

@@ -75,7 +75,7 @@ static const char *target_for(const struct build_call *call, const struct progra
 	if (!entry->modules.size)
 		return NULL;
 	if (driver_takes_spirv(entry->device))
-		return call->program->context->device_count > 1 ? TARGET_SPIRV : NULL;
+		return context_has_several_workers(call->program->context) ? TARGET_SPIRV : NULL;
 	return device_translation(entry->device);
 }
 

@@ -1,84 +1,118 @@
 // SPDX-License-Identifier: MIT
 /*
- * A parent's build serves its sub-devices. Each of those has a worker of its
- * own, which loads the parent's binary when it first needs it.
+ * On a joined device a program is built twice, side by side. The plain build speaks for
+ * it and runs whole launches. Whatever goes wrong with the one for parts only costs speed.
  */
 #include "opencl/program.h"
 
-static struct build *find_loaded(const struct program_device *entry, const struct device *running)
-{
-	struct build **build;
+#include "program/prelude.h"
 
-	vector_for_each(build, &entry->parts)
-		if ((*build)->device == running)
-			return *build;
+bool call_wants_parts(const struct program_device *entry)
+{
+	return device_may_split(entry->device) && device_count_survivors(entry->running) > 1;
+}
+
+void call_begin_parts(struct program_device *entry, struct build *build)
+{
+	if (entry->pending_for_parts) {
+		build_wait(entry->pending_for_parts);
+		object_put(&entry->pending_for_parts->object);
+	}
+	entry->pending_for_parts = build;
+}
+
+void call_start_parts(struct build_call *call, struct program_device *entry,
+		      const struct build_input *input)
+{
+	if (call_wants_parts(entry))
+		call_begin_parts(entry, build_start(entry->running, input));
+}
+
+bool call_bundle_for_parts(struct build_call *call, const struct bundle *plain,
+			   struct bundle *for_parts)
+{
+	const char *obstacle, *if_it_fails;
+	struct program_device **entry;
+
+	/* A joined device is the only one in its context. */
+	if (!call_wants_parts(call->entries.items[0]))
+		return false;
+	runtime_unlock();
+	obstacle = prelude_apply(for_parts, plain, &if_it_fails);
+	runtime_lock();
+	vector_for_each(entry, &call->entries)
+		(*entry)->why_no_parts = obstacle ?: if_it_fails;
+	return !obstacle;
+}
+
+void call_link_parts(struct build_call *call, struct program_device *entry,
+		     struct build *const *inputs, size_t count)
+{
+	struct build_list variants = {};
+
+	for (size_t i = 0; i < count; i++) {
+		if (inputs[i]->for_parts)
+			vector_push(&variants, inputs[i]->for_parts);
+		else if (!entry->why_no_parts)
+			entry->why_no_parts = inputs[i]->why_no_parts;
+	}
+	if (variants.count == count)
+		call_start_parts(call, entry,
+				 &(struct build_input){ BUILD_LINK, call->options,
+							.inputs = variants.items,
+							.input_count = count });
+	vector_free(&variants);
+}
+
+/* NULL if its kernels can stand in for the plain ones. They are then in the same order. */
+static const char *match_kernels(struct build *for_parts, const struct build *plain)
+{
+	const struct kernel_list *wanted = &plain->kernels;
+
+	/* Some drivers' binaries forget their arguments. */
+	recall_arguments(&for_parts->kernels, wanted->encoded, wanted->encoded_size);
+	for (size_t i = 0; i < wanted->count; i++)
+		if (!kernels_take_the_same(
+			    kernel_list_find(&for_parts->kernels, wanted->kernels[i].name),
+			    &wanted->kernels[i]))
+			return "its program has other kernels when it is built for parts";
+	if (for_parts->type != plain->type || for_parts->kernels.count != wanted->count)
+		return "its program has other kernels when it is built for parts";
+	build_order_kernels(for_parts, wanted);
 	return NULL;
 }
 
-static void inherit(struct build *part, const struct build *whole)
+static const char *why_none_was_started(const struct build_call *call,
+					const struct program_device *entry)
 {
-	const void *analysis;
-	size_t size;
-
-	recall_arguments(&part->kernels, whole->kernels.encoded, whole->kernels.encoded_size);
-	if (whole->analysis) {
-		analysis = analysis_bytes(whole->analysis, &size);
-		part->analysis = analysis_load(analysis, size);
-	}
+	if (!device_may_split(entry->device))
+		return "SNUCL_SPLIT is never, or the device has one member";
+	if (!call_wants_parts(entry))
+		return "one member was left when its program was built";
+	if (call->program->il.size)
+		return "its SPIR-V was not built for parts";
+	return "its program's binary has no code for parts";
 }
 
-static cl_int load(struct program_device *entry, struct device *running, const char *options)
+void call_finish_parts(struct build_call *call, struct program_device *entry, struct build *plain)
 {
-	struct bytes binary = {};
-	struct build *part;
-	cl_int error = build_get_binary(entry->build, &binary);
+	struct build *for_parts = entry->pending_for_parts;
+	const char *why = entry->why_no_parts;
+	cl_int error = for_parts ? build_wait(for_parts) : CL_SUCCESS;
 
-	if (error) {
-		bytes_free(&binary);
-		return refuse(error, "%s gave no binary for its sub-device",
-			      device_name(entry->running));
-	}
-	part = build_start(running,
-			   &(struct build_input){ BUILD_EXECUTABLE, options, .binary = &binary,
-						  .silent = entry->given.silent });
-	bytes_free(&binary);
-	error = build_wait(part);
-	if (error)
-		error = refuse(error == STATUS_LOST ? error : CL_INVALID_PROGRAM_EXECUTABLE,
-			       "the sub-device refused its parent's binary: %s", part->log);
-	/* Another thread may have been faster. */
-	if (error || find_loaded(entry, running)) {
-		object_put(&part->object);
-		return error;
-	}
-	inherit(part, entry->build);
-	vector_push(&entry->parts, part);
-	return CL_SUCCESS;
-}
-
-struct program_device *program_serving(cl_program program, cl_device_id device)
-{
-	for (; handle_is(device, DEVICE); device = device->parent) {
-		struct program_device *entry = program_device(program, device);
-
-		if (entry && program_executable(entry))
-			return entry;
-	}
-	return NULL;
-}
-
-cl_int program_build_on(cl_program program, struct program_device *entry, struct device *running,
-			struct build **build)
-{
-	cl_int error = CL_SUCCESS;
-
-	if (entry->running == running) {
-		*build = entry->build;
-		return CL_SUCCESS;
-	}
-	/* A linker's options are not a build's. */
-	if (!find_loaded(entry, running))
-		error = load(entry, running, program->linked ? NULL : entry->options);
-	*build = find_loaded(entry, running);
-	return error;
+	if (!for_parts)
+		why = why ?: why_none_was_started(call, entry);
+	else if (error)
+		why = why ?: "its program does not build for parts";
+	else if (plain)
+		why = match_kernels(for_parts, plain);
+	if (plain && error && log_enabled())
+		log_line("the build for parts failed, so launches run whole: %s", for_parts->log);
+	if (plain && why)
+		plain->why_no_parts = why;
+	else if (plain)
+		plain->for_parts =
+			container_of(object_get(&for_parts->object), struct build, object);
+	call_begin_parts(entry, NULL);
+	entry->why_no_parts = NULL;
 }

@@ -9,7 +9,6 @@
 
 #include "opencl/program.h"
 #include "opencl/targets.h"
-#include "protocol/description.h"
 #include "program/cache.h"
 
 struct kind {
@@ -31,47 +30,10 @@ struct reuse {
 
 static struct list filling = LIST_INIT(filling);
 
-void device_identify(cl_device_id device, uint8_t identity[SHA256_SIZE])
-{
-	static const uint64_t deciding[] = {
-		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
-		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
-		DESCRIBE_ENVIRONMENT,
-		CL_DRIVER_VERSION,
-		CL_DEVICE_NAME,
-		CL_DEVICE_VERSION,
-		CL_DEVICE_OPENCL_C_VERSION,
-		CL_DEVICE_OPENCL_C_FEATURES,
-		CL_DEVICE_EXTENSIONS,
-		CL_DEVICE_ADDRESS_BITS,
-		CL_DEVICE_ENDIAN_LITTLE,
-		CL_DEVICE_IMAGE_SUPPORT,
-	};
-	struct sha256 hash;
-
-	sha256_init(&hash);
-	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
-		size_t size;
-		const void *value = driver_answer(device, deciding[i], &size);
-
-		sha256_add_field(&hash, value ? value : "", value ? size : 0);
-	}
-	sha256_finish(&hash, identity);
-}
-
-static bool are_alike(cl_device_id a, cl_device_id b)
-{
-	uint8_t of_a[SHA256_SIZE], of_b[SHA256_SIZE];
-
-	device_identify(a, of_a);
-	device_identify(b, of_b);
-	return !memcmp(of_a, of_b, SHA256_SIZE);
-}
-
 static bool has_its_like(cl_device_id device, const cl_device_id *devices, cl_uint count)
 {
 	for (cl_uint i = 0; i < count; i++)
-		if (devices[i] != device && are_alike(devices[i], device))
+		if (devices[i] != device && devices_are_alike(devices[i], device))
 			return true;
 	return false;
 }
@@ -148,12 +110,10 @@ static void make_key(struct kind *kind, const struct bundle *bundle)
 
 static struct kind *kind_of(const struct reuse *reuse, const struct program_device *entry)
 {
-	uint8_t identity[SHA256_SIZE];
 	struct kind *kind;
 
-	device_identify(entry->device, identity);
 	vector_for_each(kind, &reuse->kinds)
-		if (!memcmp(kind->identity, identity, SHA256_SIZE))
+		if (!memcmp(kind->identity, entry->device->identity, SHA256_SIZE))
 			return kind;
 	return NULL;
 }
@@ -163,7 +123,7 @@ static void start_unless_reused(struct reuse *reuse, struct program_device *entr
 	struct kind kind = { .leader = entry };
 	bool cached = false;
 
-	device_identify(entry->device, kind.identity);
+	memcpy(kind.identity, entry->device->identity, SHA256_SIZE);
 	if (is_worth_reusing(reuse, entry->device)) {
 		make_key(&kind, reuse->source.bundle);
 		runtime_unlock();
@@ -180,7 +140,7 @@ static void collect_result(const struct reuse *reuse, struct kind *kind)
 	struct build *build = kind->leader->pending;
 	struct bytes binary = {};
 
-	if (build && !build_wait(build) && !build_get_binary(build, &binary) && binary.size) {
+	if (build && !build_wait(build) && !build_get_binary(build, 0, &binary) && binary.size) {
 		put_blob(&kind->result, binary.data, binary.size);
 		put_blob(&kind->result, build->kernels.encoded, build->kernels.encoded_size);
 		put_string(&kind->result, build->log);
@@ -236,7 +196,8 @@ static void finish_follower(const struct reuse *reuse, struct program_device *en
 	call_start_entry(reuse->call, entry, &reuse->source);
 }
 
-void call_start_bundle(struct build_call *call, const struct bundle *bundle)
+void call_start_bundle(struct build_call *call, const struct bundle *bundle,
+		       const struct bundle *for_parts)
 {
 	struct reuse reuse = { .call = call,
 			       .source = { call->step, bundle->options, .bundle = bundle } };
@@ -252,6 +213,10 @@ void call_start_bundle(struct build_call *call, const struct bundle *bundle)
 		binary_free(&(*entry)->given);
 		if (!kind_of(&reuse, *entry))
 			start_unless_reused(&reuse, *entry);
+		if (for_parts)
+			call_start_parts(call, *entry,
+					 &(struct build_input){ call->step, for_parts->options,
+								.bundle = for_parts });
 	}
 	vector_for_each(kind, &reuse.kinds)
 		collect_result(&reuse, kind);

@@ -36,11 +36,30 @@ static const char *target_from_spir(cl_device_id device)
 	return NULL;
 }
 
+static void name_driver(cl_device_id device, char name[MAX_TARGET_NAME])
+{
+	static const uint64_t deciding[] = { DESCRIBE_PLATFORM(CL_PLATFORM_NAME), CL_DRIVER_VERSION,
+					     CL_DEVICE_NAME };
+	char digest[SHA256_HEX_SIZE];
+	struct sha256 hash;
+
+	sha256_init(&hash);
+	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
+		const char *text = driver_text(device, deciding[i]);
+
+		sha256_add_field(&hash, text, strlen(text));
+	}
+	sha256_finish_hex(&hash, digest);
+	snprintf(name, MAX_TARGET_NAME, TARGET_DRIVER "%.16s", digest);
+}
+
 void device_find_targets(cl_device_id device, struct device_targets *targets)
 {
 	const char *name = driver_text(device, CL_DEVICE_NAME), **next = targets->names;
 
 	*targets = (struct device_targets){};
+	name_driver(device, targets->driver);
+	*next++ = targets->driver;
 	if (target_from_spir(device)) {
 		*next++ = target_from_spir(device);
 	} else if (platform_is(device, "AMD Accelerated Parallel Processing")) {
@@ -55,9 +74,13 @@ void device_find_targets(cl_device_id device, struct device_targets *targets)
 
 const char *device_translation(cl_device_id device)
 {
-	const char *target = target_from_spir(device);
+	const char *target = target_from_spir(device->kinds.items[0]);
+	cl_device_id *kind;
 
-	if (!target || driver_takes_spirv(device) || !compiler_reads_spirv())
+	vector_for_each(kind, &device->kinds)
+		if (!target || strcmp(target, target_from_spir(*kind) ?: "") != 0)
+			return NULL;
+	if (driver_takes_spirv(device) || !compiler_reads_spirv())
 		return NULL;
 	return strcmp(target, TARGET_PTX) != 0 || compiler_writes_ptx() ? target : NULL;
 }

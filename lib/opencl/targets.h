@@ -9,14 +9,17 @@
 
 struct device_targets {
 	/* The best first; ends with NULL. */
-	const char *names[3];
+	const char *names[4];
+	/* The name of its driver's own binaries. */
+	char driver[MAX_TARGET_NAME];
 	char processor[MAX_TARGET_NAME];
 };
 
+/* Of an ordinary device, or of one member. */
 void device_find_targets(cl_device_id device, struct device_targets *targets);
 bool driver_is_pocl(cl_device_id device);
 bool driver_takes_spirv(cl_device_id device);
-/* What snuclc turns SPIR-V into for the device; NULL if the driver takes it, or there is no way. */
+/* What snuclc turns SPIR-V into for the device; NULL if the driver takes it, or there is no one way. */
 const char *device_translation(cl_device_id device);
 
 static inline bool device_takes_spirv(cl_device_id device)

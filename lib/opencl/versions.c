@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/device.h"
+#include "opencl/targets.h"
+#include "program/binary.h"
 
 #define VERSION_1_2 CL_MAKE_VERSION(1, 2, 0)
 #define VERSION_3_0 CL_MAKE_VERSION(3, 0, 0)
@@ -61,13 +62,28 @@ static cl_int answer_c_versions(const struct query *query, const cl_name_version
 	return error;
 }
 
+/* Of a joined device: whether its binaries have code for parts, and for which other drivers. */
+static void put_joined_mark(struct bytes *text, cl_device_id device)
+{
+	bytes_printf(text, device_may_split(device) ? " as-one" : " as-one-whole");
+	for (size_t kind = 1; kind < device->kinds.count; kind++) {
+		struct device_targets targets;
+
+		device_find_targets(device->kinds.items[kind], &targets);
+		bytes_printf(text, "+%.8s", targets.driver + strlen(TARGET_DRIVER));
+	}
+}
+
 /* Programs key their caches of binaries on this, and the bare driver cannot load ours. */
-static cl_int answer_driver_version(const struct query *query, const char *drivers)
+static cl_int answer_driver_version(const struct query *query, cl_device_id device,
+				    const char *drivers)
 {
 	struct bytes text = {};
 	cl_int error;
 
 	bytes_printf(&text, "%s SnuCL", drivers);
+	if (device_is_joined(device))
+		put_joined_mark(&text, device);
 	error = answer_string(query, text.data);
 	bytes_free(&text);
 	return error;
@@ -82,7 +98,7 @@ cl_int answer_version(const struct query *query, cl_device_id device, cl_device_
 		return refuse(CL_INVALID_VALUE, "the device's driver has no query %#x", name);
 	switch (name) {
 	case CL_DRIVER_VERSION:
-		return answer_driver_version(query, drivers);
+		return answer_driver_version(query, device, drivers);
 	case CL_DEVICE_VERSION:
 		return answer_text(query, drivers, true_version);
 	case CL_DEVICE_OPENCL_C_VERSION:

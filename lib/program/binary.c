@@ -11,7 +11,8 @@
 
 enum {
 	VERSION_ONE_BINARY = 1,
-	VERSION_BY_TARGET
+	VERSION_BY_TARGET,
+	VERSION_WITH_PARTS
 };
 
 static void digest_of(const void *bytes, size_t size, uint8_t digest[SHA256_SIZE])
@@ -40,6 +41,10 @@ static void put_digest(struct bytes *container)
 
 void binary_pack(const struct binary *binary, struct bytes *container)
 {
+	if (binary->for_parts.size) {
+		binary_pack_targets(binary, (const char *const[]){ TARGET_ANY }, 1, container);
+		return;
+	}
 	put_field(container, BINARY_MAGIC, MAGIC_SIZE);
 	put_u64(container, VERSION_ONE_BINARY);
 	put_binary(container, binary);
@@ -49,29 +54,35 @@ void binary_pack(const struct binary *binary, struct bytes *container)
 void binary_pack_targets(const struct binary *binaries, const char *const *targets, size_t count,
 			 struct bytes *container)
 {
+	bool with_parts = false;
+
+	for (size_t i = 0; i < count; i++)
+		with_parts |= binaries[i].for_parts.size > 0;
 	put_field(container, BINARY_MAGIC, MAGIC_SIZE);
-	put_u64(container, VERSION_BY_TARGET);
+	put_u64(container, with_parts ? VERSION_WITH_PARTS : VERSION_BY_TARGET);
 	put_u64(container, count);
 	for (size_t i = 0; i < count; i++) {
 		put_string(container, targets[i]);
 		put_binary(container, &binaries[i]);
+		if (with_parts)
+			put_blob(container, binaries[i].for_parts.data, binaries[i].for_parts.size);
 	}
 	put_digest(container);
 }
 
-static void take_part(struct reader *reader, struct bytes *part)
+static void take_bytes(struct reader *reader, struct bytes *bytes)
 {
 	size_t size;
 	const char *data = take_blob(reader, &size);
 
-	bytes_append(part, data, size);
+	bytes_append(bytes, data, size);
 }
 
 static void take_binary(struct reader *reader, struct binary *binary)
 {
-	take_part(reader, &binary->driver);
-	take_part(reader, &binary->kernels);
-	take_part(reader, &binary->analysis);
+	take_bytes(reader, &binary->driver);
+	take_bytes(reader, &binary->kernels);
+	take_bytes(reader, &binary->analysis);
 }
 
 /* PTX and bitcode spell out the functions that they call, and SPIR-V does not. */
@@ -81,7 +92,15 @@ static bool is_silent(const struct bytes *code)
 	       !memmem(code->data, code->size, "printf", strlen("printf"));
 }
 
-static void take_best(struct reader *reader, struct binary *binary, const char *const *targets)
+/* Any other may be compressed, or name printf by a number. */
+static bool is_from_snuclc(const char *target)
+{
+	return strcmp(target, TARGET_ANY) != 0 &&
+	       strncmp(target, TARGET_DRIVER, strlen(TARGET_DRIVER)) != 0;
+}
+
+static void take_best(struct reader *reader, uint64_t version, struct binary *binary,
+		      const char *const *targets)
 {
 	size_t best = SIZE_MAX;
 
@@ -93,10 +112,12 @@ static void take_best(struct reader *reader, struct binary *binary, const char *
 		while (targets[rank] && strcmp(targets[rank], target) != 0)
 			rank++;
 		take_binary(reader, &offered);
-		if (targets[rank] && rank < best) {
+		if (version >= VERSION_WITH_PARTS)
+			take_bytes(reader, &offered.for_parts);
+		if ((targets[rank] || !strcmp(target, TARGET_ANY)) && rank < best) {
 			binary_free(binary);
 			*binary = offered;
-			binary->silent = is_silent(&offered.driver);
+			binary->silent = is_from_snuclc(target) && is_silent(&offered.driver);
 			best = rank;
 		} else {
 			binary_free(&offered);
@@ -111,10 +132,10 @@ static const char *unpack_container(struct binary *binary, const char *bytes, si
 	uint64_t version = take_u64(&reader);
 	uint8_t digest[SHA256_SIZE];
 
-	if (version > VERSION_BY_TARGET)
+	if (version > VERSION_WITH_PARTS)
 		return "was made by a later release of SnuCL";
-	if (version == VERSION_BY_TARGET)
-		take_best(&reader, binary, targets);
+	if (version >= VERSION_BY_TARGET)
+		take_best(&reader, version, binary, targets);
 	else
 		take_binary(&reader, binary);
 	if (reader.failed || reader.left < SHA256_SIZE)
@@ -146,5 +167,6 @@ void binary_free(struct binary *binary)
 	bytes_free(&binary->driver);
 	bytes_free(&binary->kernels);
 	bytes_free(&binary->analysis);
+	bytes_free(&binary->for_parts);
 	binary->silent = false;
 }

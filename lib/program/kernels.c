@@ -80,3 +80,85 @@ const struct kernel_info *kernel_list_find(const struct kernel_list *list, const
 			return &list->kernels[i];
 	return NULL;
 }
+
+void kernel_list_select(struct kernel_list *list, const struct kernel_info *order, size_t count)
+{
+	struct bytes encoded = {};
+
+	for (size_t k = 0; k < count; k++) {
+		const struct kernel_info *kernel = kernel_list_find(list, order[k].name);
+
+		if (!kernel)
+			continue;
+		put_kernel_info(&encoded, kernel);
+		for (size_t i = 0; i < kernel->limits.argument_count; i++)
+			put_argument_info(&encoded, &kernel->arguments[i]);
+	}
+	kernel_list_free(list);
+	kernel_list_decode(list, encoded.data, encoded.size);
+	bytes_free(&encoded);
+}
+
+bool kernels_take_the_same(const struct kernel_info *a, const struct kernel_info *b)
+{
+	if (!a || !b || a->limits.argument_count != b->limits.argument_count)
+		return false;
+	for (size_t i = 0; i < a->limits.argument_count; i++)
+		if (a->arguments[i].traits.kind != b->arguments[i].traits.kind)
+			return false;
+	return true;
+}
+
+static bool narrow_argument(struct argument_traits *ours, const struct argument_traits *theirs)
+{
+	/* These say whether the kernel may write it. A driver that kept none gives no address. */
+	if (ours->address && theirs->address) {
+		if (ours->address != theirs->address ||
+		    (ours->kind == ARGUMENT_IMAGE && ours->access != theirs->access))
+			return false;
+		ours->type_qualifiers &= theirs->type_qualifiers;
+	}
+	ours->min_size = max_u64(ours->min_size, theirs->min_size);
+	ours->max_size = min_u64(ours->max_size, theirs->max_size);
+	return ours->min_size <= ours->max_size;
+}
+
+static bool narrow_kernel(struct kernel_info *kernel, const struct kernel_info *other)
+{
+	const struct kernel_limits *theirs = &other->limits;
+	struct kernel_limits *ours = &kernel->limits;
+
+	if (!kernels_take_the_same(kernel, other))
+		return false;
+	for (size_t i = 0; i < ours->argument_count; i++)
+		if (!narrow_argument(&kernel->arguments[i].traits, &other->arguments[i].traits))
+			return false;
+	ours->work_group_size = min_u64(ours->work_group_size, theirs->work_group_size);
+	ours->preferred_multiple =
+		min_u64(max_u64(ours->preferred_multiple, theirs->preferred_multiple),
+			ours->work_group_size);
+	ours->local_memory = max_u64(ours->local_memory, theirs->local_memory);
+	ours->private_memory = max_u64(ours->private_memory, theirs->private_memory);
+	if (!ours->required_size[0])
+		memcpy(ours->required_size, theirs->required_size, sizeof(ours->required_size));
+	return !theirs->required_size[0] ||
+	       !memcmp(ours->required_size, theirs->required_size, sizeof(ours->required_size));
+}
+
+const char *kernel_list_narrow(struct kernel_list *list, const struct kernel_list *other)
+{
+	vector(struct kernel_info) common = {};
+	const char *differing = NULL;
+
+	for (size_t k = 0; k < list->count; k++) {
+		const struct kernel_info *theirs = kernel_list_find(other, list->kernels[k].name);
+
+		if (theirs && narrow_kernel(&list->kernels[k], theirs))
+			vector_push(&common, list->kernels[k]);
+		else if (theirs)
+			differing = theirs->name;
+	}
+	kernel_list_select(list, common.items, common.count);
+	vector_free(&common);
+	return differing;
+}

@@ -67,5 +67,14 @@ void put_argument_info(struct bytes *out, const struct argument_info *argument);
 bool kernel_list_decode(struct kernel_list *list, const void *encoded, size_t size);
 void kernel_list_free(struct kernel_list *list);
 const struct kernel_info *kernel_list_find(const struct kernel_list *list, const char *name);
+/* Keeps those that @order names, which may be its own kernels, in that order. */
+void kernel_list_select(struct kernel_list *list, const struct kernel_info *order, size_t count);
+/*
+ * Makes @list hold for the device of @other too: it keeps the kernels that both have,
+ * with the tighter limits. Returns NULL, or the name in @other of one that is not the same kernel.
+ */
+const char *kernel_list_narrow(struct kernel_list *list, const struct kernel_list *other);
+/* Both exist, and their arguments are of the same kinds. */
+bool kernels_take_the_same(const struct kernel_info *a, const struct kernel_info *b);
 
 #endif

@@ -64,6 +64,8 @@ enum message_op {
 	 * CL_DEVICE_NOT_AVAILABLE if the device did not get to it in time.
 	 */
 	MSG_SURVEY,
+	/* No question. u64 program, then to the end the names of its kernels, in their new order. */
+	MSG_ORDER_KERNELS,
 
 	/* Worker to library. */
 	MSG_REPLY,

@@ -19,6 +19,11 @@ static char *kernel_text(cl_kernel kernel, cl_kernel_info name)
 	return text;
 }
 
+char *kernel_name(cl_kernel kernel)
+{
+	return kernel_text(kernel, CL_KERNEL_FUNCTION_NAME);
+}
+
 static char *argument_text(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name)
 {
 	size_t size = 0;
@@ -163,7 +168,7 @@ static void get_limit(cl_kernel kernel, cl_kernel_work_group_info name, uint64_t
 
 void describe_kernel(struct bytes *list, cl_kernel kernel)
 {
-	char *name = kernel_text(kernel, CL_KERNEL_FUNCTION_NAME);
+	char *name = kernel_name(kernel);
 	char *attributes = kernel_text(kernel, CL_KERNEL_ATTRIBUTES);
 	struct kernel_info info = { .name = name, .attributes = attributes };
 	struct kernel_limits *limits = &info.limits;

@@ -225,6 +225,36 @@ refuse:
 	return false;
 }
 
+static bool is_named(cl_kernel kernel, const char *wanted)
+{
+	char *name = kernel_name(kernel);
+	bool same = !strcmp(name, wanted);
+
+	free(name);
+	return same;
+}
+
+/* Kernels that are not named end up behind the others. */
+bool on_order_kernels(struct link *link, struct reader *body)
+{
+	struct program *program = program_find(take_u64(body));
+
+	for (cl_uint place = 0; program && body->left; place++) {
+		const char *name = take_string(body);
+		cl_uint found = place;
+		cl_kernel kernel;
+
+		while (found < program->kernel_count && !is_named(program->kernels[found], name))
+			found++;
+		if (body->failed || found == program->kernel_count)
+			return false;
+		kernel = program->kernels[found];
+		program->kernels[found] = program->kernels[place];
+		program->kernels[place] = kernel;
+	}
+	return program;
+}
+
 bool ask_program(struct reader *body, cl_int (*answer)(struct question *question))
 {
 	struct question *question = question_create(body, answer);

@@ -4,7 +4,7 @@
 
 #include "worker/worker.h"
 
-/* Written by its build's thread, and unchanged once the reply has left. */
+/* Written by its build's thread, and unchanged from its first use on. */
 struct program {
 	struct object object;
 	cl_program handle;
@@ -18,6 +18,7 @@ struct program {
 
 struct program *program_find(uint64_t id);
 bool on_build(struct link *link, struct reader *body);
+bool on_order_kernels(struct link *link, struct reader *body);
 bool on_get_binary(struct link *link, struct reader *body);
 bool on_sub_group_info(struct link *link, struct reader *body);
 
@@ -72,7 +73,9 @@ void questions_collect(void);
 /* headers.c: writes @count headers from @body into a folder, and adds its -I to @options. */
 cl_int headers_unpack(struct reader *body, uint32_t count, struct bytes *options);
 
-/* describe.c: adds the kernel to a list of program/kernels.h. */
+/* describe.c: the caller frees it. */
+char *kernel_name(cl_kernel kernel);
+/* Adds the kernel to a list of program/kernels.h. */
 void describe_kernel(struct bytes *list, cl_kernel kernel);
 /* What that leaves out: any query about sub-groups, and CL_KERNEL_SPILL_MEM_SIZE_INTEL. */
 cl_int query_kernel(cl_kernel kernel, cl_uint name, size_t input_size, const void *input,

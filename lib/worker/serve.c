@@ -119,6 +119,7 @@ static const message_handler serving_handlers[MSG_COUNT] = {
 	[MSG_SUB_GROUP_INFO] = on_sub_group_info,
 	[MSG_TRY_LAUNCH] = on_try_launch,
 	[MSG_SURVEY] = on_survey,
+	[MSG_ORDER_KERNELS] = on_order_kernels,
 };
 
 static bool on_hello(struct link *link, struct reader *body)

@@ -162,17 +162,6 @@ static cl_int try_kernel(const struct launch *launch, struct reader *arguments, 
 	return is_about_groups(error) ? error : CL_SUCCESS;
 }
 
-static char *name_of(cl_kernel kernel)
-{
-	size_t size = 0;
-	char *name;
-
-	cl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-	name = must_zalloc(size + 1);
-	cl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
-	return name;
-}
-
 /* The worker's own kernel object belongs to its main thread, so this makes another. */
 static cl_int answer_trial(struct question *question)
 {
@@ -184,7 +173,7 @@ static cl_int answer_trial(struct question *question)
 
 	if (!launch_take(&question->body, header, question->program, &launch))
 		return CL_SUCCESS;
-	name = name_of(launch.kernel);
+	name = kernel_name(launch.kernel);
 	decoy = launch.global[0] / 2 < launch.local[0] ? build_decoy(original, name) : NULL;
 	launch.kernel = cl->clCreateKernel(decoy ?: original, name, NULL);
 	if (launch.kernel) {

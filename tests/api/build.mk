@@ -13,6 +13,7 @@ $(API_TESTS) $(PICKY_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/t
 $(addprefix $(O)/tests/api/,process callbacks interruptions limits): $(O)/obj/tests/api/support/child.o
 $(addprefix $(O)/tests/api/,callbacks interruptions): $(O)/obj/tests/api/support/gate.o
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
+$(O)/tests/api/joined-prelude: $(PROGRAM_ARCHIVE) $(BASE_OBJECTS)
 $(addprefix $(O)/tests/api/,counts stalls surveys picky/refusals): $(O)/obj/tests/api/support/gate.o
 $(addprefix $(O)/tests/api/,finish stalls transfers picky/refusals): $(O)/obj/tests/api/support/thread.o
 $(O)/tests/api/builds: $(O)/obj/tests/api/support/thread.o

@@ -10,11 +10,20 @@
 struct hardware {
 	const struct fabric_device *described;
 	uint32_t first_unit, units;
+	/* Members whose drivers compile alike are of one kind. Kinds are numbered from 0. */
+	unsigned int kind;
+	/* Set by device_start(): why it has no worker, or empty. */
+	char reason[SNUCL_REASON_SIZE];
 };
 
-/* Drops the lock meanwhile. On failure, gives NULL and @reason. */
-struct device *device_start(const struct hardware *members, size_t count,
-			    char reason[SNUCL_REASON_SIZE]);
+/*
+ * A device of those members that can be started, side by side, or NULL if none can.
+ * It shares the workers of @before, if given, that are not lost. Drops the lock meanwhile.
+ */
+struct device *device_start(struct hardware *members, size_t count, const struct device *before);
+size_t device_count_survivors(const struct device *device);
+/* The least busy member of that kind, or NULL if all are lost. */
+struct holder *device_speaker(const struct device *device, unsigned int kind);
 
 const char *device_type_name(uint32_t type);
 

@@ -12,6 +12,8 @@ struct worker {
 	struct link link;
 	const struct fabric_device *described;
 	char name[SNUCL_NODE_SIZE + 32];
+	/* As in struct hardware. */
+	unsigned int kind;
 
 	/* Tasks and questions that it has yet to answer. */
 	struct table tasks, questions;

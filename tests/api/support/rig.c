@@ -47,6 +47,10 @@ int rig_open(void **state)
 {
 	ok(clGetPlatformIDs(1, &rig.platform, NULL));
 	ok(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, rig.devices, &rig.count));
+	/* A joined device stands in for all three, with a queue for each. */
+	if (rig.count == 1 && getenv("SNUCL_AS_ONE"))
+		while (rig.count < 3)
+			rig.devices[rig.count++] = rig.devices[0];
 	assert_in_range(rig.count, 3, MAX_DEVICES);
 	rig_open_devices();
 	return 0;

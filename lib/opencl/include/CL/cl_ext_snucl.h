@@ -19,6 +19,8 @@ extern "C" {
 /* cl_device_info, cl_ulong: payload that the device has sent and received for this process. */
 #define CL_DEVICE_BYTES_SENT_SNUCL 0x7A11
 #define CL_DEVICE_BYTES_RECEIVED_SNUCL 0x7A12
+/* cl_device_info, char[]: a joined device's members, as in "node0/gpu0 node1/gpu0"; else empty. */
+#define CL_DEVICE_MEMBERS_SNUCL 0x7A13
 
 #ifdef __cplusplus
 }
