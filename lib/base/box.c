@@ -96,11 +96,26 @@ static uint64_t nth_row(const struct box *box, uint64_t n)
 	return box_row(box, n % box->rows, n / box->rows);
 }
 
+/* Columns of one matrix are told apart without a walk along their rows. */
+static bool differ_in_residue(const struct box *a, const struct box *b)
+{
+	uint64_t period = 0, distance;
+
+	for (const struct box *box = a; box; box = box == b ? NULL : b) {
+		period = common_divisor(period, box->rows > 1 ? box->row_pitch : 0);
+		period = common_divisor(period, box->slices > 1 ? box->slice_pitch : 0);
+	}
+	if (!period)
+		return false;
+	distance = (b->offset % period + period - a->offset % period) % period;
+	return distance >= a->width && distance + b->width <= period;
+}
+
 bool boxes_overlap(const struct box *a, const struct box *b)
 {
 	uint64_t i = 0, j = 0;
 
-	if (box_end(a) <= b->offset || box_end(b) <= a->offset)
+	if (box_end(a) <= b->offset || box_end(b) <= a->offset || differ_in_residue(a, b))
 		return false;
 	while (i < a->rows * a->slices && j < b->rows * b->slices) {
 		if (nth_row(a, i) + a->width <= nth_row(b, j))

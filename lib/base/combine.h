@@ -37,7 +37,7 @@ static inline bool merger_is_valid(struct merger merger)
 
 /*
  * Adds to @ours what another part did to @before, which gave @theirs. All three
- * have @size bytes, a multiple of the width.
+ * have @size bytes, and are aligned to the width.
  */
 void combine(struct merger merger, void *ours, const void *theirs, const void *before, size_t size);
 

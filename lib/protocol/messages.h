@@ -148,6 +148,8 @@ enum task_op {
 	TASK_COPY,
 	TASK_FILL,
 	TASK_LAUNCH,
+	/* u64 id: give this memory its storage now. */
+	TASK_RESERVE,
 	TASK_COUNT
 };
 
@@ -182,6 +184,15 @@ struct task_move {
 	uint64_t peer;
 	uint64_t memory;
 	struct box box;
+};
+
+/*
+ * May follow the range of a TASK_RECEIVE from a worker. The bytes that come are compared
+ * with those of the buffer @twin, and only the changes are applied; see base/combine.h.
+ */
+struct task_merge {
+	uint64_t twin, twin_offset;
+	uint32_t combination, width;
 };
 
 /* A place in a buffer or an image, as the OpenCL call gave it. */

@@ -135,3 +135,11 @@ cl_int enqueue_launch(struct task *task)
 	task->prints = program->prints;
 	return unstarted(launch_enqueue(&launch, task->lane->handle, NULL, task_event(task)));
 }
+
+cl_int enqueue_reserve(struct task *task)
+{
+	struct memory *memory;
+
+	return memory_reserve(take_u64(&task->body), &task->held, &memory) ?:
+									     memory_allocate(memory);
+}

@@ -228,20 +228,27 @@ static cl_int create_image(struct memory *memory)
 	return CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 }
 
+cl_int memory_allocate(struct memory *buffer)
+{
+	cl_command_queue queue = buffer->untouched ? queue_for_waiting() : NULL;
+	cl_int error;
+
+	if (!queue)
+		return CL_SUCCESS;
+	error = cl->clEnqueueMigrateMemObjects(queue, 1, &buffer->handle, 0, 0, NULL, NULL) ?:
+			cl->clFinish(queue);
+	buffer->untouched = error;
+	return error ? unstarted(CL_MEM_OBJECT_ALLOCATION_FAILURE) : CL_SUCCESS;
+}
+
 /*
  * NVIDIA's driver allocates at first use. If that is through a sub-buffer, it
  * loses what other queues do to the rest of the buffer meanwhile.
  */
 static void allocate_before_views(struct memory *buffer)
 {
-	cl_command_queue queue;
-
-	if (!buffer->untouched || list_empty(&buffer->views))
-		return;
-	queue = queue_for_waiting();
-	if (queue && !cl->clEnqueueMigrateMemObjects(queue, 1, &buffer->handle, 0, 0, NULL, NULL))
-		cl->clFinish(queue);
-	buffer->untouched = false;
+	if (!list_empty(&buffer->views))
+		memory_allocate(buffer);
 }
 
 static cl_int materialise(struct memory *memory)

@@ -25,6 +25,8 @@ bool on_evict(struct link *link, struct reader *body);
 cl_int memory_reserve(uint64_t id, struct object_list *held, struct memory **memory);
 /* The same, for a command that goes to the driver at once. */
 cl_int memory_use(uint64_t id, struct object_list *held, struct memory **memory);
+/* Waits until a driver that allocates only at the first use has done so. Returns a task's status. */
+cl_int memory_allocate(struct memory *buffer);
 
 static inline bool memory_is_image(const struct memory *memory)
 {

@@ -4,6 +4,7 @@
 
 #include "protocol/transfer.h"
 #include "worker/memory.h"
+#include "worker/merge.h"
 #include "worker/staging.h"
 #include "worker/task.h"
 
@@ -15,6 +16,8 @@ struct move {
 	/* Unused when the network reaches the storage itself. */
 	struct staging staging;
 	struct submission staged_copy;
+	/* Its twin is NULL unless the bytes that come are merged. */
+	struct merge merge;
 };
 
 static const struct task_move *parameters_of(const struct task *task)
@@ -124,6 +127,11 @@ static void start_staged_copy(struct move *move)
 	lane_submit(lane, submission);
 }
 
+static void merged(struct merge *merge, cl_int status)
+{
+	finish(container_of(merge, struct move, merge), status);
+}
+
 static void transfer_started(struct transfer *transfer)
 {
 	struct move *move = container_of(transfer, struct move, transfer);
@@ -131,7 +139,7 @@ static void transfer_started(struct transfer *transfer)
 	/* Time spent waiting for the other end is not the transfer's. */
 	if (move->task->header.flags & TASK_TIMED)
 		move->task->started_at = monotonic_ns();
-	if (move->memory->storage && box_is_range(move->box))
+	if (move->memory->storage && box_is_range(move->box) && !move->merge.twin)
 		transfer_move(transfer, move->memory->storage + move->box->offset);
 	else if (!staging_get(&move->staging, transfer->size))
 		transfer_fail(transfer, unstarted(CL_OUT_OF_RESOURCES));
@@ -145,13 +153,27 @@ static void transfer_done(struct transfer *transfer, int status)
 {
 	struct move *move = container_of(transfer, struct move, transfer);
 
-	if (!status && !transfer->outgoing && move->staging.bytes)
+	if (!status && move->merge.twin)
+		merge_start(&move->merge, move->staging.bytes, merged);
+	else if (!status && !transfer->outgoing && move->staging.bytes)
 		start_staged_copy(move);
 	else
 		finish(move, status);
 }
 
 static const struct transfer_ops move_ops = { transfer_started, transfer_done };
+
+static cl_int take_merge(struct move *move)
+{
+	struct reader body = move->task->body;
+	const struct task_merge *parameters;
+
+	take(&body, struct task_move);
+	parameters = take(&body, struct task_merge);
+	if (!parameters)
+		return CL_SUCCESS;
+	return merge_prepare(&move->merge, parameters, move->memory, move->box, &move->task->held);
+}
 
 void move_start(struct task *task)
 {
@@ -176,6 +198,8 @@ void move_start(struct task *task)
 	};
 	if (parameters->memory && !move->transfer.status)
 		move->transfer.status = use_memory(task, &move->memory);
+	if (move->memory && !move->transfer.status && task->header.op == TASK_RECEIVE)
+		move->transfer.status = take_merge(move);
 	if (task->header.op == TASK_SEND)
 		transfer_send(&move->transfer);
 	else

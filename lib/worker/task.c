@@ -22,6 +22,7 @@ static cl_int (*const enqueue_functions[TASK_COUNT])(struct task *task) = {
 	[TASK_MARKER] = enqueue_marker,	      [TASK_SEND] = enqueue_inline_move,
 	[TASK_RECEIVE] = enqueue_inline_move, [TASK_COPY] = enqueue_copy,
 	[TASK_FILL] = enqueue_fill,	      [TASK_LAUNCH] = enqueue_launch,
+	[TASK_RESERVE] = enqueue_reserve,
 };
 
 static bool is_move(const struct task *task)

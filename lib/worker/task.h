@@ -47,6 +47,7 @@ cl_event *task_event(struct task *task);
 cl_int enqueue_copy(struct task *task);
 cl_int enqueue_fill(struct task *task);
 cl_int enqueue_launch(struct task *task);
+cl_int enqueue_reserve(struct task *task);
 
 /* move.c */
 void move_try_inline(struct task *task);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "program/analysis/format.h"
 
 #define MEMO_SIZE 16
@@ -12,37 +11,63 @@
 struct memo_entry {
 	/* All that the touches depend on. */
 	struct bytes key;
-	vector(struct touch) touches;
+	struct touch_list touches;
 };
 
 struct footprint_memo {
 	struct bytes key;
 	struct memo_entry entries[MEMO_SIZE];
-	uint64_t misses;
+	uint64_t misses, deciding_values;
 };
 
-static void make_key(struct bytes *key, const struct launch_geometry *geometry,
-		     const struct launch_argument *arguments, const uint64_t *buffer_sizes,
-		     size_t count)
+static uint64_t values_in(const struct scope *scope)
 {
-	key->size = 0;
-	/* What differs most often comes first. */
-	for (size_t i = 0; i < count; i++) {
-		put_u64(key, arguments[i].value ? arguments[i].size : buffer_sizes[i]);
-		if (arguments[i].value)
-			put_field(key, arguments[i].value, arguments[i].size);
-	}
+	uint64_t values = 0;
+
+	for (unsigned int i = 0; i < scope->node_count; i++)
+		if (scope->nodes[i].op == OP_ARGUMENT)
+			values |= (uint64_t)1 << min_u64(scope->nodes[i].immediate >> 32, 63);
+	return values;
+}
+
+uint64_t analysis_deciding_values(const struct kernel_analysis *kernel)
+{
+	uint64_t values = 0;
+
+	for (uint32_t i = 0; kernel && i < kernel->argument_count; i++)
+		for (uint32_t s = 0; s < kernel->arguments[i].scope_count; s++)
+			values |= values_in(&kernel->arguments[i].scopes[s]);
+	return values;
+}
+
+void put_geometry(struct bytes *key, const struct launch_geometry *geometry)
+{
 	put_u64(key, geometry->dimensions);
 	bytes_append(key, (const char *)geometry + offsetof(struct launch_geometry, offset),
 		     sizeof(*geometry) - offsetof(struct launch_geometry, offset));
 }
 
-static void add_set(struct memo_entry *entry, struct touch touch, struct byte_set *set)
+static void make_key(struct footprint_memo *memo, const struct launch_facts *launch)
+{
+	memo->key.size = 0;
+	/* What differs most often comes first. */
+	for (size_t i = 0; i < launch->count; i++) {
+		const struct launch_argument *argument = &launch->arguments[i];
+
+		if (!argument->value)
+			put_u64(&memo->key, launch->buffer_sizes[i]);
+		else if (value_decides(memo->deciding_values, i))
+			put_blob(&memo->key, argument->value, argument->size);
+	}
+	put_geometry(&memo->key, launch->geometry);
+}
+
+static void add_set(struct touch_list *touches, struct touch touch, struct byte_set *set)
 {
 	byte_set_compact(set);
 	for (unsigned int i = 0; i < set->count; i++) {
 		touch.box = set->boxes[i];
-		vector_push(&entry->touches, touch);
+		vector_push(touches, touch);
 	}
 }
 
@@ -59,7 +84,7 @@ static bool move_holder(struct byte_set *from, struct byte_set *to, const struct
 	return false;
 }
 
-static void add_touches(struct memo_entry *entry, uint32_t argument, bool assumed,
+static void add_touches(struct touch_list *touches, uint32_t argument, bool assumed,
 			const struct footprint *footprint)
 {
 	struct byte_set read = {}, overwritten = {}, updated = {};
@@ -77,10 +102,26 @@ static void add_touches(struct memo_entry *entry, uint32_t argument, bool assume
 		if (!byte_set_holds(&updated, box) && !move_holder(&overwritten, &updated, box))
 			read.boxes[read.count++] = *box;
 	}
-	add_set(entry, (struct touch){ argument, ACCESS_READ, .assumed = false }, &read);
-	add_set(entry, (struct touch){ argument, ACCESS_READ | ACCESS_WRITE, .assumed = assumed },
+	add_set(touches, (struct touch){ argument, ACCESS_READ, .assumed = false }, &read);
+	add_set(touches, (struct touch){ argument, ACCESS_READ | ACCESS_WRITE, .assumed = assumed },
 		&updated);
-	add_set(entry, (struct touch){ argument, ACCESS_WRITE, .assumed = assumed }, &overwritten);
+	add_set(touches, (struct touch){ argument, ACCESS_WRITE, .assumed = assumed },
+		&overwritten);
+}
+
+void analysis_list_touches(const struct kernel_analysis *kernel, const struct launch_facts *launch,
+			   struct touch_list *touches)
+{
+	for (size_t i = 0; i < launch->count; i++) {
+		struct footprint footprint;
+
+		if (!launch->buffer_sizes[i])
+			continue;
+		analysis_footprint(kernel, i, launch->geometry, launch->arguments,
+				   launch->buffer_sizes[i], &footprint);
+		add_touches(touches, i, !kernel || kernel->arguments[i].whole & ACCESS_WRITE,
+			    &footprint);
+	}
 }
 
 static struct memo_entry *find_entry(struct footprint_memo *memo)
@@ -92,34 +133,26 @@ static struct memo_entry *find_entry(struct footprint_memo *memo)
 	return NULL;
 }
 
-const struct touch *
-analysis_touches(struct footprint_memo **place, const struct kernel_analysis *kernel,
-		 const struct launch_geometry *geometry, const struct launch_argument *arguments,
-		 const uint64_t *buffer_sizes, size_t count, size_t *touch_count)
+const struct touch_list *analysis_touches(struct footprint_memo **place,
+					  const struct kernel_analysis *kernel,
+					  const struct launch_facts *launch)
 {
-	struct footprint_memo *memo = *place ?: must_zalloc(sizeof(*memo));
+	struct footprint_memo *memo = *place;
 	struct memo_entry *entry;
 
-	*place = memo;
-	make_key(&memo->key, geometry, arguments, buffer_sizes, count);
+	if (!memo) {
+		memo = *place = must_zalloc(sizeof(*memo));
+		memo->deciding_values = analysis_deciding_values(kernel);
+	}
+	make_key(memo, launch);
 	entry = find_entry(memo);
 	if (!entry) {
 		entry = &memo->entries[memo->misses++ % MEMO_SIZE];
 		entry->key.size = entry->touches.count = 0;
 		bytes_append(&entry->key, memo->key.data, memo->key.size);
-		for (size_t i = 0; i < count; i++) {
-			struct footprint footprint;
-
-			if (!buffer_sizes[i])
-				continue;
-			analysis_footprint(kernel, i, geometry, arguments, buffer_sizes[i],
-					   &footprint);
-			add_touches(entry, i, !kernel || kernel->arguments[i].whole & ACCESS_WRITE,
-				    &footprint);
-		}
+		analysis_list_touches(kernel, launch, &entry->touches);
 	}
-	*touch_count = entry->touches.count;
-	return entry->touches.items;
+	return &entry->touches;
 }
 
 void footprint_memo_free(struct footprint_memo *memo)

@@ -3,6 +3,7 @@
 
 #include "protocol/limits.h"
 #include "runtime/graph/loan.h"
+#include "runtime/plan/bill.h"
 #include "runtime/plan/planner.h"
 
 /*
@@ -69,18 +70,41 @@ static void set_status(struct command *command, cl_int status)
 		command->changed(command);
 }
 
+static void wake_paced(struct queue *queue)
+{
+	if (!list_empty(&queue->paced))
+		revisit(list_pop(&queue->paced, struct command, in_worklist));
+}
+
+static bool is_ready(struct command *command)
+{
+	struct queue *queue = command->queue;
+	enum readiness readiness;
+
+	for (struct edge *edge = command->edges; edge < command->edges + command->edge_count;
+	     edge++)
+		command->cancelled |=
+			edge->awaited && edge->kind == EDGE_EVENT && edge->awaited->cancelled;
+	readiness = planner_readiness(command);
+	queue->deferred += (readiness != READY) - command->deferred;
+	command->deferred = readiness != READY;
+	if (readiness == WAITS_FOR_QUEUE)
+		list_append(&queue->paced, &command->in_worklist);
+	else
+		wake_paced(queue);
+	return readiness == READY;
+}
+
 /* One that is placed @late may have been flushed already. */
 static void place(struct command *command, bool late)
 {
 	struct queue *queue = command->queue;
 	struct edge *edge;
 
-	for (edge = command->edges; edge < command->edges + command->edge_count; edge++)
-		command->cancelled |=
-			edge->awaited && edge->kind == EDGE_EVENT && edge->awaited->cancelled;
 	queue->held_back--;
 	queue->credit_used += cost_of(command);
-	command->placed_at = command->timed ? monotonic_ns() : 0;
+	if (command->timed && !command->placed_at)
+		command->placed_at = monotonic_ns();
 	/* With nothing of this queue ahead of it, the device would wait for the batch. */
 	planner_place(command, !queue->placed++ || late);
 	set_status(command, CL_SUBMITTED);
@@ -166,7 +190,9 @@ static void end(struct command *command)
 	if (command->wait_list_failed && !has_written(command))
 		command->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 	status = command->error;
+	planner_retire(command);
 	leave_queue(command);
+	wake_paced(queue);
 	/* Programs wait for a marker in place of clFinish(), so it must not hide a loss. */
 	if (!status && command->awaits_queue && !command->internal)
 		status = queue_verdict(queue, &command->witness);
@@ -179,9 +205,9 @@ static void end(struct command *command)
 		queue->on_failure(queue, command);
 	tell_waiters(command);
 
-	planner_retire(command);
 	loans_return(command);
 	task_list_free(&command->ends);
+	task_put(command->last_end);
 	free(command->edges);
 	operation_put(command->operation);
 	command->operation = NULL;
@@ -194,7 +220,7 @@ static void end(struct command *command)
 static void advance(struct command *command, bool late)
 {
 	if (!command_is_placed(command)) {
-		if (command->unplaced)
+		if (command->unplaced || !is_ready(command))
 			return;
 		place(command, late);
 	}
@@ -236,8 +262,12 @@ void command_end_part(struct command *command)
 
 void command_end_task(struct command *command, struct task *task, uint64_t start, uint64_t end)
 {
-	if (!command->error)
+	/* The parts that a failed one has kept from starting may be reported before it. */
+	if (!command->error ||
+	    (task->status && command->error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
 		command->error = status_error(task->status);
+	if (command->bill && task->type == ACTION_LAUNCH)
+		bill_note_part(command, task, start, end);
 	if (status_is_unstarted(task->status))
 		vector_push(&command->unstarted, task_get(task));
 	if (end) {
@@ -307,9 +337,15 @@ static void add_edges(struct command *command, struct command *const *wait_list,
 		await(command, container_of(earlier, struct command, in_queue), EDGE_ORDER);
 }
 
+/* Commands behind one that the planner puts off will be placed without a call, and so count. */
+static size_t credit_claimed(const struct queue *queue)
+{
+	return queue->credit_used + (queue->deferred ? queue->held_back : 0);
+}
+
 static bool has_credit(void *queue)
 {
-	return ((struct queue *)queue)->credit_used < MAX_CREDIT - MAX_CREDIT / 4;
+	return credit_claimed(queue) < MAX_CREDIT - MAX_CREDIT / 4;
 }
 
 void command_submit(struct command *command, struct command *const *wait_list, size_t count)
@@ -333,7 +369,7 @@ void command_submit(struct command *command, struct command *const *wait_list, s
 	revisit(command);
 	work_off(queue_planner(queue), command);
 	/* What is placed ends without any further call, so this wait does too. */
-	if (queue->credit_used >= MAX_CREDIT) {
+	if (credit_claimed(queue) >= MAX_CREDIT) {
 		object_get(queue->object);
 		runtime_wait(has_credit, queue);
 		object_put(queue->object);

@@ -73,10 +73,16 @@ struct command {
 	uint64_t not_before;
 	/* While it is placed: on each of its workers, a task that ends after its others there. */
 	struct task_list ends;
+	/* Held, once some waiter has wanted it: a task that ends after all of those. */
+	struct task *last_end;
 	/* Its tasks that failed to start, until the program has heard of that. */
 	struct task_list unstarted;
 	/* For a launch that is placed. */
 	struct tally tally;
+	/* For a launch on a joined device, from when it could be placed. */
+	struct bill *bill;
+	/* The planner is putting it off. */
+	bool deferred;
 	/* Once it has failed, @in_queue is its place among the unreported. */
 	struct list waiters, in_queue, in_worklist;
 };

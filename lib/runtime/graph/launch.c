@@ -4,23 +4,24 @@
 
 #include "program/analysis/memo.h"
 #include "runtime/graph/operation.h"
+#include "runtime/plan/history.h"
 #include "runtime/remote/build.h"
 
 struct touches {
 	const struct touch *next, *end;
 };
 
-static struct touches predict(struct kernel *kernel, const struct launch_geometry *geometry,
-			      const struct argument *arguments)
+/* It holds until the next call. */
+static struct launch_facts facts_of(const struct kernel_info *info,
+				    const struct argument *arguments,
+				    const struct launch_geometry *geometry)
 {
 	/* Guarded by the lock, and kept to spare each launch two allocations. */
 	static vector(struct launch_argument) values;
 	static vector(uint64_t) sizes;
-	const struct touch *touches;
-	size_t count;
 
 	values.count = sizes.count = 0;
-	for (size_t i = 0; i < kernel->info->limits.argument_count; i++) {
+	for (size_t i = 0; i < info->limits.argument_count; i++) {
 		const struct argument *argument = &arguments[i];
 		bool is_buffer = argument->kind == ARGUMENT_BUFFER && argument->memory;
 		struct launch_argument value = {};
@@ -30,9 +31,13 @@ static struct touches predict(struct kernel *kernel, const struct launch_geometr
 		vector_push(&values, value);
 		vector_push(&sizes, is_buffer ? memory_size(argument->memory) : 0);
 	}
-	touches = analysis_touches(&kernel->memo, kernel->analysis, geometry, values.items,
-				   sizes.items, sizes.count, &count);
-	return (struct touches){ touches, count ? touches + count : touches };
+	return (struct launch_facts){ geometry, values.items, sizes.items, sizes.count };
+}
+
+static struct touches all_of(const struct touch_list *list)
+{
+	return (struct touches){ list->items,
+				 list->count ? list->items + list->count : list->items };
 }
 
 /* Where nothing is known, the program's word counts, if it has given it twice. */
@@ -45,37 +50,98 @@ static bool is_written(const struct argument_traits *traits, const struct memory
 	       !(buffer->layout.flags & CL_MEM_READ_ONLY);
 }
 
-static void access_touch(struct operation *operation, const struct argument_traits *traits,
-			 struct memory *buffer, const struct touch *touch)
+static struct access access_of(const struct argument_traits *traits, struct memory *buffer,
+			       const struct touch *touch)
 {
-	struct box box = touch->box;
+	struct access access = { buffer->root,
+				 is_written(traits, buffer, touch) ? touch->mode : ACCESS_READ,
+				 touch->argument, touch->box };
 
-	box.offset += buffer->box.offset;
-	operation_access(operation, buffer,
-			 is_written(traits, buffer, touch) ? touch->mode : ACCESS_READ, &box);
+	access.box.offset += buffer->box.offset;
+	return access;
 }
 
-/* Without an analysis, @touches is NULL. */
-static void access_memory(struct operation *operation, size_t index, struct touches *touches)
+/* Without an analysis, @touches is NULL. Returns the end of the accesses that it adds at @next. */
+static struct access *access_memory(const struct launch *launch, size_t index,
+				    struct touches *touches, struct access *next)
 {
-	const struct argument_traits *traits = &operation->launch.info->arguments[index].traits;
-	struct memory *memory = operation->launch.arguments[index].memory;
+	const struct argument_traits *traits = &launch->info->arguments[index].traits;
+	struct memory *memory = launch->arguments[index].memory;
+	struct access whole = { memory->root, 0, index, memory->box }, *first = next;
 	const unsigned int both = ACCESS_READ | ACCESS_WRITE;
-	size_t before = operation->access_count;
 
 	if (traits->kind == ARGUMENT_IMAGE)
-		operation_access(operation, memory,
-				 traits->access == CL_KERNEL_ARG_ACCESS_READ_ONLY ? ACCESS_READ :
-										    both,
-				 &memory->box);
+		whole.mode = traits->access == CL_KERNEL_ARG_ACCESS_READ_ONLY ? ACCESS_READ : both;
 	else if (!touches)
-		access_touch(
-			operation, traits, memory,
+		whole = access_of(
+			traits, memory,
 			&(struct touch){ index, both, true, box_of_range(0, memory_size(memory)) });
 	while (touches && touches->next < touches->end && touches->next->argument == index)
-		access_touch(operation, traits, memory, touches->next++);
-	if (operation->access_count == before)
-		operation_access(operation, memory, 0, &memory->box);
+		*next++ = access_of(traits, memory, touches->next++);
+	if (next == first)
+		*next++ = whole;
+	return next;
+}
+
+void launch_list_accesses(const struct launch *launch, const struct launch_geometry *geometry,
+			  struct access_list *accesses)
+{
+	struct launch_facts facts = facts_of(launch->info, launch->arguments, geometry);
+	struct touch_list list = {};
+	struct touches touches;
+	struct access *end;
+
+	analysis_list_touches(launch->history->analysis, &facts, &list);
+	touches = all_of(&list);
+	accesses->capacity = list.count + facts.count;
+	end = accesses->items = must_realloc(NULL, accesses->capacity * sizeof(*end));
+	for (size_t i = 0; i < facts.count; i++)
+		if (argument_is_memory(&launch->arguments[i]))
+			end = access_memory(launch, i, &touches, end);
+	accesses->count = end - accesses->items;
+	vector_free(&list);
+}
+
+static struct cause find_obstacle(const struct kernel *kernel, const struct kernel_history *history)
+{
+	const struct build *build = kernel->build;
+
+	if (history->conduct && history->conduct->obstacle.text)
+		return history->conduct->obstacle;
+	if (!history->conduct)
+		return (struct cause){
+			.text = kernel->analysis ? "its binary was not built for splitting" :
+						   "it was not analysed; SNUCL_LOG=1 says why"
+		};
+	if (!history->part_info)
+		return (struct cause){ .text = build->why_no_parts ?:
+						       "its program was not built for splitting" };
+	if (history->part_info->limits.local_memory > kernel->info->limits.local_memory)
+		return (struct cause){ .text = "its parts would need more local memory" };
+	return (struct cause){};
+}
+
+static struct kernel_history *history_of(const struct kernel *kernel)
+{
+	struct build *build = kernel->build;
+	struct kernel_history *history;
+
+	if (build->device->member_count == 1)
+		return NULL;
+	if (!build->history)
+		build->history = program_history_create(build->kernels.count);
+	history = &build->history->kernels[kernel->info - build->kernels.kernels];
+	if (history->program)
+		return history;
+	history->program = build->history;
+	history->analysis = kernel->analysis;
+	history->conduct = analysis_conduct(kernel->analysis);
+	history->deciding_values = analysis_deciding_values(kernel->analysis);
+	if (build->for_parts)
+		history->part_info =
+			kernel_list_find(&build->for_parts->kernels, kernel->info->name);
+	history->obstacle = find_obstacle(kernel, history);
+	return history;
 }
 
 const struct operation *operation_launch(struct kernel *kernel,
@@ -87,19 +153,25 @@ const struct operation *operation_launch(struct kernel *kernel,
 	struct touches touches = {};
 	struct operation *operation;
 	struct argument *kept;
+	struct access *end;
 	char *values;
 
 	for (size_t i = 0; i < count; i++) {
 		values_size += arguments[i].kind == ARGUMENT_VALUE ? arguments[i].size : 0;
 		memories += arguments[i].kind != ARGUMENT_VALUE;
 	}
-	if (kernel->analysis && !is_empty)
-		touches = predict(kernel, geometry, arguments);
+	if (kernel->analysis && !is_empty) {
+		struct launch_facts facts = facts_of(kernel->info, arguments, geometry);
+
+		touches = all_of(analysis_touches(&kernel->memo, kernel->analysis, &facts));
+	}
 	operation =
 		operation_create(is_empty ? OPERATION_MARKER : OPERATION_LAUNCH, kernel->info->name,
 				 memories + (touches.end - touches.next), memories + 1,
 				 count * sizeof(*kept) + values_size, (void **)&kept);
-	operation->launch = (struct launch){ kernel->build, kernel->info, *geometry, kept };
+	operation->launch =
+		(struct launch){ kernel->build, kernel->info, *geometry, kept, history_of(kernel) };
+	end = operation->accesses;
 	operation_hold(operation, &kernel->build->object);
 	values = (char *)(kept + count);
 	for (size_t i = 0; i < count; i++) {
@@ -112,8 +184,10 @@ const struct operation *operation_launch(struct kernel *kernel,
 		} else if (argument_is_memory(&kept[i])) {
 			operation_hold(operation, kept[i].memory->object);
 			if (!is_empty)
-				access_memory(operation, i, kernel->analysis ? &touches : NULL);
+				end = access_memory(&operation->launch, i,
+						    kernel->analysis ? &touches : NULL, end);
 		}
 	}
+	operation->access_count = end - operation->accesses;
 	return operation;
 }

@@ -25,7 +25,7 @@ void operation_access(struct operation *operation, struct memory *memory, unsign
 		      const struct box *box)
 {
 	operation->accesses[operation->access_count++] =
-		(struct access){ memory->root, mode, *box };
+		(struct access){ memory->root, mode, .box = *box };
 }
 
 static struct operation *create(enum operation_type type, const char *name, size_t memories)

@@ -105,6 +105,8 @@ struct launch {
 	const struct kernel_info *info;
 	struct launch_geometry geometry;
 	const struct argument *arguments;
+	/* NULL unless the device is joined. The build keeps it. */
+	struct kernel_history *history;
 };
 
 struct operation {
@@ -148,6 +150,10 @@ const struct operation *operation_migrate(struct memory *const *memories, size_t
 const struct operation *operation_launch(struct kernel *kernel,
 					 const struct launch_geometry *geometry,
 					 const struct argument *arguments);
+
+/* For a launch with a history and no obstacle: lists what the groups in @geometry touch. */
+void launch_list_accesses(const struct launch *launch, const struct launch_geometry *geometry,
+			  struct access_list *accesses);
 
 const struct operation *operation_get(const struct operation *operation);
 void operation_put(const struct operation *shared);

@@ -15,6 +15,7 @@ void queue_init(struct queue *queue, struct object *object, struct device *devic
 	};
 	list_init(&queue->commands);
 	list_init(&queue->unreported);
+	list_init(&queue->paced);
 }
 
 void queue_destroy(struct queue *queue)

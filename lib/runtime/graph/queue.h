@@ -18,6 +18,12 @@ struct queue {
 	size_t placed, held_back;
 	/* What the placed ones cost. */
 	size_t credit_used;
+	/* On a joined device: its placed launches, and how many nanoseconds they should take. */
+	size_t billed;
+	uint64_t forecast;
+	/* The commands that wait for one of those to end, and how many wait for that or a sample. */
+	struct list paced;
+	size_t deferred;
 	/* Out of order: the barrier that new commands wait for. */
 	struct command *barrier;
 	/* In order: when the last command ended, and for each member, the last task there; held. */

@@ -31,7 +31,7 @@ static void order_cell(void *context, const struct cell *cell)
 		record_for_each(claim, *cell->record)
 			if (claim->is_copy && claim->holder == use->draft->holder)
 				draft_depend(use->draft, claim->task, DEPENDS_INPUT);
-	if (use->access->mode & ACCESS_WRITE)
+	if (use->access->mode & (ACCESS_WRITE | ACCESS_SPOIL))
 		record_follow(*cell->record, use->draft);
 }
 
@@ -186,6 +186,40 @@ uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 	directory_admit(&access);
 	examine(memory, &access.box, count_held, &stake);
 	return stake.bytes;
+}
+
+struct wanting {
+	const struct holder *holder, *lead;
+	struct want *want;
+};
+
+static void count_want(void *context, const struct cell *cell)
+{
+	const struct wanting *wanting = context;
+	struct record *record = *cell->record;
+	bool elsewhere = false;
+	struct claim *claim;
+	uint64_t size;
+
+	if (!record || !record->written || record_copy_at(record, wanting->holder))
+		return;
+	size = cell_size(cell);
+	wanting->want->missing += size;
+	record_for_each(claim, record)
+		elsewhere |= claim_holds(claim) && !holder_is_host(claim->holder) &&
+			     claim->holder != wanting->lead;
+	if (!elsewhere)
+		*(record_copy_at(record, wanting->lead) ? &wanting->want->from_lead :
+							  &wanting->want->from_host) += size;
+}
+
+void directory_count_want(const struct access *access, const struct holder *holder,
+			  const struct holder *lead, struct want *want)
+{
+	struct access admitted = *access;
+
+	directory_admit(&admitted);
+	examine(access->memory, &admitted.box, count_want, &(struct wanting){ holder, lead, want });
 }
 
 static void find_worker(void *context, const struct cell *cell)

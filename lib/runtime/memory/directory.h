@@ -28,6 +28,15 @@ void directory_distrust_host(struct memory *memory, const struct box *box);
 
 uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 			      const struct holder *holder);
+
+/* Written bytes that a holder lacks, and those of them that no worker has, or only the lead. */
+struct want {
+	uint64_t missing, from_host, from_lead;
+};
+
+/* Adds to @want. */
+void directory_count_want(const struct access *access, const struct holder *holder,
+			  const struct holder *lead, struct want *want);
 /* The worker that has the byte at @offset at first hand, or another that has it, or NULL. */
 struct holder *directory_worker_at(struct memory *memory, uint64_t offset);
 

@@ -42,7 +42,7 @@ static void count_served(void *holder, const struct cell *cell)
 void fetch_send(struct memory *memory, const struct box *piece, struct holder *from,
 		struct holder *to, uint64_t id, const struct fetcher *fetcher)
 {
-	const struct access access = { memory, ACCESS_READ, *piece };
+	const struct access access = { memory, ACCESS_READ, .box = *piece };
 	struct task *task = issue_end(&access, from, to, id, fetcher);
 
 	byte_map_visit(&memory->directory, piece, count_served, from);
@@ -69,8 +69,8 @@ static void fetch_piece(struct memory *memory, const struct box *piece, const st
 	uint64_t id = runtime_new_id();
 
 	fetch_send(memory, piece, source->holder, to, id, fetcher);
-	copy.task = issue_end(&(struct access){ memory, ACCESS_WRITE, *piece }, to, source->holder,
-			      id, fetcher);
+	copy.task = issue_end(&(struct access){ memory, ACCESS_WRITE, .box = *piece }, to,
+			      source->holder, id, fetcher);
 	byte_map_visit(&memory->directory, piece, add_copy, &copy);
 	if (memory->host.blocks && task_is_pending(copy.task))
 		vector_push(&copy.task->changes,

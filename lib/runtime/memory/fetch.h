@@ -40,6 +40,8 @@ enum locate_kind {
 	LOCATE_MISSING,
 	/* For every byte, a worker to read it from: the holder itself, unless another has it first. */
 	LOCATE_WORKERS,
+	/* For every byte, the worker that has it at first hand; else as above. */
+	LOCATE_AUTHORS,
 };
 
 struct located {

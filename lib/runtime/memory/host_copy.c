@@ -95,7 +95,7 @@ static bool allocate(struct memory *memory)
 
 void host_copy_publish(struct memory *memory, const struct box *box)
 {
-	const struct access access = { memory, ACCESS_WRITE, *box };
+	const struct access access = { memory, ACCESS_WRITE, .box = *box };
 
 	directory_commit(&access, memory->planner->host, NULL);
 	directory_tidy(&access);

@@ -33,7 +33,7 @@ static uint64_t distance(const struct locator *locator, const struct claim *copy
 	if (!on_host && !strcmp(copy->holder->node, locator->holder->node))
 		return copy->served;
 	/* Nothing should pass through the application, nor leave it while it may be writing there. */
-	if (on_host && (locator->kind == LOCATE_WORKERS || task_is_pending(copy->task) ||
+	if (on_host && (locator->kind != LOCATE_MISSING || task_is_pending(copy->task) ||
 			locator->memory->host.pins))
 		return UINT64_MAX;
 	return (1ULL + copy->served / FAN_OUT) << 32 | (uint64_t)copy->depth << 1 | on_host;
@@ -48,6 +48,16 @@ static const struct claim *nearest_copy(const struct locator *locator, struct re
 		    (!nearest || distance(locator, claim) < distance(locator, nearest)))
 			nearest = claim;
 	return nearest;
+}
+
+static const struct claim *first_copy(struct record *record)
+{
+	const struct claim *claim;
+
+	record_for_each(claim, record)
+		if (claim_holds(claim) && !claim->depth && !holder_is_host(claim->holder))
+			return claim;
+	return NULL;
 }
 
 /* Bytes of different writers stay apart, or one's failure would be the other's too. */
@@ -94,7 +104,9 @@ static void locate_cell(void *context, const struct cell *cell)
 		found->has_gaps |= !copy;
 		found->has_spread |= copy && (copy->depth || copy->served);
 	}
-	if (locator->kind == LOCATE_WORKERS)
+	if (locator->kind == LOCATE_AUTHORS)
+		copy = first_copy(record) ?: copy;
+	if (locator->kind != LOCATE_MISSING)
 		add_cell(found, cell,
 			 (struct source){ .holder = copy && !holder_is_host(copy->holder) ?
 							    copy->holder :

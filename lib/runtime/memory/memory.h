@@ -37,13 +37,20 @@ struct memory {
 	bool abandoned;
 };
 
+/* With ACCESS_READ: the task may change its holder's copy, but another task makes the newest. */
+#define ACCESS_SPOIL 4U
+
 /* What a task does to a box of a root. */
 struct access {
 	struct memory *memory;
 	/* Without a mode, the memory needs storage and nothing more. */
 	unsigned int mode;
+	/* For a launch: the index of the argument. */
+	uint32_t argument;
 	struct box box;
 };
+
+DEFINE_VECTOR(access_list, struct access);
 
 /* @box is relative to @parent, if there is one. */
 void memory_init(struct memory *memory, struct object *object, struct planner *planner,
@@ -74,6 +81,8 @@ void replicas_make_room(struct holder *worker, uint64_t serial);
 /* Whether @worker has had one ever since the id @moment. It may be gone altogether. */
 bool replica_exists_since(const struct memory *memory, const struct holder *worker,
 			  uint64_t moment);
+/* Where the replica, which must exist, holds the task that makes sure of its storage. */
+struct task **replica_reservation(const struct memory *memory, const struct holder *worker);
 void replicas_destroy(struct memory *memory);
 
 #endif

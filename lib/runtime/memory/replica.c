@@ -8,6 +8,7 @@ struct replica {
 	struct list in_memory, in_worker;
 	/* The id of the moment when it was made, and the command that used it last. */
 	uint64_t since, used_by;
+	struct task *reservation;
 };
 
 static struct replica *find_replica(const struct memory *memory, const struct holder *worker)
@@ -45,8 +46,14 @@ bool replica_exists_since(const struct memory *memory, const struct holder *work
 	return replica && replica->since < moment;
 }
 
+struct task **replica_reservation(const struct memory *memory, const struct holder *worker)
+{
+	return &find_replica(memory, worker)->reservation;
+}
+
 static void destroy_replica(struct replica *replica)
 {
+	task_put(replica->reservation);
 	replica->worker->used -= memory_size(replica->memory);
 	list_remove(&replica->in_memory);
 	list_remove(&replica->in_worker);

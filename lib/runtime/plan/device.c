@@ -3,9 +3,6 @@
 
 #include "runtime/memory/directory.h"
 
-/* A share is a multiple of any pattern that fills it. */
-#define SHARE_UNIT 128
-
 struct device *device_create(struct holder *const *members, size_t count)
 {
 	struct device *device = must_zalloc(sizeof(*device) + count * sizeof(*members));
@@ -14,6 +11,7 @@ struct device *device_create(struct holder *const *members, size_t count)
 	device->member_count = count;
 	for (size_t i = 0; i < count; i++)
 		device->members[i] = holder_get(members[i]);
+	shares_init(device);
 	return device;
 }
 
@@ -29,6 +27,8 @@ void device_put(struct device *device)
 		return;
 	for (size_t i = 0; i < device->member_count; i++)
 		holder_put(device->members[i]);
+	task_put(device->last_in_line);
+	free(device->shares.members);
 	free(device);
 }
 
@@ -72,39 +72,33 @@ uint64_t device_bytes_received(const struct device *device)
 	return sum;
 }
 
+size_t device_lead(const struct device *device)
+{
+	for (size_t i = 0; i < device->member_count; i++)
+		if (!device->members[i]->lost)
+			return i;
+	return 0;
+}
+
 struct holder *device_choose(const struct device *device, const struct access *accesses,
 			     size_t count)
 {
-	struct holder *best = device->members[0];
-	uint64_t most = 0;
+	size_t lead = device_lead(device), best = lead;
+	uint64_t least = UINT64_MAX;
 
-	for (size_t i = 0; device->member_count > 1 && i < device->member_count; i++) {
-		struct holder *member = device->members[i];
-		uint64_t held = 0;
+	for (size_t i = lead; device->member_count > 1 && least && i < device->member_count; i++) {
+		struct want want = {};
 
-		if (member->lost)
+		if (device->members[i]->lost)
 			continue;
 		for (size_t a = 0; a < count; a++)
 			if (accesses[a].mode)
-				held += directory_bytes_held(accesses[a].memory, &accesses[a].box,
-							     member);
-		if (best->lost || held > most ||
-		    (held == most && member->pending_tasks < best->pending_tasks)) {
-			best = member;
-			most = held;
+				directory_count_want(&accesses[a], device->members[i],
+						     device->members[lead], &want);
+		if (want.missing < least) {
+			best = i;
+			least = want.missing;
 		}
 	}
-	return best;
-}
-
-struct holder *device_deal(const struct device *device, struct memory *memory, struct box *range)
-{
-	uint64_t share = ALIGN_UP(memory_size(memory) / device->member_count + 1, SHARE_UNIT);
-	size_t index = range->offset / share;
-
-	*range = box_of_range(range->offset,
-			      min_u64(box_end(range), (index + 1) * share) - range->offset);
-	if (device->members[index]->lost)
-		return device_choose(device, NULL, 0);
-	return device->members[index];
+	return device->members[best];
 }

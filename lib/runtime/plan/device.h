@@ -4,9 +4,15 @@
 #define SNUCL_RUNTIME_PLAN_DEVICE_H
 
 #include "runtime/memory/memory.h"
+#include "runtime/plan/ledger.h"
+#include "runtime/plan/shares.h"
 
 struct device {
 	unsigned int references;
+	struct shares shares;
+	struct ledger ledger;
+	/* Held: the last launch that had to keep its order on a joined device. */
+	struct task *last_in_line;
 	size_t member_count;
 	/* Each is held. */
 	struct holder *members[];
@@ -25,13 +31,10 @@ size_t device_member_index(const struct device *device, const struct holder *hol
 uint64_t device_bytes_sent(const struct device *device);
 uint64_t device_bytes_received(const struct device *device);
 
-/* The member that holds most of these bytes, or of several such the least busy. */
+/* The index of the first member that is not lost, or else 0. */
+size_t device_lead(const struct device *device);
+/* The member that holds most of these bytes, or of several such the first. */
 struct holder *device_choose(const struct device *device, const struct access *accesses,
 			     size_t count);
-/*
- * New contents are dealt out in equal shares of their buffer. Returns the member
- * for the start of @range, and shortens the range to its share.
- */
-struct holder *device_deal(const struct device *device, struct memory *memory, struct box *range);
 
 #endif

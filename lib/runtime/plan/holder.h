@@ -7,6 +7,7 @@
 #ifndef SNUCL_RUNTIME_PLAN_HOLDER_H
 #define SNUCL_RUNTIME_PLAN_HOLDER_H
 
+#include "runtime/plan/gauge.h"
 #include "runtime/runtime.h"
 
 struct action;
@@ -46,6 +47,9 @@ struct holder {
 	/* It is gone, with its bytes. Its pending tasks are ended, and it gets no more. */
 	bool lost;
 	size_t pending_tasks;
+	/* Its compute units. */
+	unsigned int units;
+	struct gauge gauge;
 
 	/* Its replicas, the longest unused first, and the sum of their sizes. */
 	struct list replicas;

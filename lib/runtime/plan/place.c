@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "runtime/memory/directory.h"
+#include "runtime/plan/bill.h"
 #include "runtime/plan/placement.h"
 
 /* More accesses than this are copied to the heap. */
 #define FEW_ACCESSES 16
+#define FEW_ENDS 2
 
 void planner_init(struct planner *planner, struct holder *host, uint64_t block_size,
 		  uint64_t cache_limit)
@@ -24,6 +26,7 @@ void planner_init(struct planner *planner, struct holder *host, uint64_t block_s
 void planner_destroy(struct planner *planner)
 {
 	byte_map_destroy(&planner->addresses);
+	vector_free(&planner->split.shares);
 }
 
 static struct station *station_at(struct placement *placement, struct holder *worker)
@@ -47,6 +50,20 @@ static struct task **tail_at(const struct placement *placement, const struct hol
 		       NULL;
 }
 
+/* Spares each of many members a signal from each of many others. */
+static struct task *last_end(struct command *command)
+{
+	struct draft join = {};
+	struct task **end;
+
+	if (command->last_end)
+		return command->last_end;
+	join.holder = device_choose(command->queue->device, NULL, 0);
+	vector_for_each(end, &command->ends)
+		draft_await(&join, *end);
+	return command->last_end = task_issue(&join, &(struct action){ .type = ACTION_JOIN });
+}
+
 /*
  * A worker takes a task that it does not know for one that succeeded, so only
  * its own may be named. Across workers, the queue's order is left to the bytes.
@@ -55,6 +72,11 @@ static void await_edge(struct draft *gate, const struct edge *edge)
 {
 	struct task **end;
 
+	if (edge->kind == EDGE_EVENT && edge->awaited->ends.count > FEW_ENDS &&
+	    gate->command->queue->device->member_count > FEW_ENDS) {
+		draft_await(gate, last_end(edge->awaited));
+		return;
+	}
 	vector_for_each(end, &edge->awaited->ends) {
 		if (edge->kind == EDGE_EVENT)
 			draft_await(gate, *end);
@@ -63,7 +85,7 @@ static void await_edge(struct draft *gate, const struct edge *edge)
 	}
 }
 
-static struct draft pass_gate(struct placement *placement, struct holder *worker)
+struct draft *placement_gate(struct placement *placement, struct holder *worker)
 {
 	struct station *station = station_at(placement, worker);
 	struct task **tail = tail_at(placement, worker);
@@ -71,7 +93,7 @@ static struct draft pass_gate(struct placement *placement, struct holder *worker
 	struct draft *gate = &station->gate;
 
 	if (station->gated)
-		return draft_copy(gate);
+		return gate;
 	station->gated = true;
 	*gate = (struct draft){ worker, command, .in_sequence = tail, .status = placement->status,
 				.cause = placement->operation->name };
@@ -82,13 +104,13 @@ static struct draft pass_gate(struct placement *placement, struct holder *worker
 	for (size_t i = 0; i < command->edge_count; i++)
 		if (command->edges[i].awaited)
 			await_edge(gate, &command->edges[i]);
-	return draft_copy(gate);
+	return gate;
 }
 
-struct draft part_prepare(struct placement *placement, struct holder *worker,
-			  struct access *accesses, size_t count)
+struct draft part_fetch(struct placement *placement, struct holder *worker, struct access *accesses,
+			size_t count, bool exact_writes)
 {
-	struct draft draft = pass_gate(placement, worker);
+	struct draft draft = draft_copy(placement_gate(placement, worker));
 	uint64_t serial = placement->command->serial, used = worker->used;
 
 	for (size_t i = 0; i < count; i++)
@@ -96,18 +118,32 @@ struct draft part_prepare(struct placement *placement, struct holder *worker,
 	if (worker->used > used)
 		replicas_make_room(worker, serial);
 	for (struct access *access = accesses; access < accesses + count; access++) {
-		if (!access->mode)
-			continue;
-		directory_admit(access);
+		if (access->mode && !(exact_writes && access->mode & ACCESS_WRITE))
+			directory_admit(access);
 		if (access->mode & ACCESS_READ)
 			fetch(access->memory, &access->box, &draft, &placement->fetcher);
-		directory_order(access, &draft);
 	}
 	return draft;
 }
 
-void part_issue(struct placement *placement, struct draft *draft, const struct access *accesses,
-		size_t count, const struct action *action)
+void part_order(struct draft *draft, const struct access *accesses, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (accesses[i].mode)
+			directory_order(&accesses[i], draft);
+}
+
+struct draft part_prepare(struct placement *placement, struct holder *worker,
+			  struct access *accesses, size_t count)
+{
+	struct draft draft = part_fetch(placement, worker, accesses, count, false);
+
+	part_order(&draft, accesses, count);
+	return draft;
+}
+
+struct task *part_issue(struct placement *placement, struct draft *draft,
+			const struct access *accesses, size_t count, const struct action *action)
 {
 	struct holder *worker = draft->holder;
 	struct task *task = task_issue(draft, action);
@@ -122,15 +158,29 @@ void part_issue(struct placement *placement, struct draft *draft, const struct a
 	for (size_t i = 0; i < count; i++)
 		if (accesses[i].mode)
 			directory_tidy(&accesses[i]);
-	vector_push(&station_at(placement, worker)->parts, task);
+	return *vector_push(&station_at(placement, worker)->parts, task);
 }
 
-void part_run(struct placement *placement, struct holder *worker, struct access *accesses,
-	      size_t count, const struct action *action)
+struct task *part_run(struct placement *placement, struct holder *worker, struct access *accesses,
+		      size_t count, const struct action *action)
 {
 	struct draft draft = part_prepare(placement, worker, accesses, count);
 
-	part_issue(placement, &draft, accesses, count, action);
+	return part_issue(placement, &draft, accesses, count, action);
+}
+
+void part_copy(struct placement *placement, struct holder *worker, const struct access *from,
+	       const struct access *to)
+{
+	struct access accesses[] = { { from->memory, ACCESS_READ, .box = from->box },
+				     { to->memory, ACCESS_WRITE, .box = to->box } };
+	struct draft draft = part_prepare(placement, worker, accesses, ARRAY_SIZE(accesses));
+
+	draft.object = to->memory->object;
+	part_issue(placement, &draft, accesses, ARRAY_SIZE(accesses),
+		   &(struct action){ ACTION_COPY, .source = from->memory,
+				     .source_offset = from->box.offset, .memory = to->memory,
+				     .box = to->box });
 }
 
 void part_adopt(struct placement *placement, struct task *task)
@@ -141,18 +191,20 @@ void part_adopt(struct placement *placement, struct task *task)
 	station->has_ungated = true;
 }
 
-static void run_whole(struct placement *placement, struct holder *worker, enum action_type type)
+struct task *place_whole(struct placement *placement, struct holder *worker, enum action_type type)
 {
 	const struct operation *operation = placement->operation;
 	size_t count = operation->access_count, size = count * sizeof(struct access);
 	struct access few[FEW_ACCESSES];
 	struct access *accesses = count <= FEW_ACCESSES ? few : must_realloc(NULL, size);
+	struct task *task;
 
 	memcpy(accesses, operation->accesses, size);
-	part_run(placement, worker, accesses, count,
-		 &(struct action){ type, .operation = operation });
+	task = part_run(placement, worker, accesses, count,
+			&(struct action){ type, .operation = operation });
 	if (accesses != few)
 		free(accesses);
+	return task;
 }
 
 static struct holder *best_member(const struct placement *placement)
@@ -161,30 +213,8 @@ static struct holder *best_member(const struct placement *placement)
 			     placement->operation->access_count);
 }
 
-static void place_fill(struct placement *placement)
-{
-	const struct operation *operation = placement->operation;
-	const struct access *all = operation->accesses;
-	struct action action = { ACTION_FILL, .operation = operation };
-
-	if (memory_is_image(operation->fill.to.memory)) {
-		run_whole(placement, best_member(placement), ACTION_FILL);
-		return;
-	}
-	for (uint64_t at = all->box.offset; at < box_end(&all->box); at = box_end(&action.box)) {
-		struct holder *member;
-
-		action.box = box_of_range(at, box_end(&all->box) - at);
-		member = device_deal(placement->device, all->memory, &action.box);
-		part_run(placement, member, &(struct access){ all->memory, all->mode, action.box },
-			 1, &action);
-	}
-}
-
 static void place_operation(struct placement *placement)
 {
-	struct holder *worker;
-
 	switch (placement->operation->type) {
 	case OPERATION_MARKER:
 		break;
@@ -195,15 +225,16 @@ static void place_operation(struct placement *placement)
 		place_write(placement);
 		break;
 	case OPERATION_COPY:
-		worker = best_member(placement);
-		if (!place_passing_copy(placement, worker))
-			run_whole(placement, worker, ACTION_COPY);
+		place_copy(placement);
 		break;
 	case OPERATION_FILL:
 		place_fill(placement);
 		break;
 	case OPERATION_LAUNCH:
-		run_whole(placement, best_member(placement), ACTION_LAUNCH);
+		if (placement->command->bill)
+			place_launch(placement);
+		else
+			place_whole(placement, best_member(placement), ACTION_LAUNCH);
 		break;
 	case OPERATION_MAP:
 		place_map(placement);
@@ -212,7 +243,7 @@ static void place_operation(struct placement *placement)
 		place_unmap(placement);
 		break;
 	case OPERATION_MIGRATE:
-		run_whole(placement, best_member(placement), ACTION_JOIN);
+		place_whole(placement, best_member(placement), ACTION_JOIN);
 		break;
 	}
 }
@@ -226,14 +257,14 @@ static struct task *end_station(struct placement *placement, struct station *sta
 	if (station->parts.count == 1 && !(is_member && station->has_ungated))
 		return task_get(station->parts.items[0]);
 	if (is_member)
-		join = pass_gate(placement, station->worker);
+		join = draft_copy(placement_gate(placement, station->worker));
 	vector_for_each(part, &station->parts)
 		draft_depend(&join, *part, DEPENDS_INPUT);
 	return task_issue(&join, &(struct action){ .type = ACTION_JOIN });
 }
 
 /* Later commands find the queue's order and this one's wait list behind an end on a member. */
-static void end_stations(struct placement *placement, bool urgent)
+void placement_end(struct placement *placement, bool urgent)
 {
 	struct command *command = placement->command;
 	struct station *station;
@@ -260,36 +291,54 @@ static void end_stations(struct placement *placement, bool urgent)
 		task_list_free(&station->parts);
 	}
 	vector_free(&placement->stations);
+	command->tally.bytes_moved += placement->bytes_moved;
+	placement->planner->placing = false;
 }
 
-void planner_place(struct command *command, bool urgent)
+void placement_begin(struct placement *placement, struct command *command)
 {
 	struct queue *queue = command->queue;
-	struct placement placement = {
+
+	*placement = (struct placement){
 		.command = command,
 		.operation = command->operation,
 		.device = queue->device,
 		.planner = queue_planner(queue),
 		.fetcher = { .queue = queue,
 			     .cause = command->operation->name,
-			     .bytes_moved = &placement.bytes_moved },
+			     .bytes_moved = &placement->bytes_moved },
 	};
-
 	if (command->wait_list_failed || command->cancelled)
-		placement.status = unstarted(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-	placement.planner->placing = true;
-	if (!command->cancelled || placement.operation->type == OPERATION_UNMAP)
-		place_operation(&placement);
-	end_stations(&placement, urgent);
-	command->tally.members = 1;
-	command->tally.bytes_moved = placement.bytes_moved;
-	placement.planner->placing = false;
+		placement->status = unstarted(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+	placement->planner->placing = true;
 }
 
-void planner_retire(const struct command *command)
+enum readiness planner_readiness(struct command *command)
+{
+	const struct operation *operation = command->operation;
+
+	if (operation->type != OPERATION_LAUNCH || !operation->launch.history)
+		return READY;
+	return launch_readiness(command);
+}
+
+void planner_place(struct command *command, bool urgent)
+{
+	struct placement placement;
+
+	placement_begin(&placement, command);
+	command->tally.members = 1;
+	if (!command->cancelled || placement.operation->type == OPERATION_UNMAP)
+		place_operation(&placement);
+	placement_end(&placement, urgent);
+}
+
+void planner_retire(struct command *command)
 {
 	const struct operation *operation = command->operation;
 
 	if (operation->type == OPERATION_UNMAP)
 		host_copy_unpin(operation->accesses->memory, &operation->accesses->box);
+	if (command->bill)
+		bill_settle(command);
 }

@@ -3,6 +3,8 @@
 #include "runtime/memory/directory.h"
 #include "runtime/plan/placement.h"
 
+#define SHARES_PER_MEMBER 4
+
 /* The same bytes, where the range @from lies at the start of @to. */
 static struct box shifted(struct box box, const struct box *from, const struct box *to)
 {
@@ -15,7 +17,8 @@ static void move_piece(struct placement *placement, struct holder *worker, const
 		       const struct box *host_box)
 {
 	const struct operation *operation = placement->operation;
-	struct access access = { operation->accesses->memory, operation->accesses->mode, *box };
+	struct access access = { operation->accesses->memory, operation->accesses->mode,
+				 .box = *box };
 	bool reads = operation->type == OPERATION_READ;
 	struct draft draft = part_prepare(placement, worker, &access, 1);
 	struct holder *host = placement->planner->host;
@@ -83,20 +86,74 @@ void place_read(struct placement *placement)
 	vector_free(&found.sources);
 }
 
+/*
+ * The ranges of @access that members have made, which is where the next kernel will want
+ * what takes their place. None unless all are multiples of @unit, and there are few.
+ */
+static struct located find_shares(const struct placement *placement, const struct access *access,
+				  uint64_t unit)
+{
+	const struct device *device = placement->device;
+	struct holder *lead = device_choose(device, NULL, 0);
+	struct located found = {};
+	struct source *source;
+	bool suits;
+
+	if (device->member_count == 1 || memory_is_image(access->memory) ||
+	    !box_is_range(&access->box))
+		return found;
+	found = locate(access->memory, &access->box, lead, LOCATE_AUTHORS);
+	suits = found.sources.count > 1 &&
+		found.sources.count <= SHARES_PER_MEMBER * device->member_count;
+	vector_for_each(source, &found.sources) {
+		suits &= box_is_range(&source->box) && box_size(&source->box) % unit == 0;
+		if (!queue_runs_on(placement->command->queue, source->holder))
+			source->holder = lead;
+	}
+	if (!suits)
+		vector_free(&found.sources);
+	directory_tidy(access);
+	return found;
+}
+
 void place_write(struct placement *placement)
 {
 	const struct access *all = placement->operation->accesses;
-	struct box share;
+	struct located shares = {};
+	struct source *share;
 
-	if (!moves_a_range(placement->operation) || memory_is_image(all->memory)) {
+	if (moves_a_range(placement->operation))
+		shares = find_shares(placement, all, 1);
+	if (!shares.sources.count)
 		move_whole(placement, device_choose(placement->device, all, 1));
-		return;
-	}
-	for (uint64_t at = all->box.offset; at < box_end(&all->box); at = box_end(&share)) {
-		share = box_of_range(at, box_end(&all->box) - at);
-		move_part_of_range(placement, device_deal(placement->device, all->memory, &share),
-				   &share);
-	}
+	vector_for_each(share, &shares.sources)
+		move_part_of_range(placement, share->holder, &share->box);
+	vector_free(&shares.sources);
+}
+
+static void fill_box(struct placement *placement, struct holder *worker, const struct box *box)
+{
+	const struct operation *operation = placement->operation;
+
+	part_run(placement, worker,
+		 &(struct access){ operation->accesses->memory, ACCESS_WRITE, .box = *box }, 1,
+		 &(struct action){ ACTION_FILL, .operation = operation, .box = *box });
+}
+
+void place_fill(struct placement *placement)
+{
+	const struct access *all = placement->operation->accesses;
+	const struct fill *fill = &placement->operation->fill;
+	struct located shares = {};
+	struct source *share;
+
+	if (!memory_is_image(fill->to.memory))
+		shares = find_shares(placement, all, max_u64(fill->pattern_size, 1));
+	if (!shares.sources.count)
+		fill_box(placement, device_choose(placement->device, all, 1), &all->box);
+	vector_for_each(share, &shares.sources)
+		fill_box(placement, share->holder, &share->box);
+	vector_free(&shares.sources);
 }
 
 /*
@@ -166,7 +223,7 @@ static void pass_piece(struct placement *placement, struct holder *source, struc
 	const struct access *from = placement->operation->accesses, *to = from + 1;
 	struct action action = { ACTION_RECEIVE, .peer = source, .memory = to->memory,
 				 .box = shifted(*piece, &from->box, &to->box) };
-	struct access access = { to->memory, ACCESS_WRITE, action.box };
+	struct access access = { to->memory, ACCESS_WRITE, .box = action.box };
 	struct draft draft = part_prepare(placement, worker, &access, 1);
 
 	action.transfer = runtime_new_id();
@@ -174,7 +231,8 @@ static void pass_piece(struct placement *placement, struct holder *source, struc
 	part_issue(placement, &draft, &access, 1, &action);
 }
 
-bool place_passing_copy(struct placement *placement, struct holder *worker)
+/* False if the copy's source must first be fetched to @worker. */
+static bool place_passing_copy(struct placement *placement, struct holder *worker)
 {
 	const struct access *from = placement->operation->accesses, *to = from + 1;
 	enum passage passage = placement->operation->copy.passage;
@@ -199,4 +257,26 @@ bool place_passing_copy(struct placement *placement, struct holder *worker)
 	vector_free(&found.sources);
 	directory_tidy(from);
 	return passes;
+}
+
+void place_copy(struct placement *placement)
+{
+	const struct access *from = placement->operation->accesses, *to = from + 1;
+	struct located shares = {};
+	struct holder *worker;
+	struct source *share;
+
+	if (box_is_range(&to->box) && !memory_is_image(to->memory))
+		shares = find_shares(placement, from, 1);
+	vector_for_each(share, &shares.sources)
+		part_copy(placement, share->holder,
+			  &(struct access){ from->memory, .box = share->box },
+			  &(struct access){ to->memory,
+					    .box = shifted(share->box, &from->box, &to->box) });
+	if (!shares.sources.count) {
+		worker = device_choose(placement->device, from, 2);
+		if (!place_passing_copy(placement, worker))
+			place_whole(placement, worker, ACTION_COPY);
+	}
+	vector_free(&shares.sources);
 }

@@ -8,6 +8,7 @@
 #define SNUCL_RUNTIME_PLAN_PLANNER_H
 
 #include "runtime/memory/memory.h"
+#include "runtime/plan/settings.h"
 
 struct planner {
 	struct holder *host;
@@ -16,6 +17,7 @@ struct planner {
 	struct list ready_host_tasks;
 	bool starting_host_tasks;
 	struct host_cache cache;
+	struct split_settings split;
 
 	/* Commands to look at again. A list, since chains are too long for recursion. */
 	struct list worklist;
@@ -31,9 +33,19 @@ void planner_init(struct planner *planner, struct holder *host, uint64_t block_s
 		  uint64_t cache_limit);
 void planner_destroy(struct planner *planner);
 
+enum readiness {
+	READY,
+	/* It has parts, and should be asked again when they have ended. */
+	WAITS_FOR_SAMPLE,
+	/* It should be asked again when a launch of its queue has ended. */
+	WAITS_FOR_QUEUE,
+};
+
+/* For a command whose edges let it be placed. Any wait ends without a call of the program's. */
+enum readiness planner_readiness(struct command *command);
 /* Issues the command's tasks, and sets its ends. If @urgent, they leave at once. */
 void planner_place(struct command *command, bool urgent);
-/* The command has ended. */
-void planner_retire(const struct command *command);
+/* The command has ended, and nobody has been told yet. */
+void planner_retire(struct command *command);
 
 #endif

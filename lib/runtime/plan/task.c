@@ -85,6 +85,7 @@ struct task *task_issue(struct draft *draft, const struct action *action)
 		.references = 2,
 		.status = TASK_PENDING,
 		.type = action->type,
+		.is_trial = action->is_trial,
 		.peer = action->peer ? action->peer->id : 0,
 		.size = action->peer ? box_size(&action->box) : 0,
 		.sequence = draft->in_sequence ? draft->queue->object->id : 0,
@@ -135,8 +136,10 @@ void task_end(struct task *task, int status, uint64_t start, uint64_t end)
 	lock_pin();
 	task->status = status;
 	task->holder->pending_tasks--;
-	if (!status)
+	if (!status && !task->is_trial)
 		count_success(task);
+	if (end && gauge_wants(task))
+		gauge_note(task, start, end);
 	if (!status_is_unstarted(status))
 		drop_changes(task);
 	if (holder_is_host(task->holder))

@@ -4,6 +4,7 @@
 #define SNUCL_RUNTIME_PLAN_TASK_H
 
 #include "base/box.h"
+#include "base/combine.h"
 #include "protocol/status.h"
 #include "runtime/object.h"
 #include "runtime/plan/holder.h"
@@ -11,6 +12,7 @@
 #define TASK_PENDING 1
 
 struct command;
+struct launch_geometry;
 struct operation;
 struct queue;
 struct record;
@@ -23,8 +25,24 @@ enum action_type {
 	ACTION_COPY,
 	ACTION_FILL,
 	ACTION_LAUNCH,
+	/* Makes sure that the memory has storage. */
+	ACTION_RESERVE,
 	/* On the host: see host_copy_discard(). */
 	ACTION_DISCARD,
+};
+
+/* @count work-groups along the dimension @cut of a launch that has a local size. */
+struct launch_part {
+	const struct launch_geometry *geometry;
+	unsigned int cut;
+	uint64_t first, count;
+};
+
+/* What a guest sends is compared with the twin's bytes, and the changes are applied. */
+struct merge {
+	struct merger merger;
+	struct memory *twin;
+	uint64_t twin_offset;
 };
 
 /* What a task does. */
@@ -32,6 +50,12 @@ struct action {
 	enum action_type type;
 	/* For a copy, a fill or a launch. */
 	const struct operation *operation;
+	/* Each is NULL for a plain launch or receive, and lasts only while a worker's task is issued. */
+	const struct launch_part *part;
+	const struct merge *merge;
+	/* A copy with no operation takes a range of this root, and puts it into the bytes below. */
+	struct memory *source;
+	uint64_t source_offset;
 	/* For the two ends of a transfer: the id that they share, and the other's holder. */
 	uint64_t transfer;
 	struct holder *peer;
@@ -45,6 +69,8 @@ struct action {
 	bool gentle;
 	/* A discard frees the allocation, not just its pages. */
 	bool frees;
+	/* A transfer is for the gauge alone. */
+	bool is_trial;
 };
 
 /* A box of a memory whose record a task has replaced. */
@@ -70,6 +96,7 @@ struct task {
 	enum action_type type;
 	/* It never started, and the program has been told, so its changes can be undone. */
 	bool forgiven;
+	bool is_trial;
 	/* For a transfer: the other end's holder, and the bytes. */
 	uint32_t peer;
 	uint64_t size;

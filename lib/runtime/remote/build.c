@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "runtime/plan/history.h"
 #include "runtime/remote/encode.h"
 #include "runtime/remote/question.h"
 
@@ -17,6 +18,7 @@ static void destroy_build(struct object *object)
 	vector_free(&build->inputs);
 	bytes_free(&build->modules);
 	vector_free(&build->verdicts);
+	program_history_free(build->history);
 	if (build->for_parts)
 		object_put(&build->for_parts->object);
 	if (build->device)

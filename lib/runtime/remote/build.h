@@ -36,6 +36,8 @@ struct build {
 	/* Held: the same executable, built for parts (program/part.h). Else why there is none. */
 	struct build *for_parts;
 	const char *why_no_parts;
+	/* On a joined device, from the first launch. */
+	struct program_history *history;
 };
 
 struct build_input {

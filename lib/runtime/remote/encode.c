@@ -3,14 +3,16 @@
 
 #include <string.h>
 
+#include "program/part.h"
 #include "runtime/graph/command.h"
+#include "runtime/plan/history.h"
 #include "runtime/remote/build.h"
 #include "runtime/remote/trace.h"
 
 static void define_queue(struct worker *worker, const struct queue *queue)
 {
-	struct msg_queue message = { queue->object->id, queue->profiling || trace_enabled(),
-				     queue->out_of_order };
+	bool is_timed = queue->profiling || trace_enabled() || queue->device->member_count > 1;
+	struct msg_queue message = { queue->object->id, is_timed, queue->out_of_order };
 
 	if (object_introduce(queue->object, &worker->holder))
 		link_post(worker_batch(worker), MSG_QUEUE, &message, sizeof(message));
@@ -78,7 +80,11 @@ static void define_objects(struct worker *worker, const struct action *action)
 		define_arguments(worker, &operation->launch);
 	if (action->type == ACTION_FILL)
 		define_memory(worker, operation->fill.to.memory);
-	if (action->type == ACTION_COPY) {
+	if (action->merge)
+		define_memory(worker, action->merge->twin);
+	if (action->source) {
+		define_memory(worker, action->source);
+	} else if (action->type == ACTION_COPY) {
 		define_memory(worker, operation->copy.from.memory);
 		define_memory(worker, operation->copy.to.memory);
 	}
@@ -112,6 +118,17 @@ static void put_copy(struct bytes *out, const struct copy *copy)
 				  .to = encode_place(to, keep_views) };
 
 	memcpy(body.region, copy->region, sizeof(body.region));
+	put_field(out, &body, sizeof(body));
+}
+
+static void put_range_copy(struct bytes *out, const struct action *action)
+{
+	struct task_copy body = {
+		.from = { action->source->object->id, .origin = { action->source_offset } },
+		.to = { action->memory->object->id, .origin = { action->box.offset } },
+		.region = { box_size(&action->box), 1, 1 },
+	};
+
 	put_field(out, &body, sizeof(body));
 }
 
@@ -182,22 +199,52 @@ void encode_trial(struct bytes *out, const struct launch *launch)
 	put_launch(out, launch, &geometry, stand_in_number);
 }
 
+static void put_part(struct bytes *out, const struct launch *whole, const struct launch_part *part)
+{
+	struct launch launch = { whole->build->for_parts, whole->history->part_info,
+				 *part->geometry, .arguments = whole->arguments };
+	struct launch_geometry *geometry = &launch.geometry;
+	uint64_t local = geometry->local[part->cut];
+
+	part_offsets(part->first, geometry->global[part->cut] / local, part->cut,
+		     geometry->dimensions, geometry->offset);
+	geometry->global[part->cut] = part->count * local;
+	geometry->dimensions = 3;
+	put_launch(out, &launch, geometry, argument_number);
+}
+
+static void put_move(struct bytes *out, const struct action *action)
+{
+	struct task_move move = { action->peer->id, action->memory ? action->memory->object->id : 0,
+				  action->box };
+	const struct merge *merge = action->merge;
+
+	put_field(out, &move, sizeof(move));
+	if (merge)
+		put_field(out,
+			  &(struct task_merge){ merge->twin->object->id, merge->twin_offset,
+						merge->merger.combination, merge->merger.width },
+			  sizeof(struct task_merge));
+}
+
 static void put_body(struct bytes *out, const struct action *action)
 {
 	const struct operation *operation = action->operation;
 
-	if (action->type == ACTION_LAUNCH)
+	if (action->part)
+		put_part(out, &operation->launch, action->part);
+	else if (action->type == ACTION_LAUNCH)
 		put_launch(out, &operation->launch, &operation->launch.geometry, argument_number);
+	else if (action->source)
+		put_range_copy(out, action);
 	else if (action->type == ACTION_COPY)
 		put_copy(out, &operation->copy);
 	else if (action->type == ACTION_FILL)
 		put_fill(out, &operation->fill, &action->box);
+	else if (action->type == ACTION_RESERVE)
+		put_u64(out, action->memory->object->id);
 	else if (action->peer)
-		put_field(out,
-			  &(struct task_move){ action->peer->id,
-					       action->memory ? action->memory->object->id : 0,
-					       action->box },
-			  sizeof(struct task_move));
+		put_move(out, action);
 }
 
 void encode_task(struct worker *worker, const struct task *task, const struct draft *draft,
@@ -207,6 +254,7 @@ void encode_task(struct worker *worker, const struct task *task, const struct dr
 		[ACTION_JOIN] = TASK_MARKER,	 [ACTION_SEND] = TASK_SEND,
 		[ACTION_RECEIVE] = TASK_RECEIVE, [ACTION_COPY] = TASK_COPY,
 		[ACTION_FILL] = TASK_FILL,	 [ACTION_LAUNCH] = TASK_LAUNCH,
+		[ACTION_RESERVE] = TASK_RESERVE,
 	};
 	const struct command *command = draft->command;
 	struct msg_task header = {
@@ -221,7 +269,7 @@ void encode_task(struct worker *worker, const struct task *task, const struct dr
 
 	if (command && command->watched)
 		header.flags |= TASK_WATCHED;
-	if ((command && command->timed) || trace_enabled())
+	if ((command && command->timed) || trace_enabled() || gauge_wants(task))
 		header.flags |= TASK_TIMED;
 	if (draft->queue)
 		define_queue(worker, draft->queue);

@@ -35,6 +35,7 @@ struct planner *runtime_planner(void)
 	if (!planner.host) {
 		holder_init(&host, &host_ops, &planner, PEER_APPLICATION);
 		planner_init(&planner, &host, HOST_BLOCK_SIZE, host_cache_limit());
+		split_settings_read(&planner.split);
 	}
 	return &planner;
 }

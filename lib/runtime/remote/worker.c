@@ -130,6 +130,7 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 	worker->holder.node = desc->node;
 	worker->holder.discrete = desc->type != SNUCL_DEVICE_CPU;
 	worker->holder.capacity = desc->memory;
+	worker->holder.units = desc->compute_units;
 	link_init(&worker->link, handlers);
 	fabric_allow_faults(channel);
 	worker->link.channel = channel;

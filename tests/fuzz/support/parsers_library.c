@@ -90,15 +90,15 @@ static void evaluate(const struct kernel_analysis *kernel)
 								  { &value, sizeof(value) } };
 	uint64_t sizes[MAX_ARGUMENTS];
 	struct footprint_memo *memo = NULL;
-	const struct touch *touches;
-	size_t count;
+	const struct touch_list *touches;
 
 	for (unsigned int i = 0; i < MAX_ARGUMENTS; i++)
 		sizes[i] = BUFFER_SIZE;
-	touches = analysis_touches(&memo, kernel, &geometry, arguments, sizes,
-				   kernel->argument_count, &count);
-	for (size_t i = 0; i < count; i++)
-		assert(box_fits(&touches[i].box, BUFFER_SIZE));
+	touches = analysis_touches(
+		&memo, kernel,
+		&(struct launch_facts){ &geometry, arguments, sizes, kernel->argument_count });
+	for (size_t i = 0; i < touches->count; i++)
+		assert(box_fits(&touches->items[i].box, BUFFER_SIZE));
 	footprint_memo_free(memo);
 }
 

@@ -312,16 +312,17 @@ static void check_touches(const char *body, const char *expected)
 	analysis = analyze(text.data, "");
 	/* The second answer comes from the memo. */
 	for (int round = 0; round < 2; round++) {
-		size_t count;
-		const struct touch *touches = analysis_touches(
-			&memo, analysis_kernel(analysis, "k", PARAMETER_COUNT), &usual_geometry,
-			arguments, sizes, PARAMETER_COUNT, &count);
+		const struct touch_list *touches =
+			analysis_touches(&memo, analysis_kernel(analysis, "k", PARAMETER_COUNT),
+					 &(struct launch_facts){ &usual_geometry, arguments, sizes,
+								 PARAMETER_COUNT });
+		const struct touch *touch;
 
 		text.size = 0;
-		for (size_t i = 0; i < count; i++) {
-			bytes_printf(&text, " %c%s", 'a' + touches[i].argument,
-				     touches[i].assumed ? "?" : "");
-			print_box(&text, verbs[touches[i].mode], &touches[i].box);
+		vector_for_each(touch, touches) {
+			bytes_printf(&text, " %c%s", 'a' + touch->argument,
+				     touch->assumed ? "?" : "");
+			print_box(&text, verbs[touch->mode], &touch->box);
 		}
 		assert_string_equal(text.data + 1, expected);
 	}

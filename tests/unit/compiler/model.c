@@ -192,20 +192,20 @@ static void check_launch(struct trial *trial)
 	static const uint64_t sizes[ARGUMENT_COUNT] = { MODEL_BUFFER_SIZE, MODEL_BUFFER_SIZE };
 	struct launch_argument arguments[ARGUMENT_COUNT] = {};
 	int32_t scalars[SCALAR_COUNT];
-	const struct touch *touches;
-	size_t count;
+	const struct touch_list *touches;
 
 	for (int i = 0; i < SCALAR_COUNT; i++) {
 		scalars[i] = trial->scalars[i];
 		arguments[BUFFER_COUNT + 1 + i] =
 			(struct launch_argument){ &scalars[i], sizeof(scalars[i]) };
 	}
-	touches = analysis_touches(&trial->memo, trial->kernel, &trial->told, arguments, sizes,
-				   ARGUMENT_COUNT, &count);
-	for (size_t i = 1; i < count; i++)
-		assert_true(touches[i - 1].argument <= touches[i].argument);
+	touches = analysis_touches(
+		&trial->memo, trial->kernel,
+		&(struct launch_facts){ &trial->told, arguments, sizes, ARGUMENT_COUNT });
+	for (size_t i = 1; i < touches->count; i++)
+		assert_true(touches->items[i - 1].argument <= touches->items[i].argument);
 	for (unsigned int buffer = 0; buffer < BUFFER_COUNT; buffer++)
-		check_buffer(trial, buffer, touches, count);
+		check_buffer(trial, buffer, touches->items, touches->count);
 }
 
 static void try_launches(struct trial *trial, uint64_t *random)

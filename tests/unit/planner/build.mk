@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PLANNER_TESTS := $(addprefix $(O)/tests/unit/planner/,byte_map placement model)
+PLANNER_TESTS := $(addprefix $(O)/tests/unit/planner/,byte_map placement model parts policy)
 TESTS += $(PLANNER_TESTS)
 
 # All of the runtime that needs no link and no thread, with its rules checked.
@@ -13,5 +13,6 @@ $(O)/obj/checked/%.o: %.c
 	$(CC) $(SNUCL_CPPFLAGS) -DSNUCL_ASSERTIONS $(CPPFLAGS) $(SNUCL_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(PLANNER_TESTS): $(O)/tests/unit/planner/%: $(O)/obj/tests/unit/planner/%.o \
-		$(call objects,tests/unit/planner/support/*.c) $(PLANNER_OBJECTS) $(BASE_OBJECTS)
+		$(call objects,tests/unit/planner/support/*.c) $(PLANNER_OBJECTS) \
+		$(PROGRAM_ARCHIVE) $(BASE_OBJECTS)
 	$(call link,-lcmocka)

@@ -97,7 +97,8 @@ static struct access *add_access(struct step *step, enum space space, unsigned i
 	struct access *access = &step->accesses[step->count];
 
 	step->spaces[step->count++] = space;
-	*access = (struct access){ space == SCRATCH ? NULL : run.memories[space], mode, box };
+	*access =
+		(struct access){ space == SCRATCH ? NULL : run.memories[space], mode, .box = box };
 	return access;
 }
 
@@ -531,9 +532,6 @@ int main(int argc, char **argv)
 		cmocka_unit_test(no_loss_gives_a_wrong_byte),
 	};
 
-	if (argc > 1)
-		program_count = strtoull(argv[1], NULL, 10);
-	if (argc > 2)
-		first_seed = strtoull(argv[2], NULL, 10);
+	take_seeds(argc, argv, &program_count, &first_seed);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,7 +48,7 @@ static void submit(struct queue *queue, const struct operation *operation)
 
 static void touch(struct queue *queue, struct memory *memory, unsigned int mode, struct box box)
 {
-	submit(queue, kernel_of(&(struct access){ memory, mode, box }, 1));
+	submit(queue, kernel_of(&(struct access){ memory, mode, .box = box }, 1));
 }
 
 static void move(struct queue *queue, enum operation_type type, struct box box)
@@ -111,17 +111,39 @@ static void many_readers_form_a_binary_tree(void **state)
 		assert_in_range(count_of(ACTION_SEND, i, NULL), i < MAX_WORKERS / 2, 2);
 }
 
-static void members_share_a_write_and_each_sends_its_part_back(void **state)
+static void write_in_quarters(void)
+{
+	for (int i = 0; i < 4; i++)
+		touch(queues[i], buffer, ACCESS_WRITE, box_of_range(i * SIZE / 4, SIZE / 4));
+	settle();
+}
+
+static void check_quarters(enum action_type type)
 {
 	uint64_t bytes;
 
+	for (int i = 0; i < 4; i++) {
+		count_of(type, i, &bytes);
+		assert_int_equal(bytes, SIZE / 4);
+	}
+}
+
+static void new_bytes_go_to_the_lead(void **state)
+{
+	uint64_t bytes;
+
+	touch(queues[0], buffer, 0, whole);
+	move(joined, OPERATION_WRITE, whole);
+	count_of(ACTION_RECEIVE, 0, &bytes);
+	assert_int_equal(bytes, SIZE);
+}
+
+static void a_write_follows_the_shares_and_each_sends_its_part_back(void **state)
+{
+	write_in_quarters();
 	memset(host, 7, SIZE);
 	move(joined, OPERATION_WRITE, whole);
-	assert_int_equal(list_first(&joined->commands, struct command, in_queue)->ends.count, 4);
-	for (int i = 0; i < 4; i++) {
-		count_of(ACTION_RECEIVE, i, &bytes);
-		assert_in_range(bytes, SIZE / 4 - KiB, SIZE / 4 + KiB);
-	}
+	check_quarters(ACTION_RECEIVE);
 	settle();
 	memset(host, 0, SIZE);
 	move(joined, OPERATION_READ, whole);
@@ -129,6 +151,21 @@ static void members_share_a_write_and_each_sends_its_part_back(void **state)
 	assert_int_equal(count_of(ACTION_RECEIVE, -1, NULL), 0);
 	assert_int_equal(queue_finish(joined), CL_SUCCESS);
 	assert_null(memchr(host, 0, SIZE));
+}
+
+static void fills_and_copies_move_no_share(void **state)
+{
+	struct memory *other = memory_of(&whole);
+
+	write_in_quarters();
+	submit(joined,
+	       operation_fill(&(struct fill){ { buffer, .box = whole }, .pattern = { 7 } }));
+	submit(joined, operation_copy("copy", &(struct copy){ { buffer, .box = whole },
+							      .to = { other, .box = whole } }));
+	check_quarters(ACTION_FILL);
+	check_quarters(ACTION_COPY);
+	assert_int_equal(count_of(ACTION_RECEIVE, -1, NULL), 0);
+	object_put(other->object);
 }
 
 static void a_launch_goes_to_the_member_with_most_of_its_bytes(void **state)
@@ -156,7 +193,7 @@ static void a_device_goes_on_without_a_lost_member(void **state)
 static void an_operation_can_be_submitted_again(void **state)
 {
 	const struct operation *kernel =
-		kernel_of(&(struct access){ buffer, BOTH, columns(0, 4) }, 1);
+		kernel_of(&(struct access){ buffer, BOTH, .box = columns(0, 4) }, 1);
 
 	for (int i = 0; i < 3; i++)
 		submit(queues[i], operation_get(kernel));
@@ -258,7 +295,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		rig_test(a_column_is_one_transfer),
 		rig_test(many_readers_form_a_binary_tree),
-		rig_test(members_share_a_write_and_each_sends_its_part_back),
+		rig_test(new_bytes_go_to_the_lead),
+		rig_test(a_write_follows_the_shares_and_each_sends_its_part_back),
+		rig_test(fills_and_copies_move_no_share),
 		rig_test(a_launch_goes_to_the_member_with_most_of_its_bytes),
 		rig_test(a_device_goes_on_without_a_lost_member),
 		rig_test(an_operation_can_be_submitted_again),

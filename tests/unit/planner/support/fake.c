@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "protocol/limits.h"
+#include "recipes.h"
 
 #define GARBAGE 0xdb
 #define MAX_ACCESSES 8
@@ -20,7 +21,11 @@ struct work {
 	struct task *task;
 	struct fake_holder *holder, *peer;
 	struct action action;
+	/* What the action pointed to. */
+	struct launch_part part;
+	struct merge merge;
 	int status;
+	uint64_t time;
 	bool done;
 	vector(struct awaited) awaited;
 	struct list node;
@@ -32,6 +37,7 @@ struct fake_holder {
 	/* By id: its works until they are reported, and its memories' bytes. */
 	struct table works, storage;
 	struct list reports;
+	uint64_t clock;
 };
 
 struct fake fake;
@@ -51,7 +57,8 @@ static uint8_t *bytes_of(struct fake_holder *holder, const struct memory *memory
 	uint8_t *bytes = table_get(&holder->storage, memory->object->id);
 
 	if (!bytes) {
-		bytes = memset(malloc(memory_size(memory)), GARBAGE, memory_size(memory));
+		bytes = memset(malloc(memory_size(memory)), GARBAGE ^ (int)holder->holder.id,
+			       memory_size(memory));
 		table_add(&holder->storage, memory->object->id, bytes);
 		object_introduce(memory->object, &holder->holder);
 	}
@@ -79,11 +86,23 @@ static void check_transfer(const struct memory *memory, const struct box *box)
 
 static void report(struct work *work)
 {
+	uint64_t start = work->holder->clock;
+
+	work->holder->clock += work->time;
 	table_remove(&work->holder->works, work->task->id);
 	list_remove(&work->node);
-	task_end(work->task, work->status, 0, 0);
+	task_end(work->task, work->status, start, work->time ? work->holder->clock : 0);
 	vector_free(&work->awaited);
 	free(work);
+}
+
+static bool is_refused(const struct task *task)
+{
+	if (!task->command || !table_get(&refused, (uintptr_t)task->command))
+		return false;
+	if (fake.refuser)
+		return task->holder == fake.refuser && task->type == fake.refused_type;
+	return !holder_is_host(task->holder) && task->type != ACTION_SEND;
 }
 
 static void start(struct holder *holder, struct task *task, const struct draft *draft,
@@ -106,10 +125,13 @@ static void start(struct holder *holder, struct task *task, const struct draft *
 			vector_push(&work->awaited,
 				    (struct awaited){ other->task->id, dependency->kind });
 	}
-	if (action->memory && !holder_is_host(holder))
+	if (action->part)
+		work->part = *action->part;
+	if (action->merge)
+		work->merge = *action->merge;
+	if (action->peer && action->memory && !holder_is_host(holder))
 		check_transfer(action->memory, &action->box);
-	if (task->command && table_get(&refused, (uintptr_t)task->command) &&
-	    !holder_is_host(holder) && action->type != ACTION_SEND)
+	if (is_refused(task))
 		work->status =
 			status_worse(work->status, unstarted(CL_MEM_OBJECT_ALLOCATION_FAILURE));
 	vector_push(&fake.issued, (struct issued){ holder->id, task->peer, action->type,
@@ -178,7 +200,14 @@ static bool run_transfer(struct work *work)
 		return false;
 	assert_int_not_equal(work->action.type, other->action.type);
 	receiver->status = status_worse(receiver->status, sender->status);
-	if (!receiver->status && work->task->size)
+	receiver->time = (uint64_t)(fake.byte_time * (double)work->task->size);
+	if (!receiver->status && receiver->merge.twin)
+		combine(receiver->merge.merger, base_of(receiver) + receiver->action.box.offset,
+			base_of(sender) + sender->action.box.offset,
+			bytes_of(receiver->holder, receiver->merge.twin) +
+				receiver->merge.twin_offset,
+			work->task->size);
+	else if (!receiver->status && work->task->size)
 		copy_box(base_of(receiver), &receiver->action.box, base_of(sender),
 			 &sender->action.box);
 	finish(work);
@@ -207,6 +236,33 @@ static void run_operation(struct work *work)
 	}
 }
 
+static void run_recipe(struct work *work)
+{
+	const struct launch *launch = &work->action.operation->launch;
+	uint64_t count = work->part.count ?: launch->geometry.global[0];
+
+	recipe_run(recipe_of(launch), work->part.first, count,
+		   bytes_of(work->holder, launch->arguments[RECIPE_IN].memory),
+		   bytes_of(work->holder, launch->arguments[RECIPE_OUT].memory));
+	*recipe_groups_run(launch) += count;
+	work->time = (uint64_t)(fake.group_times[work->holder - workers] *
+				recipe_work(recipe_of(launch), work->part.first, count));
+}
+
+static void run_action(struct work *work)
+{
+	const struct action *action = &work->action;
+
+	if (action->source)
+		memcpy(base_of(work) + action->box.offset,
+		       bytes_of(work->holder, action->source) + action->source_offset,
+		       box_size(&action->box));
+	else if (action->type == ACTION_LAUNCH && action->operation->launch.history)
+		run_recipe(work);
+	else if (action->operation && action->type != ACTION_JOIN)
+		run_operation(work);
+}
+
 static bool run(struct work *work)
 {
 	if (!is_ready(work))
@@ -216,8 +272,8 @@ static bool run(struct work *work)
 	if (work->action.type == ACTION_DISCARD) {
 		host_copy_discard(&work->action, BLOCK_SIZE);
 		fake.discards++;
-	} else if (work->action.type != ACTION_JOIN && !work->status) {
-		run_operation(work);
+	} else if (!work->status) {
+		run_action(work);
 	}
 	finish(work);
 	return true;

@@ -33,12 +33,19 @@ extern struct fake {
 	uint64_t random;
 	vector(struct issued) issued;
 	unsigned int evictions, discards;
+	/* In nanoseconds: what tasks report for a work-group on each worker, and for a byte. */
+	double group_times[MAX_WORKERS], byte_time;
+	/* If set, only this worker refuses, and only tasks of this type. */
+	struct holder *refuser;
+	enum action_type refused_type;
 } fake;
 
 void fake_open(uint64_t seed, size_t count, uint64_t capacity, uint64_t cache_limit);
 /* Fails the test unless every object was released. */
 void fake_close(void);
 uint64_t pick(uint64_t count);
+/* From the arguments [PROGRAMS [FIRST_SEED]], where they are given. */
+void take_seeds(int argc, char **argv, uint64_t *count, uint64_t *first);
 
 /* Runs or reports one task. False if none can be. */
 bool fake_step(void);

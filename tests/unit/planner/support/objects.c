@@ -12,6 +12,14 @@ uint64_t pick(uint64_t count)
 	return (value ^ value >> 31) % count;
 }
 
+void take_seeds(int argc, char **argv, uint64_t *count, uint64_t *first)
+{
+	if (argc > 1)
+		*count = strtoull(argv[1], NULL, 10);
+	if (argc > 2)
+		*first = strtoull(argv[2], NULL, 10);
+}
+
 struct queue *queue_on(size_t first, size_t count, bool out_of_order)
 {
 	struct device *device = device_create(fake.workers + first, count);

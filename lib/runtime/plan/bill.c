@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/plan/bill.h"
+
+#include <string.h>
+
+#include "runtime/plan/check.h"
+#include "runtime/plan/history.h"
+#include "runtime/plan/planner.h"
+
+/* Any launch may take this long, which must not be multiplied as if it were the sample's work. */
+#define SAMPLE_COST 60000.0
+/* A shorter launch is not worth a report of its own. */
+#define WATCHED_TIME 500000.0
+
+struct bill *bill_create(const struct device *device)
+{
+	struct bill *bill =
+		must_zalloc(sizeof(*bill) + device->member_count * sizeof(*bill->times));
+
+	bill->rest = 1;
+	return bill;
+}
+
+struct estimator estimator_for(const struct command *command)
+{
+	struct device *device = command->queue->device;
+
+	shares_refresh(device);
+	return (struct estimator){ device, command->operation, gauges_read(device),
+				   device_lead(device),
+				   history_predict(&command->operation->launch) };
+}
+
+void bill_charge(struct command *command, const struct estimator *estimator,
+		 const struct estimate *estimate, double alone)
+{
+	struct bill *bill = command->bill;
+
+	bill->charged = (struct account){ estimate_total(estimate), alone };
+	bill->expected_work = (struct account){ estimate->work, estimator->work };
+	ledger_charge(&command->queue->device->ledger, bill->charged);
+	bill->forecast += (uint64_t)bill->charged.spent + 1;
+	command->queue->forecast += bill->forecast;
+	command->queue->billed++;
+	command->watched |= (double)bill->forecast > WATCHED_TIME;
+}
+
+void bill_note_part(struct command *command, const struct task *task, uint64_t start, uint64_t end)
+{
+	struct device *device = command->queue->device;
+	size_t member = device_member_index(device, task->holder);
+	double time = end > start ? (double)(end - start) : 0;
+	struct bill *bill = command->bill;
+
+	bill->has_run |= !status_is_unstarted(task->status);
+	bill->work.spent = time > bill->work.spent ? time : bill->work.spent;
+	bill->work.alone +=
+		time *
+		member_speed(&(struct estimator){ device, .lead = device_lead(device) }, member);
+	bill->times[member] += time;
+}
+
+void bill_note_sample(struct command *command)
+{
+	struct bill *bill = command->bill;
+	double fraction = (double)bill->sampled / (double)bill_groups(bill);
+	double work = bill->work.alone - SAMPLE_COST;
+
+	bill->rest = 1 - fraction;
+	if (!command->error)
+		history_note(&command->operation->launch, work > 0 ? work / fraction : 0);
+	ledger_charge(&command->queue->device->ledger, bill->work);
+	bill->work = (struct account){};
+	memset(bill->times, 0, command->queue->device->member_count * sizeof(*bill->times));
+}
+
+static double time_to_move_all(const struct command *command)
+{
+	const struct operation *operation = command->operation;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < operation->access_count; i++)
+		bytes += operation->accesses[i].mode ? box_size(&operation->accesses[i].box) : 0;
+	return (double)bytes * gauges_read(command->queue->device).time_per_byte;
+}
+
+static void learn(const struct command *command)
+{
+	struct device *device = command->queue->device;
+	const struct bill *bill = command->bill;
+	struct account error = { bill->work.spent - bill->expected_work.spent,
+				 bill->work.alone - bill->expected_work.alone };
+
+	history_note(&command->operation->launch, bill->work.alone / bill->rest);
+	ledger_charge(&device->ledger, error);
+	ledger_review(&device->ledger,
+		      (struct account){ bill->charged.spent + error.spent,
+					bill->charged.alone + error.alone },
+		      command->tally.members > 1);
+	if (bill->shares_version == device->shares.version)
+		shares_review(device, bill->times, time_to_move_all(command));
+}
+
+void bill_settle(struct command *command)
+{
+	struct bill *bill = command->bill;
+
+	/* The old bytes of one part must not come back beside the new ones of another. */
+	if (bill->has_run)
+		task_list_free(&command->unstarted);
+	if (bill->check)
+		check_conclude(bill->check, command);
+	else if (!command->error)
+		learn(command);
+	command->queue->forecast -= bill->forecast;
+	command->queue->billed -= bill->forecast > 0;
+	free(bill);
+	command->bill = NULL;
+}

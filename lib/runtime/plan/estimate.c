@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/plan/estimate.h"
+
+#include "runtime/memory/directory.h"
+
+/* Nanoseconds for each byte that an owner copies to its twin, or compares with it. */
+#define MERGE_COST 0.4
+/* A byte that many members want leaves its first holder this often; see locate.c. */
+#define FIRST_HOPS 2
+
+static double larger(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+static double time_to_move(const struct estimator *estimator, double bytes)
+{
+	return bytes > 0 ?
+		       bytes * estimator->network.time_per_byte + estimator->network.round_trip :
+		       0;
+}
+
+double member_speed(const struct estimator *estimator, size_t member)
+{
+	const struct share *shares = estimator->device->shares.members;
+
+	if (member == estimator->lead || shares[member].weight <= 0)
+		return 1;
+	return shares[member].weight / shares[estimator->lead].weight;
+}
+
+static struct estimate estimate_on(const struct estimator *estimator, size_t member)
+{
+	const struct operation *operation = estimator->operation;
+	struct holder *const *members = estimator->device->members;
+	struct want want = {};
+
+	for (size_t i = 0; i < operation->access_count; i++)
+		if (operation->accesses[i].mode & ACCESS_READ)
+			directory_count_want(&operation->accesses[i], members[member],
+					     members[estimator->lead], &want);
+	return (struct estimate){ estimator->work / member_speed(estimator, member),
+				  time_to_move(estimator, (double)want.missing),
+				  .loading = time_to_move(estimator, (double)want.from_host) };
+}
+
+struct estimate estimate_whole(const struct estimator *estimator, size_t *member)
+{
+	const struct operation *operation = estimator->operation;
+	struct estimate on_lead = estimate_on(estimator, estimator->lead), elsewhere;
+	size_t richest;
+
+	*member = estimator->lead;
+	if (on_lead.fetching <= 0)
+		return on_lead;
+	richest = device_member_index(
+		estimator->device,
+		device_choose(estimator->device, operation->accesses, operation->access_count));
+	elsewhere = estimate_on(estimator, richest);
+	/* Short of a clear gain, all launches that run whole keep to one member. */
+	if (estimate_total(&elsewhere) + on_lead.fetching / 2 >= estimate_total(&on_lead))
+		return on_lead;
+	*member = richest;
+	return elsewhere;
+}
+
+/* All that the launch reads, were it to be fetched by one member. */
+static double count_inputs(const struct operation *operation)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < operation->access_count; i++)
+		if (operation->accesses[i].mode & ACCESS_READ)
+			bytes += box_size(&operation->accesses[i].box);
+	return (double)bytes;
+}
+
+static double time_to_merge(const struct estimator *estimator, const struct division *division)
+{
+	double *received, most = 0, messages = 0;
+	const struct seam *seam;
+
+	if (!division->seams.count)
+		return 0;
+	received = must_zalloc(division->parts.count * sizeof(*received));
+	vector_for_each(seam, &division->seams) {
+		received[seam->owner] += (double)(seam->guests.count * box_size(&seam->range));
+		most = larger(most, received[seam->owner]);
+		messages += (double)seam->guests.count;
+	}
+	free(received);
+	/* Before each launch, the guests fetch again what the last one has merged. */
+	return 2 * time_to_move(estimator, most) + MERGE_COST * most + PART_COST * messages;
+}
+
+struct estimate estimate_parts(const struct estimator *estimator, const struct division *division)
+{
+	struct holder *const *members = estimator->device->members;
+	double busiest = 0, from_lead = 0, astray = 0, most_from_lead;
+	struct estimate estimate = {};
+	const struct access *access;
+	const struct part *part;
+
+	vector_for_each(part, &division->parts) {
+		struct want want = {};
+
+		vector_for_each(access, &part->accesses) {
+			if (access->mode & ACCESS_READ && !(access->mode & ACCESS_SPOIL))
+				directory_count_want(access, members[part->member],
+						     members[estimator->lead], &want);
+			if (access->mode & ACCESS_WRITE && part->member != estimator->lead)
+				astray += (double)box_size(&access->box);
+		}
+		busiest = larger(busiest, (double)want.missing);
+		from_lead += (double)(want.from_lead + want.from_host);
+		estimate.work =
+			larger(estimate.work, estimator->work * part->fraction /
+						      member_speed(estimator, part->member));
+	}
+	most_from_lead = FIRST_HOPS * count_inputs(estimator->operation);
+	estimate.fetching = time_to_move(
+		estimator,
+		larger(busiest, from_lead < most_from_lead ? from_lead : most_from_lead));
+	estimate.overhead =
+		PART_COST * (double)division->parts.count + time_to_merge(estimator, division);
+	estimate.home = time_to_move(estimator, astray);
+	return estimate;
+}
+
+double division_unevenness(const struct device *device, const struct division *division)
+{
+	const struct part *part;
+	double most = 0;
+
+	vector_for_each(part, &division->parts)
+		most = larger(most, part->fraction / device->shares.members[part->member].weight);
+	return most;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* What a joined device knows of a kernel: whether it can be split, how, and how long it takes. */
+#ifndef SNUCL_RUNTIME_PLAN_HISTORY_H
+#define SNUCL_RUNTIME_PLAN_HISTORY_H
+
+#include "runtime/plan/division.h"
+
+#define REMEMBERED_DIVISIONS 16
+/* Launches within a factor of four in their work-items count as alike. */
+#define SIZE_CLASSES 32
+
+struct remembered_division {
+	struct bytes key;
+	struct division division;
+};
+
+struct kernel_history {
+	/* These are set by its first launch. Without an obstacle, none is NULL. */
+	struct program_history *program;
+	struct cause obstacle;
+	const struct kernel_analysis *analysis;
+	const struct kernel_conduct *conduct;
+	const struct kernel_info *part_info;
+	/* As analysis_deciding_values() gives them. */
+	uint64_t deciding_values;
+
+	/* Nanoseconds of the lead member for a work-item; 0 where none was measured. */
+	double item_times[SIZE_CLASSES];
+	struct remembered_division *divisions;
+	uint64_t division_count;
+	/* The last cut that was chosen, plus 1. */
+	unsigned int cut;
+	/* SNUCL_SPLIT=check has reported a difference. */
+	bool has_differed;
+};
+
+struct program_history {
+	/* The member that has its variables, if it may have any and has run. */
+	struct holder *residence;
+	size_t kernel_count;
+	struct kernel_history kernels[];
+};
+
+struct program_history *program_history_create(size_t kernel_count);
+void program_history_free(struct program_history *program);
+
+/* On the lead member, or a negative time if no launch of about this size has been measured. */
+double history_predict(const struct launch *launch);
+void history_note(const struct launch *launch, double time);
+
+/*
+ * The place for the division of launches like this one under the shares of @version. It has
+ * no parts if it is new. It holds until the next call for this kernel.
+ */
+struct division *history_division(const struct launch *launch, uint64_t version);
+
+#endif

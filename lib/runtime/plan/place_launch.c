@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: MIT
+/* Decides how a joined device runs a launch: whole or in parts, now or after a sample. */
+#include "program/part.h"
+#include "runtime/plan/bill.h"
+#include "runtime/plan/check.h"
+#include "runtime/plan/history.h"
+
+/* A sample is one of this many pieces of a member's share. */
+#define SAMPLES_PER_SHARE 16
+/* A queue decides no further ahead than this many nanoseconds, or else this many launches. */
+#define HORIZON 30000000
+#define MIN_LAUNCHES_AHEAD 3
+/* A division is even enough if its longest part takes at most this much of its due. */
+#define EVEN_ENOUGH 1.15
+/* With fewer groups for each member, its times say more of rounding than of speed. */
+#define TELLING_GROUPS 4
+
+static bool is_forced(const struct device *device)
+{
+	enum split_mode mode = device->members[0]->planner->split.mode;
+
+	return mode == SPLIT_ALWAYS || mode == SPLIT_CHECK;
+}
+
+struct candidate {
+	struct division division;
+	double unevenness, traffic;
+};
+
+static struct candidate try_cut(const struct estimator *estimator,
+				const struct launch_geometry *geometry, unsigned int cut)
+{
+	struct candidate candidate = { .division = { *geometry, .cut = cut } };
+	struct estimate estimate;
+
+	division_deal(&candidate.division, &estimator->operation->launch, estimator->device, 0,
+		      is_forced(estimator->device));
+	if (candidate.division.obstacle.text)
+		return candidate;
+	estimate = estimate_parts(estimator, &candidate.division);
+	candidate.unevenness = division_unevenness(estimator->device, &candidate.division);
+	candidate.traffic = estimate.fetching + estimate.overhead;
+	return candidate;
+}
+
+/* An earlier dimension must be clearly better, since its parts lie apart in memory. */
+static bool beats(const struct candidate *new, const struct candidate *old)
+{
+	if (!old->division.parts.count || new->division.obstacle.text ||
+	    old->division.obstacle.text)
+		return !old->division.parts.count || !new->division.obstacle.text;
+	if (new->unevenness * EVEN_ENOUGH < old->unevenness)
+		return new->traffic < 2 * old->traffic;
+	return new->unevenness < old->unevenness *EVEN_ENOUGH && 2 * new->traffic < old->traffic;
+}
+
+static bool can_cut(const struct launch_geometry *geometry, unsigned int cut)
+{
+	uint64_t groups = geometry->global[cut] / geometry->local[cut];
+
+	return groups > 1 && groups <= PART_MAX_GROUPS;
+}
+
+static struct division choose_cut(const struct estimator *estimator,
+				  const struct launch_geometry *geometry)
+{
+	struct kernel_history *history = estimator->operation->launch.history;
+	struct candidate best = {};
+
+	if (history->cut && can_cut(geometry, history->cut - 1)) {
+		best = try_cut(estimator, geometry, history->cut - 1);
+		if (!best.division.obstacle.text && best.unevenness <= EVEN_ENOUGH)
+			return best.division;
+	}
+	for (unsigned int cut = geometry->dimensions; cut--;) {
+		struct candidate other;
+
+		if (cut + 1 == history->cut || !can_cut(geometry, cut))
+			continue;
+		other = try_cut(estimator, geometry, cut);
+		if (beats(&other, &best)) {
+			division_free(&best.division);
+			best = other;
+		} else {
+			division_free(&other.division);
+		}
+	}
+	history->cut = best.division.cut + 1;
+	return best.division;
+}
+
+/* A write that the directory would widen could then meet another part's. */
+static bool suits_directories(const struct division *division)
+{
+	const struct access *access;
+	const struct part *part;
+
+	vector_for_each(part, &division->parts)
+		vector_for_each(access, &part->accesses)
+			if (access->mode & ACCESS_WRITE &&
+			    !byte_map_suits(&access->memory->directory, &access->box))
+				return false;
+	return true;
+}
+
+static struct cause obstacle_of(const struct division *division)
+{
+	if (division->obstacle.text || suits_directories(division))
+		return division->obstacle;
+	return (struct cause){ .text = "its parts' writes cross the pattern of earlier ones" };
+}
+
+static const struct division *find_division(const struct estimator *estimator,
+					    const struct launch_geometry *geometry)
+{
+	struct division *division =
+		history_division(&estimator->operation->launch, estimator->device->shares.version);
+
+	if (!division->parts.count)
+		*division = choose_cut(estimator, geometry);
+	return division;
+}
+
+static struct cause find_obstacle(const struct estimator *estimator,
+				  struct launch_geometry *geometry)
+{
+	const struct device *device = estimator->device;
+
+	if (device->members[0]->planner->split.mode == SPLIT_NEVER)
+		return (struct cause){ .text = "SNUCL_SPLIT forbids splitting" };
+	return division_prepare(&estimator->operation->launch, device->shares.count, geometry);
+}
+
+/* Enough groups to fill the lead's compute units, or 0 if that is much of the launch. */
+static uint64_t sample_size(const struct estimator *estimator, const struct division *division)
+{
+	const struct launch_geometry *geometry = &division->geometry;
+	uint64_t groups = division_groups(division), across = 1, size;
+
+	for (unsigned int i = 0; i < 3; i++)
+		across *= i == division->cut ? 1 : geometry->global[i] / geometry->local[i];
+	size = max_u64(groups / (SAMPLES_PER_SHARE * estimator->device->shares.count),
+		       (estimator->device->members[estimator->lead]->units + across - 1) / across);
+	size = max_u64(size, 1);
+	return 3 * size <= groups ? size : 0;
+}
+
+static void run_one_part(struct placement *placement, const struct launch_geometry *geometry,
+			 size_t member, uint64_t first, uint64_t count)
+{
+	struct division division = { *geometry, .cut = placement->command->bill->cut };
+
+	division_add_part(&division, &placement->operation->launch, member, first, count);
+	place_parts(placement, &division);
+	division_free(&division);
+}
+
+static bool start_sample(struct command *command, const struct estimator *estimator,
+			 const struct launch_geometry *geometry)
+{
+	const struct division *division = find_division(estimator, geometry);
+	struct bill *bill = command->bill;
+	struct placement placement;
+
+	bill->sampled = division->obstacle.text ? 0 : sample_size(estimator, division);
+	if (!bill->sampled)
+		return false;
+	bill->cut = division->cut;
+	bill->geometry = *geometry;
+	command->watched = true;
+	command->placed_at = monotonic_ns();
+	placement_begin(&placement, command);
+	run_one_part(&placement, geometry, estimator->lead, 0, bill->sampled);
+	placement_end(&placement, true);
+	task_list_free(&command->ends);
+	return true;
+}
+
+enum readiness launch_readiness(struct command *command)
+{
+	const struct queue *queue = command->queue;
+	struct launch_geometry geometry;
+	struct estimator estimator;
+
+	if (!command->bill)
+		command->bill = bill_create(queue->device);
+	command->timed = true;
+	if (command->bill->sampled)
+		return command->parts ? WAITS_FOR_SAMPLE : READY;
+	if (command->cancelled || command->wait_list_failed || is_forced(queue->device))
+		return READY;
+	estimator = estimator_for(command);
+	if (find_obstacle(&estimator, &geometry).text)
+		return READY;
+	if (queue->forecast > HORIZON && queue->billed >= MIN_LAUNCHES_AHEAD)
+		return WAITS_FOR_QUEUE;
+	if (estimator.work < 0 && start_sample(command, &estimator, &geometry))
+		return WAITS_FOR_SAMPLE;
+	return READY;
+}
+
+struct choice {
+	struct placement *placement;
+	struct estimator estimator;
+	/* How it would run whole, and where. */
+	struct estimate whole;
+	size_t member;
+};
+
+/* Places the parts, or says why not. */
+static struct cause try_parts(struct choice *choice, const struct division *division)
+{
+	struct placement *placement = choice->placement;
+	struct command *command = placement->command;
+	struct device *device = placement->device;
+	double alone = choice->estimator.work + choice->whole.loading;
+	struct cause cause = obstacle_of(division);
+	struct estimate parts;
+
+	if (cause.text)
+		return cause;
+	parts = estimate_parts(&choice->estimator, division);
+	if (!is_forced(device))
+		cause.text = ledger_objection(
+			&device->ledger,
+			&(struct quote){ alone, estimate_total(&choice->whole),
+					 estimate_total(&parts), parts.work + parts.overhead,
+					 parts.home });
+	if (cause.text)
+		return cause;
+	bill_charge(command, &choice->estimator, &parts, alone);
+	command->tally.members = division->parts.count;
+	if (placement->planner->split.mode == SPLIT_CHECK) {
+		command->bill->check =
+			check_place(placement, division, device->members[choice->member]);
+		if (command->bill->check)
+			return cause;
+		log_line("check: there is no memory to compare the results of %s",
+			 placement->operation->name);
+	}
+	if (division_groups(division) >= TELLING_GROUPS * device->shares.count)
+		command->bill->shares_version = device->shares.version;
+	place_parts(placement, division);
+	return cause;
+}
+
+/* Whether even parts that took no time could repay their planning. */
+static bool is_worth_a_thought(const struct choice *choice)
+{
+	return is_forced(choice->estimator.device) ||
+	       estimate_total(&choice->whole) >
+		       2 * PART_COST * (double)choice->estimator.device->shares.count;
+}
+
+static const struct cause too_short = { .text = "it is too short to gain" };
+
+static struct cause try_to_split(struct choice *choice, bool is_measured)
+{
+	struct launch_geometry geometry;
+	struct cause cause = find_obstacle(&choice->estimator, &geometry);
+
+	if (cause.text)
+		return cause;
+	if (!is_measured && !is_forced(choice->estimator.device)) {
+		cause = obstacle_of(find_division(&choice->estimator, &geometry));
+		return cause.text ? cause : (struct cause){ .text = "its time was not known yet" };
+	}
+	if (!is_worth_a_thought(choice))
+		return too_short;
+	return try_parts(choice, find_division(&choice->estimator, &geometry));
+}
+
+/* Variables and printed lines are in no directory, so such launches keep to one member and line. */
+static bool must_keep_order(const struct kernel_history *history)
+{
+	return !history->conduct || history->conduct->has_variables || history->conduct->prints;
+}
+
+static struct holder *residence_of(const struct choice *choice)
+{
+	struct kernel_history *history = choice->placement->operation->launch.history;
+	struct holder *lead = choice->placement->device->members[choice->estimator.lead];
+
+	if (history->conduct && !history->conduct->has_variables)
+		return lead;
+	return history->program->residence = history->program->residence ?: lead;
+}
+
+static void run_whole(struct choice *choice)
+{
+	struct placement *placement = choice->placement;
+	struct task **last = &placement->device->last_in_line, *task;
+	struct holder *member;
+
+	if (!must_keep_order(placement->operation->launch.history)) {
+		place_whole(placement, placement->device->members[choice->member], ACTION_LAUNCH);
+		return;
+	}
+	member = residence_of(choice);
+	if (task_is_pending(*last) && (*last)->holder == member)
+		draft_depend(placement_gate(placement, member), *last, DEPENDS_ORDER);
+	task = task_get(place_whole(placement, member, ACTION_LAUNCH));
+	task_put(*last);
+	*last = task;
+}
+
+static struct cause try_to_split_rest(struct choice *choice)
+{
+	const struct bill *bill = choice->placement->command->bill;
+	struct division rest = { bill->geometry, .cut = bill->cut };
+	struct cause cause;
+
+	if (choice->placement->status || choice->estimator.device->shares.count < 2 ||
+	    !is_worth_a_thought(choice))
+		return too_short;
+	division_deal(&rest, &choice->placement->operation->launch, choice->placement->device,
+		      bill->sampled, false);
+	cause = try_parts(choice, &rest);
+	division_free(&rest);
+	return cause;
+}
+
+void place_launch(struct placement *placement)
+{
+	struct command *command = placement->command;
+	struct choice choice = { .placement = placement };
+	struct bill *bill = command->bill;
+	bool is_measured;
+
+	if (bill->sampled) {
+		bill_note_sample(command);
+		placement->status = status_worse(placement->status, unstarted(command->error));
+	}
+	choice.estimator = estimator_for(command);
+	is_measured = choice.estimator.work >= 0;
+	choice.estimator.work *= bill->rest;
+	if (!is_measured) {
+		choice.estimator.work = 0;
+		bill->forecast = HORIZON;
+	}
+	choice.whole = estimate_whole(&choice.estimator, &choice.member);
+	command->tally.whole =
+		bill->sampled ? try_to_split_rest(&choice) : try_to_split(&choice, is_measured);
+	if (!command->tally.whole.text)
+		return;
+	bill_charge(command, &choice.estimator, &choice.whole,
+		    choice.estimator.work + choice.whole.loading);
+	if (bill->sampled)
+		run_one_part(placement, &bill->geometry, choice.member, bill->sampled,
+			     bill_groups(bill) - bill->sampled);
+	else
+		run_whole(&choice);
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+/* When a joined device splits, and into which shares. The fake workers' times are made up. */
+#include <string.h>
+
+#include "support/fake.h"
+#include "support/recipes.h"
+
+#define MEMBERS 4
+#define GROUPS 256
+#define WIDTH 1024
+#define SIZE ((uint64_t)GROUPS * WIDTH)
+#define MILLISECOND 1e6
+
+static const struct box all = { 0, SIZE, 1, 1, SIZE, SIZE };
+static struct program_history *program;
+static struct memory *buffers[2];
+static struct queue *queue;
+static char host[SIZE];
+
+static struct command *submit(const struct operation *operation)
+{
+	struct command *command = command_create(queue, operation);
+
+	command_submit(command, NULL, 0);
+	return command;
+}
+
+static cl_int finish(struct command *command, struct tally *tally)
+{
+	cl_int status = command_wait(command);
+
+	if (tally)
+		*tally = command->tally;
+	command_put(command);
+	return status;
+}
+
+static cl_int move(enum operation_type type, struct memory *buffer)
+{
+	return finish(submit(operation_move(type, buffer, &all, &(struct host_side){ host, all })),
+		      NULL);
+}
+
+/* A whole launch takes @work on each member, and moving a whole buffer @wire. */
+static void open_rig(enum split_mode mode, double work, double wire)
+{
+	fake_open(1, MEMBERS, UINT64_MAX, UINT64_MAX);
+	fake.planner.split.mode = mode;
+	fake.byte_time = wire / SIZE;
+	for (int i = 0; i < MEMBERS; i++)
+		fake.group_times[i] = work / GROUPS;
+	queue = queue_on(0, MEMBERS, false);
+	gauges_start(queue->device);
+	program = recipes_create();
+	for (size_t at = 0; at < SIZE; at++)
+		host[at] = (char)pick(256);
+	for (int i = 0; i < 2; i++) {
+		buffers[i] = memory_of(&all);
+		assert_int_equal(move(OPERATION_WRITE, buffers[i]), CL_SUCCESS);
+	}
+	fake_drain();
+}
+
+static int close_rig(void **state)
+{
+	object_put(queue->object);
+	object_put(buffers[0]->object);
+	object_put(buffers[1]->object);
+	fake_close();
+	program_history_free(program);
+	return 0;
+}
+
+/* From one buffer into the other, which then change places. */
+static struct command *start(enum recipe_kind kind, bool is_uneven)
+{
+	struct memory *in = buffers[0];
+
+	buffers[0] = buffers[1];
+	buffers[1] = in;
+	return submit(recipe_launch(program, &(struct recipe){ kind, GROUPS, WIDTH, is_uneven }, in,
+				    buffers[0]));
+}
+
+static struct tally step(enum recipe_kind kind)
+{
+	struct tally tally;
+
+	assert_int_equal(finish(start(kind, false), &tally), CL_SUCCESS);
+	return tally;
+}
+
+static unsigned int count_splits(enum recipe_kind kind, unsigned int steps)
+{
+	unsigned int splits = 0;
+
+	while (steps--)
+		splits += step(kind).members > 1;
+	return splits;
+}
+
+static void assert_share(size_t member, double expected)
+{
+	assert_float_equal(queue->device->shares.members[member].weight, expected, expected / 10);
+}
+
+static void a_first_and_only_launch_is_split_after_a_sample(void **state)
+{
+	open_rig(SPLIT_AUTO, 100 * MILLISECOND, MILLISECOND);
+	assert_int_equal(step(STENCIL).members, MEMBERS);
+}
+
+static void short_launches_stay_with_their_bytes(void **state)
+{
+	open_rig(SPLIT_AUTO, 0.05 * MILLISECOND, MILLISECOND);
+	for (int i = 0; i < 50; i++) {
+		struct tally tally = step(STENCIL);
+
+		assert_int_equal(tally.bytes_moved, 0);
+		assert_string_equal(tally.whole.text, "it is too short to gain");
+	}
+}
+
+static void a_stencil_is_scattered_once_it_has_earned_that(void **state)
+{
+	struct tally tally;
+
+	open_rig(SPLIT_AUTO, MILLISECOND, 4 * MILLISECOND);
+	assert_int_equal(count_splits(STENCIL, 20), 0);
+	count_splits(STENCIL, 130);
+	tally = step(STENCIL);
+	assert_int_equal(tally.members, MEMBERS);
+	assert_int_equal(tally.bytes_moved, 2 * (MEMBERS - 1));
+}
+
+/* Columns need all of their input, so every split would move it again. */
+static void a_losing_sequence_is_given_up(void **state)
+{
+	const struct account *total;
+
+	open_rig(SPLIT_AUTO, MILLISECOND, 4 * MILLISECOND);
+	total = &queue->device->ledger.total;
+	fake.group_times[0] *= 1000;
+	assert_int_equal(count_splits(STENCIL, 1), 1);
+	fake.group_times[0] /= 1000;
+	count_splits(COLUMNS, 200);
+	assert_in_range(count_splits(COLUMNS, 400), 0, 40);
+	assert_true(total->spent < 1.05 * total->alone);
+}
+
+static void shares_follow_the_members_speeds(void **state)
+{
+	open_rig(SPLIT_AUTO, 40 * MILLISECOND, MILLISECOND);
+	fake.group_times[1] /= 2;
+	fake.group_times[2] /= 4;
+	assert_int_equal(count_splits(STENCIL, 12), 12);
+	assert_share(0, 1 / 8.);
+	assert_share(1, 2 / 8.);
+	assert_share(2, 4 / 8.);
+}
+
+static void shares_follow_uneven_work(void **state)
+{
+	open_rig(SPLIT_AUTO, 40 * MILLISECOND, MILLISECOND);
+	for (int i = 0; i < 16; i++)
+		assert_int_equal(finish(start(STENCIL, true), NULL), CL_SUCCESS);
+	assert_share(0, 0.5);
+	assert_share(3, 1 - 0.866);
+}
+
+static void a_long_queue_is_decided_as_it_goes(void **state)
+{
+	open_rig(SPLIT_AUTO, 40 * MILLISECOND, MILLISECOND);
+	fake.group_times[3] *= 3;
+	for (int i = 0; i < 40; i++)
+		command_put(start(STENCIL, false));
+	assert_int_equal(queue_finish(queue), CL_SUCCESS);
+	assert_share(3, 0.1);
+}
+
+static void idle_groups_are_no_share(void **state)
+{
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	step(LATE_STENCIL);
+	for (int i = 1; i < MEMBERS; i++)
+		assert_in_range(fake.workers[i]->bytes_received, SIZE / 8, SIZE / 8 + 2);
+}
+
+static void a_lack_of_memory_on_one_member_changes_no_byte(void **state)
+{
+	struct command *command;
+	char *before;
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	before = must_copy(host, SIZE);
+	fake.refuser = fake.workers[2];
+	fake.refused_type = ACTION_RESERVE;
+	command = command_create(
+		queue, recipe_launch(program, &(struct recipe){ STENCIL, GROUPS, .width = WIDTH },
+				     buffers[0], buffers[1]));
+	fake_refuse(command);
+	command_submit(command, NULL, 0);
+	assert_int_equal(finish(command, NULL), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+	assert_int_equal(move(OPERATION_READ, buffers[1]), CL_SUCCESS);
+	assert_memory_equal(host, before, SIZE);
+	assert_int_equal(step(STENCIL).members, MEMBERS);
+	free(before);
+}
+
+static void bytes_that_were_never_written_are_no_change(void **state)
+{
+	static uint8_t expected[2][SIZE];
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	object_put(buffers[1]->object);
+	buffers[1] = memory_of(&all);
+	memset(expected[1], 1, SIZE);
+	for (int i = 0; i < 2; i++)
+		recipe_run(&(struct recipe){ SCATTER, GROUPS, .width = WIDTH }, 0, GROUPS,
+			   (uint8_t *)host, expected[i]);
+	assert_int_equal(step(SCATTER).members, MEMBERS);
+	assert_int_equal(move(OPERATION_READ, buffers[0]), CL_SUCCESS);
+	for (size_t at = 0; at < SIZE; at++)
+		if (expected[0][at] == expected[1][at])
+			assert_int_equal((uint8_t)host[at], expected[0][at]);
+}
+
+static void later_launches_go_on_without_a_lost_member(void **state)
+{
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	step(STENCIL);
+	fake_lose(fake.workers[0]);
+	assert_int_equal(finish(start(STENCIL, false), NULL), STATUS_LOST);
+	assert_int_equal(move(OPERATION_WRITE, buffers[0]), CL_SUCCESS);
+	assert_int_equal(step(STENCIL).members, MEMBERS - 1);
+}
+
+#define RIGGED(test) cmocka_unit_test_teardown(test, close_rig)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIGGED(a_first_and_only_launch_is_split_after_a_sample),
+		RIGGED(short_launches_stay_with_their_bytes),
+		RIGGED(a_stencil_is_scattered_once_it_has_earned_that),
+		RIGGED(a_losing_sequence_is_given_up),
+		RIGGED(shares_follow_the_members_speeds),
+		RIGGED(shares_follow_uneven_work),
+		RIGGED(a_long_queue_is_decided_as_it_goes),
+		RIGGED(idle_groups_are_no_share),
+		RIGGED(a_lack_of_memory_on_one_member_changes_no_byte),
+		RIGGED(bytes_that_were_never_written_are_no_change),
+		RIGGED(later_launches_go_on_without_a_lost_member),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
