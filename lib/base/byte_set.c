@@ -18,6 +18,11 @@ struct cells {
 	bool exact;
 };
 
+/* From a set's first byte to before @end. No join reaches outside it. */
+struct span {
+	uint64_t start, end;
+};
+
 struct join {
 	struct box box;
 	/* 0 only if the box is the union. Otherwise an estimate of the bytes that it adds. */
@@ -194,9 +199,9 @@ static bool is_better(const struct join *join, const struct join *than)
 		reach(&join->box) < reach(&than->box));
 }
 
-/* Improves on @best if it can. With a @limit of 0, only by a join that is exact. */
+/* Improves on @best if it can. Without a @span, only by a join that is exact. */
 static void join_in_grid(struct join *best, const struct box *a, const struct box *b,
-			 const struct grid *grid, uint64_t limit)
+			 const struct grid *grid, const struct span *span)
 {
 	struct cells first = cells_of(a, grid), second = cells_of(b, grid);
 	bool exact = first.exact && second.exact;
@@ -206,7 +211,7 @@ static void join_in_grid(struct join *best, const struct box *a, const struct bo
 	struct stride strides[3];
 	struct join join;
 
-	if (!exact && !limit)
+	if (!exact && !span)
 		return;
 	move_cells(&second, &first, grid, (int64_t)(b->offset - a->offset));
 	for (unsigned int axis = 0; axis < grid->axes; axis++) {
@@ -222,10 +227,10 @@ static void join_in_grid(struct join *best, const struct box *a, const struct bo
 		offset += low * (int64_t)grid->pitches[axis];
 		strides[axis] = (struct stride){ grid->pitches[axis], high - low };
 	}
-	if ((!exact && !limit) || offset < 0)
+	if ((!exact && !span) || offset < 0)
 		return;
 	exact &= box_around_strides(&join.box, offset, strides, grid->axes);
-	if (!exact && box_end(&join.box) > limit)
+	if (!exact && (!span || join.box.offset < span->start || box_end(&join.box) > span->end))
 		return;
 	needed = box_size(a) + box_size(b) - shared;
 	join.excess = exact ? 0 : max_u64(box_size(&join.box), needed + 1) - needed;
@@ -246,7 +251,7 @@ static bool same_shape(const struct box *a, const struct box *b)
 
 /* @a starts no later than @b. */
 static void join_as_range(struct join *join, const struct box *a, const struct box *b,
-			  uint64_t limit)
+			  const struct span *span)
 {
 	uint64_t size = max_u64(box_end(a), box_end(b)) - a->offset;
 	uint64_t needed = box_size(a) + box_size(b);
@@ -255,14 +260,14 @@ static void join_as_range(struct join *join, const struct box *a, const struct b
 	if (a->rows == 1 && b->rows == 1 && size <= needed)
 		join->excess = 0;
 	else
-		join->excess = limit ? max_u64(size, needed + 1) - needed : NO_JOIN;
+		join->excess = span ? max_u64(size, needed + 1) - needed : NO_JOIN;
 }
 
 /*
- * The best box around two. With a @limit of 0 it must be exact. With
+ * The best box around two. Without a @span it must be exact. With
  * @new_pitch, their distance may become a pitch.
  */
-static struct join join_boxes(const struct box *a, const struct box *b, uint64_t limit,
+static struct join join_boxes(const struct box *a, const struct box *b, const struct span *span,
 			      bool new_pitch)
 {
 	uint64_t distance = b->offset - a->offset;
@@ -270,24 +275,24 @@ static struct join join_boxes(const struct box *a, const struct box *b, uint64_t
 	struct join best;
 
 	if (b->offset < a->offset)
-		return join_boxes(b, a, limit, new_pitch);
-	join_as_range(&best, a, b, limit);
+		return join_boxes(b, a, span, new_pitch);
+	join_as_range(&best, a, b, span);
 	if (b->rows > 1 && !same_pitches(a, b)) {
 		grid = grid_of(b);
-		join_in_grid(&best, a, b, &grid, limit);
+		join_in_grid(&best, a, b, &grid, span);
 	}
 	grid = grid_of(a);
 	if (a->rows > 1)
-		join_in_grid(&best, a, b, &grid, limit);
+		join_in_grid(&best, a, b, &grid, span);
 	if (!best.excess || !new_pitch || grid.axes == 3 || distance < 2 ||
-	    (!limit && !same_shape(a, b)))
+	    (!span && !same_shape(a, b)))
 		return best;
 	grid.pitches[grid.axes++] = distance;
 	if (grid.axes == 3 && distance < a->row_pitch) {
 		grid.pitches[1] = distance;
 		grid.pitches[2] = a->row_pitch;
 	}
-	join_in_grid(&best, a, b, &grid, limit);
+	join_in_grid(&best, a, b, &grid, span);
 	return best;
 }
 
@@ -308,7 +313,7 @@ static void absorb(struct byte_set *set, struct box *box)
 			continue;
 		}
 		if (!box_holds(other, box))
-			join = join_boxes(other, box, 0, false);
+			join = join_boxes(other, box, NULL, false);
 		if (join.excess)
 			continue;
 		*box = join.box;
@@ -318,7 +323,7 @@ static void absorb(struct byte_set *set, struct box *box)
 }
 
 /* Makes the best join among the boxes of @set and @extra, which is then the result. */
-static bool join_closest(struct byte_set *set, struct box *extra, uint64_t limit)
+static bool join_closest(struct byte_set *set, struct box *extra, const struct span *span)
 {
 	struct join best = { .excess = NO_JOIN };
 	unsigned int first = 0, second = 0;
@@ -328,7 +333,7 @@ static bool join_closest(struct byte_set *set, struct box *extra, uint64_t limit
 
 		for (unsigned int i = 0; i < j; i++) {
 			struct join join =
-				join_boxes(&set->boxes[i], box, best.excess ? limit : 0, true);
+				join_boxes(&set->boxes[i], box, best.excess ? span : NULL, true);
 
 			if (is_better(&join, &best)) {
 				best = join;
@@ -353,7 +358,7 @@ static uint64_t distance_between(const struct box *a, const struct box *b)
 	return max_u64(a->offset, b->offset) - min_u64(a->offset, b->offset);
 }
 
-static bool join_nearest(struct byte_set *set, const struct box *box, uint64_t limit)
+static bool join_nearest(struct byte_set *set, const struct box *box, const struct span *span)
 {
 	struct box *nearest = set->boxes;
 	struct join join;
@@ -361,33 +366,39 @@ static bool join_nearest(struct byte_set *set, const struct box *box, uint64_t l
 	for (struct box *other = set->boxes; other < set->boxes + set->count; other++)
 		if (distance_between(other, box) < distance_between(nearest, box))
 			nearest = other;
-	join = join_boxes(nearest, box, limit, true);
+	join = join_boxes(nearest, box, span, true);
 	if (join.excess != NO_JOIN)
 		*nearest = join.box;
 	return join.excess != NO_JOIN;
 }
 
-static bool add(struct byte_set *set, struct box box, uint64_t limit)
+static bool add(struct byte_set *set, struct box box, const struct span *span)
 {
 	if (byte_set_holds(set, &box))
 		return true;
 	if (set->count == BYTE_SET_MAX_BOXES && set->overflows >= MAX_SEARCHED_OVERFLOWS)
-		return join_nearest(set, &box, limit);
+		return join_nearest(set, &box, span);
 	absorb(set, &box);
-	if (set->count == BYTE_SET_MAX_BOXES && !join_closest(set, &box, limit))
+	if (set->count == BYTE_SET_MAX_BOXES && !join_closest(set, &box, span))
 		return false;
 	set->boxes[set->count++] = box;
 	return true;
 }
 
-void byte_set_add(struct byte_set *set, const struct box *box, uint64_t limit)
+void byte_set_add(struct byte_set *set, const struct box *box)
 {
-	add(set, *box, limit);
+	struct span span = { box->offset, box_end(box) };
+
+	for (unsigned int i = 0; i < set->count; i++) {
+		span.start = min_u64(span.start, set->boxes[i].offset);
+		span.end = max_u64(span.end, box_end(&set->boxes[i]));
+	}
+	add(set, *box, &span);
 }
 
 bool byte_set_add_exactly(struct byte_set *set, const struct box *box)
 {
-	return add(set, *box, 0);
+	return add(set, *box, NULL);
 }
 
 static void sort_boxes(struct byte_set *set)
@@ -409,7 +420,7 @@ void byte_set_compact(struct byte_set *set)
 
 		sort_boxes(set);
 		last = set->boxes[--set->count];
-		joined = join_closest(set, &last, 0);
+		joined = join_closest(set, &last, NULL);
 		set->boxes[set->count++] = last;
 	}
 }

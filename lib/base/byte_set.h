@@ -48,10 +48,10 @@ bool byte_set_holds(const struct byte_set *set, const struct box *box);
 
 /*
  * Adds a box, and joins those that continue each other. A full set makes room
- * by the join that takes in the fewest other bytes, all of them below @limit.
+ * by the join that takes in the fewest other bytes, all between its first and last.
  * That search is slow, so after a few times it settles for the nearest box.
  */
-void byte_set_add(struct byte_set *set, const struct box *box, uint64_t limit);
+void byte_set_add(struct byte_set *set, const struct box *box);
 /* Takes in no other byte. If there is no room for that, returns false and changes nothing. */
 bool byte_set_add_exactly(struct byte_set *set, const struct box *box);
 

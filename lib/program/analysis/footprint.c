@@ -22,7 +22,7 @@ static void add_box(struct collector *collector, const struct box *box)
 	if (collector->values.scope->certain)
 		byte_set_add_exactly(collector->set, box);
 	else
-		byte_set_add(collector->set, box, collector->buffer_size);
+		byte_set_add(collector->set, box);
 }
 
 /* @count of the slices of @box, or of its rows if it has one slice. */

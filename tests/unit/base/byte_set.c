@@ -183,7 +183,7 @@ static void a_set_loses_no_byte_and_gains_only_when_full(void **state)
 			struct box box = random_box();
 
 			paint(&expected, &box);
-			byte_set_add(&set, &box, SIZE);
+			byte_set_add(&set, &box);
 			require(set.count <= BYTE_SET_MAX_BOXES);
 			found = map_of(set.boxes, set.count);
 			require(full ? includes(found, expected) : same(found, expected));
@@ -192,6 +192,26 @@ static void a_set_loses_no_byte_and_gains_only_when_full(void **state)
 		compact_and_compare(set);
 	}
 	assert_true(widened > seed_count / 4);
+}
+
+static void a_join_stays_between_the_first_and_the_last_byte(void **state)
+{
+	for_each_seed()
+	{
+		uint64_t start = UINT64_MAX, end = 0;
+		struct byte_set set = {};
+
+		for (uint64_t left = 9 + below(30); left; left--) {
+			struct box box = random_box();
+
+			start = min_u64(start, box.offset);
+			end = max_u64(end, box_end(&box));
+			byte_set_add(&set, &box);
+			for (unsigned int i = 0; i < set.count; i++)
+				require(set.boxes[i].offset >= start &&
+					box_end(&set.boxes[i]) <= end);
+		}
+	}
 }
 
 static void an_exact_set_gains_no_other_byte(void **state)
@@ -242,7 +262,7 @@ static void the_layers_of_a_box_join_in_any_order(void **state)
 		box_around_strides(&layer, 0, thin, 3);
 		for (unsigned int i = 0; i < count; i++) {
 			layer.offset = order[i] * strides[axis].pitch;
-			byte_set_add(&set, &layer, SIZE);
+			byte_set_add(&set, &layer);
 		}
 		byte_set_compact(&set);
 		box_around_strides(&whole, 0, strides, 3);
@@ -257,12 +277,12 @@ static void a_full_set_joins_the_closest_pair(void **state)
 	struct byte_set set = {};
 	uint64_t size = 0;
 
-	byte_set_add(&set, &left, BYTE_SET_MAX_END);
-	byte_set_add(&set, &right, BYTE_SET_MAX_END);
+	byte_set_add(&set, &left);
+	byte_set_add(&set, &right);
 	for (uint64_t i = 1; i < BYTE_SET_MAX_BOXES; i++) {
 		struct box far = box_of_range((BYTE_SET_MAX_END >> i) + i, 100 * i);
 
-		byte_set_add(&set, &far, BYTE_SET_MAX_END);
+		byte_set_add(&set, &far);
 		size += far.width;
 	}
 	assert_true(byte_set_holds(&set, &both));
@@ -277,6 +297,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_box_holds_its_strides),
 		cmocka_unit_test(holding_is_never_claimed_wrongly),
 		cmocka_unit_test(a_set_loses_no_byte_and_gains_only_when_full),
+		cmocka_unit_test(a_join_stays_between_the_first_and_the_last_byte),
 		cmocka_unit_test(an_exact_set_gains_no_other_byte),
 		cmocka_unit_test(the_layers_of_a_box_join_in_any_order),
 		cmocka_unit_test(a_full_set_joins_the_closest_pair),
