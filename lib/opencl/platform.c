@@ -37,12 +37,12 @@ static void list_devices(void)
 	else
 		vector_for_each(device, &usable)
 			vector_push(&chosen_devices, *device);
+	vector_for_each(device, &chosen_devices)
+		stats_offer((*device)->described);
 	if (!join_devices(&chosen_devices, selection && *selection, why_no_devices)) {
 		log_line("%s", why_no_devices);
 		chosen_devices.count = 0;
 	}
-	for (size_t i = 0; i < chosen_devices.count; i++)
-		stats_offer(chosen_devices.items[i]->described);
 }
 
 cl_uint platform_devices(const cl_device_id **devices)

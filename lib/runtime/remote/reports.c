@@ -18,8 +18,7 @@ void worker_start_task(struct holder *holder, struct task *task, const struct dr
 		/* Neither worker's own reports can be relied on to carry off the other's half. */
 		runtime_flush();
 	}
-	if (trace_enabled())
-		task->label = must_strdup(draft->cause ?: "");
+	trace_start_task(task, draft, action);
 	encode_task(worker, task, draft, action);
 	table_add(&worker->tasks, task->id, task);
 	count_in_flight(1);

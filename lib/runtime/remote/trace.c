@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/descriptor.h"
+#include "program/analysis/analysis.h"
 #include "runtime/remote/stats.h"
 
 #define WRITE_SIZE (64 * KiB)
@@ -47,13 +48,13 @@ static void write_events(void)
 	unwritten.size = 0;
 }
 
-static void put_json_text(const char *text)
+static void put_json_text(struct bytes *out, const char *text)
 {
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
 		if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
-			bytes_printf(&unwritten, "\\u%04x", *c);
+			bytes_printf(out, "\\u%04x", *c);
 		else
-			bytes_append(&unwritten, c, 1);
+			bytes_append(out, c, 1);
 	}
 }
 
@@ -71,7 +72,7 @@ void trace_worker(const struct holder *worker)
 	bytes_printf(&unwritten,
 		     "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"",
 		     process_of(worker->id));
-	put_json_text(worker->name);
+	put_json_text(&unwritten, worker->name);
 	bytes_printf(&unwritten, "\"}},\n");
 }
 
@@ -90,46 +91,70 @@ static size_t free_track(struct row *row, uint64_t start, uint64_t end)
 	return row->tracks.count - 1;
 }
 
-static void put_event(const struct task *task, uint64_t start, uint64_t end)
+static void describe_transfer(struct bytes *out, const struct task *task, const char *cause)
 {
 	uint32_t id = task->holder->id;
 	bool sends = task->type == ACTION_SEND;
 
+	bytes_printf(out,
+		     "\"cat\":\"transfer\",\"name\":\"transfer\",\"args\":{\"bytes\":%" PRIu64
+		     ",\"from\":\"",
+		     task->size);
+	put_json_text(out, name_of(sends ? id : task->peer));
+	bytes_printf(out, "\",\"to\":\"");
+	put_json_text(out, name_of(sends ? task->peer : id));
+	bytes_printf(out, "\",\"cause\":\"");
+	put_json_text(out, cause);
+	bytes_printf(out, "\"}");
+}
+
+static void describe_command(struct bytes *out, const struct task *task, const char *cause,
+			     const struct launch_part *part)
+{
+	bytes_printf(out, "\"cat\":\"%s\",\"name\":\"",
+		     task->type == ACTION_LAUNCH ? "kernel" : "command");
+	put_json_text(out, cause);
+	bytes_printf(out, "\"");
+	if (part)
+		bytes_printf(out,
+			     ",\"args\":{\"launch\":%" PRIu64
+			     ",\"dimension\":%u,\"first_group\":%" PRIu64 ",\"groups\":%" PRIu64
+			     ",\"of\":%" PRIu64 "}",
+			     task->serial, part->cut, part->first, part->count,
+			     part->geometry->global[part->cut] / part->geometry->local[part->cut]);
+}
+
+/* The label is the end of the task's event. One that is not to be shown gets none. */
+void trace_start_task(struct task *task, const struct draft *draft, const struct action *action)
+{
+	bool moves = task->type == ACTION_SEND || task->type == ACTION_RECEIVE;
+	struct bytes label = {};
+
+	if (file < 0 || task->type == ACTION_JOIN)
+		return;
+	if (!moves)
+		describe_command(&label, task, draft->cause ?: "", action->part);
+	/* A transfer between workers shows once, where it arrives. */
+	else if (task->size && (!task->peer || task->type == ACTION_RECEIVE))
+		describe_transfer(&label, task, draft->cause ?: "");
+	task->label = label.data;
+}
+
+void trace_task(const struct task *task, int status, uint64_t start, uint64_t end)
+{
+	uint32_t id = task->holder->id;
+
+	if (!task->label || status)
+		return;
+	end = max_u64(start, end);
 	bytes_printf(&unwritten,
 		     "{\"ph\":\"X\",\"pid\":%u,\"tid\":%zu,\"ts\":%" PRIu64 ".%03" PRIu64
 		     ",\"dur\":%" PRIu64 ".%03" PRIu64 ",",
 		     process_of(id), 1 + free_track(row_of(id), start, end), start / 1000,
 		     start % 1000, (end - start) / 1000, (end - start) % 1000);
-	if (task->size) {
-		bytes_printf(
-			&unwritten,
-			"\"cat\":\"transfer\",\"name\":\"transfer\",\"args\":{\"bytes\":%" PRIu64
-			",\"from\":\"",
-			task->size);
-		put_json_text(name_of(sends ? id : task->peer));
-		bytes_printf(&unwritten, "\",\"to\":\"");
-		put_json_text(name_of(sends ? task->peer : id));
-		bytes_printf(&unwritten, "\",\"cause\":\"");
-	} else {
-		bytes_printf(&unwritten, "\"cat\":\"%s\",\"name\":\"",
-			     task->type == ACTION_LAUNCH ? "kernel" : "command");
-	}
-	put_json_text(task->label);
-	bytes_printf(&unwritten, task->size ? "\"}},\n" : "\"},\n");
+	bytes_printf(&unwritten, "%s},\n", task->label);
 	if (unwritten.size >= WRITE_SIZE)
 		write_events();
-}
-
-void trace_task(const struct task *task, int status, uint64_t start, uint64_t end)
-{
-	bool moves = task->type == ACTION_SEND || task->type == ACTION_RECEIVE;
-	bool with_host = !task->peer;
-
-	if (file < 0 || status || task->type == ACTION_JOIN)
-		return;
-	/* A transfer between workers shows once, where it arrives. */
-	if (!moves || (task->size && (with_host || task->type == ACTION_RECEIVE)))
-		put_event(task, start, max_u64(start, end));
 }
 
 static void finish_trace(void)

@@ -10,7 +10,8 @@ void trace_init(void);
 /* Whether every task must be timed, for the trace or for the statistics. */
 bool trace_enabled(void);
 void trace_worker(const struct holder *worker);
-/* For a worker's task that is about to end. */
+/* For a worker's task that is issued, and for one that is about to end. */
+void trace_start_task(struct task *task, const struct draft *draft, const struct action *action);
 void trace_task(const struct task *task, int status, uint64_t start, uint64_t end);
 void trace_after_fork(void);
 
