@@ -27,6 +27,8 @@
 #define CHUNK_SIZE (64 * KiB)
 /* A pipe of this size holds the pointers to 32 MiB in flight. */
 #define QUEUE_SIZE 4096
+/* A thread that wakes up to this late leaves no gap on the wire. */
+#define RESERVE_AHEAD_NS 1000000
 
 struct route {
 	int listener;
@@ -120,7 +122,7 @@ static void *take_in(void *argument)
 			return leave(direction->connection);
 		/* Connections take turns, since none reserves far ahead. */
 		if (duration)
-			sleep_until(start);
+			sleep_until(start - RESERVE_AHEAD_NS);
 	}
 }
 
