@@ -8,8 +8,6 @@
 
 #include "base/reserve.h"
 
-#define FIELD_ALIGN 8
-
 static void make_room(void)
 {
 	if (reserve_spend())
@@ -51,21 +49,10 @@ char *must_strdup(const char *text)
 	return must_copy(text, strlen(text));
 }
 
-void *bytes_reserve(struct bytes *bytes, size_t more)
+void bytes_enlarge(struct bytes *bytes, size_t more)
 {
-	if (!bytes->data || bytes->capacity - bytes->size < more) {
-		bytes->capacity = max_u64(max_u64(bytes->size + more, 2 * bytes->capacity), 128);
-		bytes->data = must_realloc(bytes->data, bytes->capacity);
-	}
-	return bytes->data + bytes->size;
-}
-
-void *bytes_grow(struct bytes *bytes, size_t more)
-{
-	void *room = bytes_reserve(bytes, more);
-
-	bytes->size += more;
-	return room;
+	bytes->capacity = max_u64(max_u64(bytes->size + more, 2 * bytes->capacity), 128);
+	bytes->data = must_realloc(bytes->data, bytes->capacity);
 }
 
 void bytes_append(struct bytes *bytes, const void *data, size_t size)
@@ -108,26 +95,6 @@ void bytes_printf(struct bytes *bytes, const char *format, ...)
 	bytes_append(bytes, text, length + 1);
 	bytes->size--;
 	free(text);
-}
-
-static void put_padded(struct bytes *bytes, const void *data, size_t size, size_t padded)
-{
-	char *room = bytes_grow(bytes, padded);
-
-	if (padded > size)
-		memset(room + padded - FIELD_ALIGN, 0, FIELD_ALIGN);
-	if (size)
-		memcpy(room, data, size);
-}
-
-void put_field(struct bytes *bytes, const void *data, size_t size)
-{
-	put_padded(bytes, data, size, ALIGN_UP(size, FIELD_ALIGN));
-}
-
-void put_u64(struct bytes *bytes, uint64_t value)
-{
-	*(uint64_t *)bytes_grow(bytes, sizeof(value)) = value;
 }
 
 void put_blob(struct bytes *bytes, const void *data, size_t size)

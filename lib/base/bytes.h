@@ -4,6 +4,7 @@
 #define SNUCL_BASE_BYTES_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/base.h"
 
@@ -23,9 +24,24 @@ struct bytes {
 	size_t size, capacity;
 };
 
+void bytes_enlarge(struct bytes *bytes, size_t more);
+
 /* Pointers into the array hold only until it next grows. */
-void *bytes_reserve(struct bytes *bytes, size_t more);
-void *bytes_grow(struct bytes *bytes, size_t more);
+static inline void *bytes_reserve(struct bytes *bytes, size_t more)
+{
+	if (!bytes->data || bytes->capacity - bytes->size < more)
+		bytes_enlarge(bytes, more);
+	return bytes->data + bytes->size;
+}
+
+static inline void *bytes_grow(struct bytes *bytes, size_t more)
+{
+	void *room = bytes_reserve(bytes, more);
+
+	bytes->size += more;
+	return room;
+}
+
 void bytes_append(struct bytes *bytes, const void *data, size_t size);
 void bytes_drop_front(struct bytes *bytes, size_t size);
 bool bytes_equal(const struct bytes *a, const struct bytes *b);
@@ -33,9 +49,29 @@ void bytes_free(struct bytes *bytes);
 /* Keeps a NUL behind the text, which the size does not count. */
 void bytes_printf(struct bytes *bytes, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Fields are padded to eight bytes, so that a reader can use them in place. */
-void put_field(struct bytes *bytes, const void *data, size_t size);
-void put_u64(struct bytes *bytes, uint64_t value);
+/* Fields are padded to this, so that a reader can use them in place. */
+#define FIELD_ALIGN 8
+
+static inline void put_padded(struct bytes *bytes, const void *data, size_t size, size_t padded)
+{
+	char *room = bytes_grow(bytes, padded);
+
+	if (padded > size)
+		memset(room + padded - FIELD_ALIGN, 0, FIELD_ALIGN);
+	if (size)
+		memcpy(room, data, size);
+}
+
+static inline void put_field(struct bytes *bytes, const void *data, size_t size)
+{
+	put_padded(bytes, data, size, ALIGN_UP(size, FIELD_ALIGN));
+}
+
+static inline void put_u64(struct bytes *bytes, uint64_t value)
+{
+	*(uint64_t *)bytes_grow(bytes, sizeof(value)) = value;
+}
+
 /* A blob is its length, its bytes and a NUL. */
 void put_blob(struct bytes *bytes, const void *data, size_t size);
 void put_string(struct bytes *bytes, const char *text);

@@ -11,6 +11,7 @@
 #include "base/vector.h"
 #include "runtime/lock.h"
 #include "runtime/log.h"
+#include "runtime/pool.h"
 
 struct planner;
 

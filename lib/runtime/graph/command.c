@@ -15,7 +15,7 @@
 
 struct command *command_create(struct queue *queue, const struct operation *operation)
 {
-	struct command *command = must_realloc(NULL, sizeof(*command));
+	struct command *command = pool_take(sizeof(*command));
 
 	*command = (struct command){
 		.references = 1, .queue = queue, .operation = operation, .status = CL_QUEUED
@@ -38,7 +38,7 @@ void command_put(struct command *command)
 		return;
 	operation_put(command->operation);
 	task_list_free(&command->unstarted);
-	free(command);
+	pool_give(command, sizeof(*command));
 }
 
 static size_t cost_of(const struct command *command)
@@ -208,7 +208,8 @@ static void end(struct command *command)
 	loans_return(command);
 	task_list_free(&command->ends);
 	task_put(command->last_end);
-	free(command->edges);
+	if (command->edges != &command->only_edge)
+		free(command->edges);
 	operation_put(command->operation);
 	command->operation = NULL;
 	if (command->owner)
@@ -326,7 +327,8 @@ static void add_edges(struct command *command, struct command *const *wait_list,
 	size_t room = count + behind_barrier + !!command->map;
 	struct list *earlier = first_to_follow(command, &room);
 
-	command->edges = must_realloc(NULL, room * sizeof(*command->edges));
+	command->edges =
+		room > 1 ? must_realloc(NULL, room * sizeof(*command->edges)) : &command->only_edge;
 	for (size_t i = 0; i < count; i++)
 		await(command, wait_list[i], EDGE_EVENT);
 	if (command->map)

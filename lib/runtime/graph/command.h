@@ -64,7 +64,8 @@ struct command {
 	bool wait_list_failed, map_failed;
 	/* With @awaits_queue: the queue's failures as of the submission. */
 	struct witness witness;
-	struct edge *edges;
+	/* Most have one, and need no allocation. */
+	struct edge *edges, only_edge;
 	/* How many of them keep it from being placed, and from ending. */
 	size_t edge_count, unplaced, unended;
 	/* Its tasks that have not ended, and its output that is not yet written. */

@@ -4,11 +4,12 @@
 struct operation *operation_create(enum operation_type type, const char *name, size_t max_accesses,
 				   size_t max_objects, size_t extra_size, void **extra)
 {
-	struct operation *operation =
-		must_realloc(NULL, sizeof(*operation) + max_accesses * sizeof(struct access) +
-					   max_objects * sizeof(struct object *) + extra_size);
+	size_t size = sizeof(struct operation) + max_accesses * sizeof(struct access) +
+		      max_objects * sizeof(struct object *) + extra_size;
+	struct operation *operation = pool_take(size);
 
-	*operation = (struct operation){ .references = 1, .type = type, .name = name };
+	*operation =
+		(struct operation){ .references = 1, .type = type, .size = size, .name = name };
 	operation->accesses = (struct access *)(operation + 1);
 	operation->objects = (struct object **)(operation->accesses + max_accesses);
 	if (extra)
@@ -114,5 +115,5 @@ void operation_put(const struct operation *shared)
 		return;
 	for (size_t i = 0; i < operation->object_count; i++)
 		object_put(operation->objects[i]);
-	free(operation);
+	pool_give(operation, operation->size);
 }

@@ -112,6 +112,8 @@ struct launch {
 struct operation {
 	unsigned int references;
 	enum operation_type type;
+	/* With all that follows it. */
+	size_t size;
 	/* For logs and traces. */
 	const char *name;
 	/* A read, a write, a fill, a map or an unmap has one. A copy has its source, then its target. */

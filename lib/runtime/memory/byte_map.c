@@ -345,9 +345,22 @@ static bool nth_comb(const struct box *box, uint64_t n, struct comb *comb)
 
 void byte_map_visit(struct byte_map *map, const struct box *box, cell_visitor visit, void *context)
 {
-	struct box tight = box_tight(box);
+	struct band *band = find(map, box->offset);
+	struct box tight;
 	struct comb comb;
 
+	/* Most commands use just the bytes that an earlier one did. */
+	if (band->count == 1 && start_of(band) == box->offset &&
+	    band->end == box->offset + box->width && box->rows == 1 && box->slices == 1) {
+		struct cell cell;
+
+		cell.record = &band->stripes->record;
+		cell.box_count = 1;
+		cell.boxes[0] = box_of_range(box->offset, box->width);
+		visit(context, &cell);
+		return;
+	}
+	tight = box_tight(box);
 	for (uint64_t n = 0; n < comb_count(&tight); n++)
 		if (nth_comb(&tight, n, &comb))
 			visit_comb(map, &comb, visit, context);

@@ -67,7 +67,7 @@ static void note_changes(const struct use *use, const struct cell *cell, bool fr
 	if (!task_is_pending(use->task) && !status_is_unstarted(use->task->status))
 		return;
 	for (unsigned int i = 0; i < cell->box_count; i++)
-		vector_push(&use->task->changes,
+		pooled_push(&use->task->changes,
 			    (struct change){ memory, memory->object->id, use->moment,
 					     cell->boxes[i], record_get(*cell->record),
 					     frees_host });

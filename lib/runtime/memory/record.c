@@ -4,6 +4,11 @@
 /* For each holder. This bounds what a record costs to copy, and a writer to order. */
 #define MAX_USERS 32
 
+static size_t size_for(unsigned int capacity)
+{
+	return sizeof(struct record) + capacity * sizeof(struct claim);
+}
+
 void record_put(struct record *record)
 {
 	struct claim *claim;
@@ -14,7 +19,7 @@ void record_put(struct record *record)
 		task_put(claim->task);
 	task_put(record->author);
 	task_put(record->supplanter);
-	free(record);
+	pool_give(record, size_for(record->capacity));
 }
 
 void record_add_claim(struct record *record, const struct claim *claim)
@@ -43,7 +48,7 @@ struct record *record_edit(struct record **place, unsigned int more)
 	if (old && old->references == 1 && capacity <= old->capacity)
 		return old;
 	capacity += capacity / 2;
-	new = must_realloc(NULL, sizeof(*new) + capacity * sizeof(*new->claims));
+	new = pool_take(size_for(capacity));
 	*new = (struct record){ .references = 1, .capacity = capacity };
 	if (old) {
 		new->written = old->written;

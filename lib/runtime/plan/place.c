@@ -36,7 +36,7 @@ static struct station *station_at(struct placement *placement, struct holder *wo
 	vector_for_each(station, &placement->stations)
 		if (station->worker == worker)
 			return station;
-	return vector_push(&placement->stations, (struct station){ .worker = worker });
+	return pooled_push(&placement->stations, (struct station){ .worker = worker });
 }
 
 /* NULL unless the queue is in order, and the worker is of its device. */
@@ -158,7 +158,7 @@ struct task *part_issue(struct placement *placement, struct draft *draft,
 	for (size_t i = 0; i < count; i++)
 		if (accesses[i].mode)
 			directory_tidy(&accesses[i]);
-	return *vector_push(&station_at(placement, worker)->parts, task);
+	return *pooled_push(&station_at(placement, worker)->parts, task);
 }
 
 struct task *part_run(struct placement *placement, struct holder *worker, struct access *accesses,
@@ -187,7 +187,7 @@ void part_adopt(struct placement *placement, struct task *task)
 {
 	struct station *station = station_at(placement, task->holder);
 
-	vector_push(&station->parts, task);
+	pooled_push(&station->parts, task);
 	station->has_ungated = true;
 }
 
@@ -279,7 +279,7 @@ void placement_end(struct placement *placement, bool urgent)
 		struct task *end = end_station(placement, station),
 			    **tail = tail_at(placement, worker);
 
-		vector_push(&command->ends, end);
+		pooled_push(&command->ends, end);
 		if (tail) {
 			task_put(*tail);
 			*tail = task_get(end);
@@ -290,7 +290,7 @@ void placement_end(struct placement *placement, bool urgent)
 		draft_free(&station->gate);
 		task_list_free(&station->parts);
 	}
-	vector_free(&placement->stations);
+	pooled_free(&placement->stations);
 	command->tally.bytes_moved += placement->bytes_moved;
 	placement->planner->placing = false;
 }

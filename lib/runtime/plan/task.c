@@ -25,7 +25,7 @@ void draft_depend(struct draft *draft, struct task *task, enum dependency_kind k
 			return;
 		}
 	}
-	vector_push(&draft->dependencies, (struct dependency){ task_get(task), kind });
+	pooled_push(&draft->dependencies, (struct dependency){ task_get(task), kind });
 }
 
 void draft_await(struct draft *draft, struct task *task)
@@ -69,14 +69,14 @@ void draft_free(struct draft *draft)
 
 	vector_for_each(dependency, &draft->dependencies)
 		task_put(dependency->task);
-	vector_free(&draft->dependencies);
+	pooled_free(&draft->dependencies);
 }
 
 struct task *task_issue(struct draft *draft, const struct action *action)
 {
 	struct holder *holder = draft->holder;
 	struct task *task =
-		holder_is_host(holder) ? host_task_allocate() : must_zalloc(sizeof(*task));
+		holder_is_host(holder) ? host_task_allocate() : pool_take(sizeof(*task));
 
 	assert_locked();
 	*task = (struct task){
@@ -85,6 +85,7 @@ struct task *task_issue(struct draft *draft, const struct action *action)
 		.references = 2,
 		.status = TASK_PENDING,
 		.type = action->type,
+		.is_hosts = holder_is_host(holder),
 		.is_trial = action->is_trial,
 		.peer = action->peer ? action->peer->id : 0,
 		.size = action->peer ? box_size(&action->box) : 0,
@@ -113,7 +114,7 @@ static void drop_changes(struct task *task)
 
 	vector_for_each(change, &task->changes)
 		record_put(change->before);
-	vector_free(&task->changes);
+	pooled_free(&task->changes);
 }
 
 static void count_success(const struct task *task)
@@ -153,14 +154,25 @@ void task_end(struct task *task, int status, uint64_t start, uint64_t end)
 	lock_unpin();
 }
 
-void task_put(struct task *task)
+static void free_one(struct task *task)
+{
+	free(task->label);
+	if (task->is_hosts)
+		free(task);
+	else
+		pool_give(task, sizeof(*task));
+}
+
+void task_destroy(struct task *task)
 {
 	/* Failed tasks hold each other through their changes, in chains too long for recursion. */
 	static struct task_list dead;
 	static bool freeing;
 
-	if (!task || --task->references)
+	if (!task->changes.items) {
+		free_one(task);
 		return;
+	}
 	vector_push(&dead, task);
 	if (freeing)
 		return;
@@ -168,8 +180,7 @@ void task_put(struct task *task)
 	while (dead.count) {
 		task = vector_pop(&dead);
 		drop_changes(task);
-		free(task->label);
-		free(task);
+		free_one(task);
 	}
 	freeing = false;
 }
@@ -180,5 +191,5 @@ void task_list_free(struct task_list *tasks)
 
 	vector_for_each(task, tasks)
 		task_put(*task);
-	vector_free(tasks);
+	pooled_free(tasks);
 }

@@ -96,7 +96,7 @@ struct task {
 	enum action_type type;
 	/* It never started, and the program has been told, so its changes can be undone. */
 	bool forgiven;
-	bool is_trial;
+	bool is_hosts, is_trial;
 	/* For a transfer: the other end's holder, and the bytes. */
 	uint32_t peer;
 	uint64_t size;
@@ -165,7 +165,14 @@ static inline struct task *task_get(struct task *task)
 	return task;
 }
 
-void task_put(struct task *task);
+void task_destroy(struct task *task);
+
+static inline void task_put(struct task *task)
+{
+	if (task && !--task->references)
+		task_destroy(task);
+}
+
 void task_list_free(struct task_list *tasks);
 
 /* host_task.c: the library orders the host's tasks itself. */

@@ -5,7 +5,7 @@ TESTS += $(PLANNER_TESTS)
 
 # All of the runtime that needs no link and no thread, with its rules checked.
 PLANNER_OBJECTS := $(patsubst %.c,$(O)/obj/checked/%.o,$(wildcard \
-	$(addprefix lib/runtime/,lock.c log.c object.c plan/*.c memory/*.c) \
+	$(addprefix lib/runtime/,lock.c log.c object.c pool.c plan/*.c memory/*.c) \
 	$(addprefix lib/runtime/graph/,command.c loan.c operation.c queue.c)))
 
 $(O)/obj/checked/%.o: %.c
