@@ -4,6 +4,7 @@
 import json
 import sys
 from collections import defaultdict
+from operator import itemgetter
 
 with open(sys.argv[1], encoding="ascii") as file:
     events = json.load(file)
@@ -17,7 +18,7 @@ counts = []
 for parts in launches.values():
     assert len({part["pid"] for part in parts}) == int(sys.argv[2]), parts
     end = 0
-    for groups in sorted((part["args"] for part in parts), key=lambda args: args["first_group"]):
+    for groups in sorted((part["args"] for part in parts), key=itemgetter("first_group")):
         assert (groups["dimension"], groups["first_group"]) == (0, end), parts
         end += groups["groups"]
     assert end == parts[0]["args"]["of"], parts
