@@ -96,15 +96,18 @@ static uint64_t nth_row(const struct box *box, uint64_t n)
 	return box_row(box, n % box->rows, n / box->rows);
 }
 
+/* All of its rows start at offsets that are equal modulo this; 0 if it has one row. */
+static uint64_t period_of(const struct box *box)
+{
+	return common_divisor(box->rows == 1 ? 0 : box->row_pitch,
+			      box->slices == 1 ? 0 : box->slice_pitch);
+}
+
 /* Columns of one matrix are told apart without a walk along their rows. */
 static bool differ_in_residue(const struct box *a, const struct box *b)
 {
-	uint64_t period = 0, distance;
+	uint64_t period = common_divisor(period_of(a), period_of(b)), distance;
 
-	for (const struct box *box = a; box; box = box == b ? NULL : b) {
-		period = common_divisor(period, box->rows > 1 ? box->row_pitch : 0);
-		period = common_divisor(period, box->slices > 1 ? box->slice_pitch : 0);
-	}
 	if (!period)
 		return false;
 	distance = (b->offset % period + period - a->offset % period) % period;
