@@ -29,6 +29,7 @@ static void identify(cl_device_id device)
 		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
 		DESCRIBE_ENVIRONMENT,
 		CL_DRIVER_VERSION,
+		CL_DEVICE_TYPE,
 		CL_DEVICE_NAME,
 		CL_DEVICE_VERSION,
 		CL_DEVICE_OPENCL_C_VERSION,
@@ -161,7 +162,7 @@ struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE
 	if (!started)
 		return NULL;
 	/* Another thread may have been faster, or no missing member has come back. */
-	if (count_running(device) >= started->member_count &&
+	if (device->running && count_running(device) >= started->member_count &&
 	    count_running(device) == device->running->member_count) {
 		device_put(started);
 	} else {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opencl/device.h"
+#include "runtime/plan/planner.h"
 
 struct choice {
 	const char *word;
@@ -78,14 +79,25 @@ struct capability {
 	uint64_t cycles;
 };
 
-/* Equal devices may report their present clocks, so that of @model counts for all. */
-static struct capability capability_of(cl_device_id model, uint64_t units)
+static bool have_one_name(cl_device_id a, cl_device_id b)
+{
+	return !strcmp(driver_text(a, CL_DEVICE_NAME), driver_text(b, CL_DEVICE_NAME));
+}
+
+/* A driver may report the clock of the moment, so the highest of that name counts. */
+static struct capability capability_of(const struct device_list *devices, cl_device_id model,
+				       uint64_t units)
 {
 	cl_device_type type = model->limits.type;
-	uint64_t clock = driver_number(model, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+	cl_device_id *device;
+	uint64_t clock = 1;
 
+	vector_for_each(device, devices)
+		if (have_one_name(*device, model))
+			clock = max_u64(clock,
+					driver_number(*device, CL_DEVICE_MAX_CLOCK_FREQUENCY));
 	return (struct capability){ type & CL_DEVICE_TYPE_GPU ? 2 : !(type & CL_DEVICE_TYPE_CPU),
-				    units * max_u64(clock, 1) };
+				    units * clock };
 }
 
 static bool exceeds(struct capability a, struct capability b)
@@ -105,9 +117,9 @@ static cl_device_id most_capable_kind(const struct device_list *devices)
 			continue;
 		vector_for_each(device, devices)
 			units += devices_are_alike(*device, *model) ? (*device)->units : 0;
-		if (!best || exceeds(capability_of(*model, units), most)) {
+		if (!best || exceeds(capability_of(devices, *model, units), most)) {
 			best = *model;
-			most = capability_of(*model, units);
+			most = capability_of(devices, *model, units);
 		}
 	}
 	return best;
@@ -116,8 +128,7 @@ static cl_device_id most_capable_kind(const struct device_list *devices)
 /* That a device of the same name stays out would be a surprise, so it is always said. */
 static void say_left_out(cl_device_id device, cl_device_id model)
 {
-	bool same_name =
-		!strcmp(driver_text(device, CL_DEVICE_NAME), driver_text(model, CL_DEVICE_NAME));
+	bool same_name = have_one_name(device, model);
 	struct bytes line = {};
 
 	if (!same_name && !log_enabled())
@@ -154,7 +165,7 @@ static void sort_by_capability(struct device_list *devices)
 
 	for (size_t i = 0; i < devices->count; i++) {
 		cl_device_id device = devices->items[i];
-		struct capability own = capability_of(first_alike(devices, device), device->units);
+		struct capability own = capability_of(devices, device, device->units);
 		size_t at = i;
 
 		for (; at && exceeds(own, sorted[at - 1].capability); at--)
@@ -233,5 +244,5 @@ bool join_devices(struct device_list *devices, bool selected, char reason[SNUCL_
 
 bool device_may_split(cl_device_id device)
 {
-	return device->members.count > 1;
+	return device->members.count > 1 && runtime_planner()->split.mode != SPLIT_NEVER;
 }

@@ -122,8 +122,8 @@ static bool is_in_doubt(const struct launch *launch)
 
 /*
  * Groups that wait for each other must all run at once, and such a kernel runs whole on
- * one member. Locks spin too, and work with any number of groups, so only a number that
- * follows from the summed compute units counts. A CPU runs one group on each.
+ * one member. A chain, in which each waits for an earlier one, works with any number, so
+ * only a number that follows from the summed compute units counts. A CPU runs one on each.
  */
 static bool would_hang(const struct launch_call *launch)
 {

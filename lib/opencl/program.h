@@ -17,7 +17,7 @@ struct program_device {
 	/* Held. */
 	cl_device_id device;
 	struct device *running;
-	/* What clCreateProgramWithBinary() was given, or what snuclc or a like device made. */
+	/* What clCreateProgramWithBinary() was given, or what snuclc made. */
 	struct binary given;
 	/* The same for a joined device's further kinds of member; if empty, they all get the first. */
 	vector(struct binary) given_to_others;

@@ -2,7 +2,8 @@
 /*
  * Builds source once for each kind of device: one device compiles it, and the
  * others, in any context and in later runs, load its binary. Whatever goes
- * wrong with that, the device builds the source itself.
+ * wrong with that, the device builds the source itself. The equal members of a
+ * joined device share in the same way.
  */
 #include <string.h>
 #include <unistd.h>
@@ -11,9 +12,22 @@
 #include "opencl/targets.h"
 #include "program/cache.h"
 
+/* One build that an entry needs: the plain one, or that for parts. */
+struct order {
+	struct program_device *entry;
+	const struct bundle *bundle;
+	struct build *build;
+	/* @build loads a binary. */
+	bool follows;
+};
+
+/* One compilation, which serves all orders of that bundle for such devices. */
 struct kind {
-	uint8_t identity[SHA256_SIZE], key[SHA256_SIZE];
-	struct program_device *leader;
+	cl_device_id device;
+	const struct bundle *bundle;
+	uint8_t key[SHA256_SIZE];
+	/* Held; NULL if the result was cached. */
+	struct build *leading;
 	/* As cached: blobs of the driver's binary and of the kernels, and the log. */
 	struct bytes result;
 };
@@ -23,8 +37,9 @@ struct reuse {
 	struct list node;
 	pid_t process;
 	struct build_call *call;
-	struct build_input source;
+	const struct bundle *plain;
 	char *cache_folder;
+	vector(struct order) orders;
 	vector(struct kind) kinds;
 };
 
@@ -49,6 +64,8 @@ static bool is_worth_reusing(const struct reuse *reuse, cl_device_id device)
 	if (reuse->call->step != BUILD_EXECUTABLE || !strcmp(chosen, "0") ||
 	    (strcmp(chosen, "1") != 0 && driver_is_pocl(device)))
 		return false;
+	if (device_is_joined(device))
+		return device->members.count > 1 && device->kinds.count == 1;
 	/* Other contexts are reached through the cache alone. */
 	return has_its_like(device, context->devices, context->device_count) ||
 	       (reuse->cache_folder && has_its_like(device, devices, count));
@@ -57,10 +74,10 @@ static bool is_worth_reusing(const struct reuse *reuse, cl_device_id device)
 static bool has_no_rival(void *context)
 {
 	const struct reuse *reuse = context, *other;
-	const struct bundle *ours = reuse->source.bundle;
+	const struct bundle *ours = reuse->plain;
 
 	list_for_each(other, &filling, node) {
-		const struct bundle *theirs = other->source.bundle;
+		const struct bundle *theirs = other->plain;
 
 		/* A forked child inherits calls that never end. */
 		if (other->process == reuse->process && theirs->source_size == ours->source_size &&
@@ -94,12 +111,13 @@ static void end_turn(struct reuse *reuse)
 	runtime_changed();
 }
 
-static void make_key(struct kind *kind, const struct bundle *bundle)
+static void make_key(struct kind *kind)
 {
+	const struct bundle *bundle = kind->bundle;
 	struct sha256 hash;
 
 	sha256_init(&hash);
-	sha256_add(&hash, kind->identity, SHA256_SIZE);
+	sha256_add(&hash, kind->device->identity, SHA256_SIZE);
 	sha256_add_field(&hash, SNUCL_VERSION, strlen(SNUCL_VERSION));
 	sha256_add_field(&hash, bundle->options, strlen(bundle->options));
 	sha256_add_field(&hash, bundle->source, bundle->source_size);
@@ -108,39 +126,69 @@ static void make_key(struct kind *kind, const struct bundle *bundle)
 	sha256_finish(&hash, kind->key);
 }
 
-static struct kind *kind_of(const struct reuse *reuse, const struct program_device *entry)
+static struct kind *kind_of(const struct reuse *reuse, const struct order *order)
 {
 	struct kind *kind;
 
 	vector_for_each(kind, &reuse->kinds)
-		if (!memcmp(kind->identity, entry->device->identity, SHA256_SIZE))
+		if (kind->bundle == order->bundle &&
+		    devices_are_alike(kind->device, order->entry->device))
 			return kind;
 	return NULL;
 }
 
-static void start_unless_reused(struct reuse *reuse, struct program_device *entry)
+static struct build *start_source(const struct reuse *reuse, const struct order *order,
+				  struct device *running)
 {
-	struct kind kind = { .leader = entry };
-	bool cached = false;
+	return build_start(running,
+			   &(struct build_input){ reuse->call->step, order->bundle->options,
+						  .bundle = order->bundle });
+}
 
-	memcpy(kind.identity, entry->device->identity, SHA256_SIZE);
-	if (is_worth_reusing(reuse, entry->device)) {
-		make_key(&kind, reuse->source.bundle);
-		runtime_unlock();
-		cached = cache_get(reuse->cache_folder, kind.key, &kind.result);
-		runtime_lock();
-		vector_push(&reuse->kinds, kind);
+/* Held. Of a joined device only one member compiles, and then all follow. */
+static struct build *lead(const struct reuse *reuse, struct order *order)
+{
+	struct device *running = order->entry->running;
+	struct holder *member = device_speaker(running, 0);
+	struct build *build;
+
+	if (device_count_survivors(running) <= 1) {
+		order->build = start_source(reuse, order, running);
+		object_get(&order->build->object);
+		return order->build;
 	}
+	running = device_create(&member, 1);
+	build = start_source(reuse, order, running);
+	device_put(running);
+	return build;
+}
+
+static void start_unless_reused(struct reuse *reuse, struct order *order)
+{
+	struct kind kind = { order->entry->device, .bundle = order->bundle };
+	bool cached;
+
+	if (!is_worth_reusing(reuse, kind.device)) {
+		order->build = start_source(reuse, order, order->entry->running);
+		return;
+	}
+	make_key(&kind);
+	runtime_unlock();
+	cached = cache_get(reuse->cache_folder, kind.key, &kind.result);
+	runtime_lock();
 	if (!cached)
-		call_start_entry(reuse->call, entry, &reuse->source);
+		kind.leading = lead(reuse, order);
+	vector_push(&reuse->kinds, kind);
 }
 
 static void collect_result(const struct reuse *reuse, struct kind *kind)
 {
-	struct build *build = kind->leader->pending;
+	struct build *build = kind->leading;
 	struct bytes binary = {};
 
-	if (build && !build_wait(build) && !build_get_binary(build, 0, &binary) && binary.size) {
+	if (!build)
+		return;
+	if (!build_wait(build) && !build_get_binary(build, 0, &binary) && binary.size) {
 		put_blob(&kind->result, binary.data, binary.size);
 		put_blob(&kind->result, build->kernels.encoded, build->kernels.encoded_size);
 		put_string(&kind->result, build->log);
@@ -149,86 +197,104 @@ static void collect_result(const struct reuse *reuse, struct kind *kind)
 		runtime_lock();
 	}
 	bytes_free(&binary);
+	object_put(&build->object);
 }
 
 /* Returns the log. */
 static const char *unpack_result(const struct kind *kind, struct binary *binary)
 {
 	struct reader result = reader_of(kind->result.data, kind->result.size);
-	struct bytes *parts[] = { &binary->driver, &binary->kernels };
+	struct bytes *fields[] = { &binary->driver, &binary->kernels };
 
-	binary_free(binary);
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		size_t size;
-		const char *part = take_blob(&result, &size);
+		const char *field = take_blob(&result, &size);
 
-		bytes_append(parts[i], part, size);
+		bytes_append(fields[i], field, size);
 	}
 	return take_string(&result);
 }
 
-static void start_follower(const struct reuse *reuse, struct program_device *entry)
+static void start_follower(const struct reuse *reuse, struct order *order)
 {
-	const struct bundle *bundle = reuse->source.bundle;
+	const struct bundle *bundle = order->bundle;
+	struct binary binary = {};
 
-	unpack_result(kind_of(reuse, entry), &entry->given);
-	if (entry->given.driver.size)
-		call_start_entry(
-			reuse->call, entry,
+	unpack_result(kind_of(reuse, order), &binary);
+	order->follows = binary.driver.size;
+	if (order->follows)
+		order->build = build_start(
+			order->entry->running,
 			&(struct build_input){ BUILD_EXECUTABLE, bundle->options,
-					       .binary = &entry->given.driver,
+					       .binary = &binary.driver,
 					       .silent = !bundle_mentions(bundle, "printf") });
 	else
-		call_start_entry(reuse->call, entry, &reuse->source);
+		order->build = start_source(reuse, order, order->entry->running);
+	binary_free(&binary);
 }
 
-static void finish_follower(const struct reuse *reuse, struct program_device *entry)
+static void finish_follower(const struct reuse *reuse, struct order *order)
 {
-	if (!build_wait(entry->pending)) {
-		free(entry->pending->log);
-		entry->pending->log =
-			must_strdup(unpack_result(kind_of(reuse, entry), &entry->given));
-		bytes_free(&entry->given.driver);
+	struct build *build = order->build;
+	struct binary binary = {};
+
+	if (build_wait(build)) {
+		object_put(&build->object);
+		order->build = start_source(reuse, order, order->entry->running);
 		return;
 	}
-	object_put(&entry->pending->object);
-	binary_free(&entry->given);
-	call_start_entry(reuse->call, entry, &reuse->source);
+	free(build->log);
+	build->log = must_strdup(unpack_result(kind_of(reuse, order), &binary));
+	recall_arguments(&build->kernels, binary.kernels.data, binary.kernels.size);
+	binary_free(&binary);
 }
 
-void call_start_bundle(struct build_call *call, const struct bundle *bundle,
-		       const struct bundle *for_parts)
+static void start_orders(struct reuse *reuse)
 {
-	struct reuse reuse = { .call = call,
-			       .source = { call->step, bundle->options, .bundle = bundle } };
-	struct program_device **entry;
+	struct order *order;
 	struct kind *kind;
 
-	/* Otherwise the result depends on something that the key does not cover. */
-	if (!bundle->lacks_headers && !bundle_mentions(bundle, "__DATE__") &&
-	    !bundle_mentions(bundle, "__TIME"))
-		reuse.cache_folder = cache_folder();
-	take_turn(&reuse);
-	vector_for_each(entry, &call->entries) {
-		binary_free(&(*entry)->given);
-		if (!kind_of(&reuse, *entry))
-			start_unless_reused(&reuse, *entry);
-		if (for_parts)
-			call_start_parts(call, *entry,
-					 &(struct build_input){ call->step, for_parts->options,
-								.bundle = for_parts });
-	}
-	vector_for_each(kind, &reuse.kinds)
-		collect_result(&reuse, kind);
-	end_turn(&reuse);
-	vector_for_each(entry, &call->entries)
-		if (!(*entry)->pending)
-			start_follower(&reuse, *entry);
-	vector_for_each(entry, &call->entries)
-		if ((*entry)->given.driver.size)
-			finish_follower(&reuse, *entry);
-	vector_for_each(kind, &reuse.kinds)
+	take_turn(reuse);
+	vector_for_each(order, &reuse->orders)
+		if (!kind_of(reuse, order))
+			start_unless_reused(reuse, order);
+	vector_for_each(kind, &reuse->kinds)
+		collect_result(reuse, kind);
+	end_turn(reuse);
+	vector_for_each(order, &reuse->orders)
+		if (!order->build)
+			start_follower(reuse, order);
+	vector_for_each(order, &reuse->orders)
+		if (order->follows)
+			finish_follower(reuse, order);
+	vector_for_each(kind, &reuse->kinds)
 		bytes_free(&kind->result);
-	vector_free(&reuse.kinds);
+	vector_free(&reuse->kinds);
+}
+
+void call_start_bundle(struct build_call *call, const struct bundle *plain,
+		       const struct bundle *for_parts)
+{
+	struct reuse reuse = { .call = call, .plain = plain };
+	struct program_device **entry;
+	struct order *order;
+
+	/* Otherwise the result depends on something that the key does not cover. */
+	if (!plain->lacks_headers && !bundle_mentions(plain, "__DATE__") &&
+	    !bundle_mentions(plain, "__TIME"))
+		reuse.cache_folder = cache_folder();
+	vector_for_each(entry, &call->entries) {
+		vector_push(&reuse.orders, (struct order){ *entry, .bundle = plain });
+		if (for_parts)
+			vector_push(&reuse.orders, (struct order){ *entry, .bundle = for_parts });
+	}
+	start_orders(&reuse);
+	vector_for_each(order, &reuse.orders) {
+		if (order->bundle == plain)
+			call_begin_entry(call, order->entry, order->build);
+		else
+			call_begin_parts(order->entry, order->build);
+	}
+	vector_free(&reuse.orders);
 	free(reuse.cache_folder);
 }

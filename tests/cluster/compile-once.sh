@@ -39,3 +39,9 @@ check_equal "PoCL's nodes otherwise compile for themselves" "2 2 2 52" \
 builder 2 ''
 check_equal "a program with an error does not build" 1 $?
 check_equal "every device reports a failure" 2 "$(grep -c "undeclared identifier 'MORE'" out)"
+
+# The build for parts prints no warning.
+export SNUCL_AS_ONE=1
+check_equal "the members of a joined device compile once" "1 1 1 55" "$(build 3 -DMORE=5)"
+check_equal "and in the next job not at all" "0 1 1 55" "$(build 2 -DMORE=5)"
+check_equal "or else warn once each" "2 1 1 55" "$(SNUCL_SHARE_BUILDS='' build 2 -DMORE=5)"
