@@ -20,10 +20,18 @@ $(O)/tests/api/builds: $(O)/obj/tests/api/support/thread.o
 $(addprefix $(O)/tests/api/,cache growth): $(O)/obj/tests/api/support/resident.o
 $(O)/tests/api/collectives: API_LIBS = -L$(O)/lib -lsnucl -Wl,-rpath,'$$ORIGIN/../../lib'
 
-STAND_INS := $(O)/tests/api/picky.so $(O)/tests/api/discrete.so $(O)/tests/api/vendors.so
+STAND_INS := $(O)/tests/api/picky.so $(O)/tests/api/discrete.so $(O)/tests/api/vendors.so \
+	$(O)/tests/api/unlike.so
 TESTS += $(STAND_INS)
 $(STAND_INS): $(O)/obj/tests/api/support/stand_in.o $(O)/obj/tests/api/support/picky.o
 	$(call link,-shared)
 $(O)/tests/api/discrete.so: $(O)/obj/tests/api/support/discrete.o
 $(O)/tests/api/vendors.so: $(O)/obj/tests/api/support/vendors.o
+$(O)/tests/api/unlike.so: $(O)/obj/tests/api/support/unlike.o
 $(O)/tests/api/picky.so: | $(PICKY_TESTS)
+
+# The scripts joined*.sh run these.
+JOINED_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/joined/*.c))
+$(JOINED_TESTS): $(O)/%: $(O)/obj/%.o $(call objects,tests/api/support/rig.c tests/api/support/joined.c)
+	$(call link,-lcmocka -lOpenCL)
+$(O)/tests/api/unlike.so: | $(JOINED_TESTS)

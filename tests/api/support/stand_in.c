@@ -21,6 +21,8 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
 			make_discrete(&ours);
 		if (make_like_vendors)
 			make_like_vendors(&ours);
+		if (make_unlike)
+			make_unlike(&ours);
 		make_picky(&ours);
 		*table = &ours;
 	}

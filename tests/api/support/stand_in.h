@@ -11,6 +11,8 @@
 __attribute__((weak)) void make_discrete(cl_icd_dispatch *table);
 /* And only vendors.so this one. */
 __attribute__((weak)) void make_like_vendors(cl_icd_dispatch *table);
+/* And only unlike.so this one. */
+__attribute__((weak)) void make_unlike(cl_icd_dispatch *table);
 void make_picky(cl_icd_dispatch *table);
 
 #endif

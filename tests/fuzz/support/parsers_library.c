@@ -35,7 +35,9 @@ static bool run_binary(const uint8_t *data, size_t size)
 	struct binary binary = { 0 };
 	bool valid = !binary_unpack(&binary, whole.data, whole.size, machines);
 
-	assert(binary.driver.size + binary.kernels.size + binary.analysis.size <= whole.size);
+	assert(binary.driver.size + binary.kernels.size + binary.analysis.size +
+		       binary.for_parts.size <=
+	       whole.size);
 	binary_free(&binary);
 	bytes_free(&whole);
 	return valid;
@@ -44,14 +46,16 @@ static bool run_binary(const uint8_t *data, size_t size)
 static bool seed_binary(struct bytes *input, unsigned int index)
 {
 	const struct bytes part = { "part", 4, 4 };
-	const struct binary one = { .driver = part, .kernels = part, .analysis = part };
+	struct binary one = { .driver = part, .kernels = part, .analysis = part };
 
-	if (index)
+	if (index >= 2)
+		one.for_parts = part;
+	if (index % 2)
 		binary_pack_targets((const struct binary[]){ one, one }, machines, 2, input);
 	else
 		binary_pack(&one, input);
 	input->size -= SHA256_SIZE;
-	return index < 2;
+	return index < 4;
 }
 
 static bool run_kernels(const uint8_t *data, size_t size)

@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# A joined device whose members have different drivers.
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+# shellcheck source=tests/api/support/joined.sh
+. "$TOP/tests/api/support/joined.sh"
+cd "$SCRATCH" || exit
+
+nodes "$(stand_in unlike) POCL_EXTRA_BUILD_FLAGS=-DUNLIKE" ''
+export SNUCL_DEVICES=all SNUCL_SHARES=1,1
+
+check "two drivers work as one" snuclrun "${HOSTS[@]}" --as-one --stats "$JOINED/mixed"
+check_split marked 2 2
+check_split disputed 1 0
+
+check "they save a binary" snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" save both.bin
+check "from which an ordinary device takes its own code" \
+	env SNUCL_DEVICES=node0 snuclrun "${HOSTS[@]}" "$JOINED/binaries" load both.bin
+
+nodes "$(stand_in vendors)" ''
+must "$JOINED/binaries" source >saved.cl
+must snuclc --target spir -o file.bin saved.cl
+check "a program file that lacks one member's target is refused" \
+	env SNUCL_LOG=1 snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" refuse file.bin
+check_match "with the cause" 'has no code for this kind of device: .' "$(<"$SCRATCH/check.out")"
