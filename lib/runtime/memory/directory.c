@@ -125,6 +125,15 @@ static void examine(struct memory *memory, const struct box *box, cell_visitor v
 	byte_map_tidy(&memory->directory, box);
 }
 
+/* Where a rough answer will do. */
+static void examine_roughly(const struct access *access, cell_visitor visit, void *context)
+{
+	struct access admitted = *access;
+
+	directory_admit(&admitted);
+	examine(access->memory, &admitted.box, visit, context);
+}
+
 static void check_needed(void *context, const struct cell *cell)
 {
 	struct stake *stake = context;
@@ -180,11 +189,9 @@ static void count_held(void *context, const struct cell *cell)
 uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 			      const struct holder *holder)
 {
-	struct access access = { memory, .box = *box };
 	struct stake stake = { .holder = holder };
 
-	directory_admit(&access);
-	examine(memory, &access.box, count_held, &stake);
+	examine_roughly(&(struct access){ memory, .box = *box }, count_held, &stake);
 	return stake.bytes;
 }
 
@@ -216,10 +223,21 @@ static void count_want(void *context, const struct cell *cell)
 void directory_count_want(const struct access *access, const struct holder *holder,
 			  const struct holder *lead, struct want *want)
 {
-	struct access admitted = *access;
+	examine_roughly(access, count_want, &(struct wanting){ holder, lead, want });
+}
 
-	directory_admit(&admitted);
-	examine(access->memory, &admitted.box, count_want, &(struct wanting){ holder, lead, want });
+static void vote(void *unused, const struct cell *cell)
+{
+	struct claim *claim;
+
+	record_for_each(claim, *cell->record)
+		if (claim_holds(claim))
+			claim->holder->votes += cell_size(cell);
+}
+
+void directory_vote(const struct access *access)
+{
+	examine_roughly(access, vote, NULL);
 }
 
 static void find_worker(void *context, const struct cell *cell)

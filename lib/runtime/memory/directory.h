@@ -37,6 +37,8 @@ struct want {
 /* Adds to @want. */
 void directory_count_want(const struct access *access, const struct holder *holder,
 			  const struct holder *lead, struct want *want);
+/* Adds to each holder's votes as many as it has of these bytes. */
+void directory_vote(const struct access *access);
 /* The worker that has the byte at @offset at first hand, or another that has it, or NULL. */
 struct holder *directory_worker_at(struct memory *memory, uint64_t offset);
 

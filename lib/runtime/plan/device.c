@@ -83,22 +83,17 @@ size_t device_lead(const struct device *device)
 struct holder *device_choose(const struct device *device, const struct access *accesses,
 			     size_t count)
 {
-	size_t lead = device_lead(device), best = lead;
-	uint64_t least = UINT64_MAX;
+	struct holder *best = device->members[device_lead(device)];
 
-	for (size_t i = lead; device->member_count > 1 && least && i < device->member_count; i++) {
-		struct want want = {};
-
-		if (device->members[i]->lost)
-			continue;
-		for (size_t a = 0; a < count; a++)
-			if (accesses[a].mode)
-				directory_count_want(&accesses[a], device->members[i],
-						     device->members[lead], &want);
-		if (want.missing < least) {
-			best = i;
-			least = want.missing;
-		}
-	}
-	return device->members[best];
+	if (device->member_count == 1 || !count)
+		return best;
+	for (size_t i = 0; i < device->member_count; i++)
+		device->members[i]->votes = 0;
+	for (size_t i = 0; i < count; i++)
+		if (accesses[i].mode)
+			directory_vote(&accesses[i]);
+	for (size_t i = 0; i < device->member_count; i++)
+		if (device->members[i]->votes > best->votes)
+			best = device->members[i];
+	return best;
 }

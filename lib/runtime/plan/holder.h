@@ -54,6 +54,8 @@ struct holder {
 	/* Its replicas, the longest unused first, and the sum of their sizes. */
 	struct list replicas;
 	uint64_t used, capacity;
+	/* See directory_vote(). */
+	uint64_t votes;
 	/* Payload that it has finished moving. */
 	uint64_t bytes_sent, bytes_received;
 };
