@@ -22,12 +22,19 @@ static void destroy_device(struct object *object)
 	handle_free(device);
 }
 
+static void hash_answer(struct sha256 *hash, cl_device_id device, uint64_t key)
+{
+	size_t size;
+	const void *value = driver_answer(device, key, &size);
+
+	sha256_add_field(hash, value ? value : "", value ? size : 0);
+}
+
 static void identify(cl_device_id device)
 {
 	static const uint64_t deciding[] = {
 		DESCRIBE_PLATFORM(CL_PLATFORM_NAME),
 		DESCRIBE_PLATFORM(CL_PLATFORM_VERSION),
-		DESCRIBE_ENVIRONMENT,
 		CL_DRIVER_VERSION,
 		CL_DEVICE_TYPE,
 		CL_DEVICE_NAME,
@@ -42,13 +49,18 @@ static void identify(cl_device_id device)
 	struct sha256 hash;
 
 	sha256_init(&hash);
-	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
-		size_t size;
-		const void *value = driver_answer(device, deciding[i], &size);
-
-		sha256_add_field(&hash, value ? value : "", value ? size : 0);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++)
+		hash_answer(&hash, device, deciding[i]);
+	sha256_finish(&hash, device->model);
+	sha256_init(&hash);
+	sha256_add(&hash, device->model, SHA256_SIZE);
+	hash_answer(&hash, device, DESCRIBE_ENVIRONMENT);
 	sha256_finish(&hash, device->identity);
+}
+
+bool devices_are_equal(cl_device_id a, cl_device_id b)
+{
+	return !memcmp(a->model, b->model, SHA256_SIZE);
 }
 
 bool devices_are_alike(cl_device_id a, cl_device_id b)

@@ -30,8 +30,8 @@ struct _cl_device_id {
 	struct handle handle;
 	const struct fabric_device *described;
 	struct device_limits limits;
-	/* Equal for devices whose drivers read and compile a program alike. */
-	uint8_t identity[SHA256_SIZE];
+	/* A digest of the hardware and the driver, and one that adds the driver's environment. */
+	uint8_t model[SHA256_SIZE], identity[SHA256_SIZE];
 	/* The runtime's side of it, which is started for the first context and kept for later ones. */
 	struct device *running;
 	/* Others wait until then for a thread, of that process_generation(), that is starting it. */
@@ -71,7 +71,7 @@ void select_devices(const char *selection, const cl_device_id *devices, size_t c
 
 /*
  * joined.c: if $SNUCL_AS_ONE says so, replaces @devices by one. Unless they were @selected,
- * only the most capable kind is joined. False, with @reason, for a wrong setting.
+ * only the most capable equal ones are joined. False, with @reason, for a wrong setting.
  */
 bool join_devices(struct device_list *devices, bool selected, char reason[SNUCL_REASON_SIZE]);
 /* Whether programs are built for parts too. */
@@ -87,6 +87,8 @@ cl_device_id device_describe(const struct fabric_device *described);
 /* The running device with all members that can be had, held, or NULL. Drops the lock to start it. */
 struct device *device_connect(cl_device_id device, char reason[SNUCL_REASON_SIZE]);
 bool device_can_partition(cl_device_id device);
+bool devices_are_equal(cl_device_id a, cl_device_id b);
+/* Equal, and their drivers read and compile a program alike. */
 bool devices_are_alike(cl_device_id a, cl_device_id b);
 
 /* device_info.c: the driver's own answers; zero or empty if it gave none. */

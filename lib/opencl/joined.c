@@ -105,19 +105,17 @@ static bool exceeds(struct capability a, struct capability b)
 	return a.rank != b.rank ? a.rank > b.rank : a.cycles > b.cycles;
 }
 
-static cl_device_id most_capable_kind(const struct device_list *devices)
+static cl_device_id most_capable_model(const struct device_list *devices)
 {
 	struct capability most = {};
-	cl_device_id *model, *device, best = NULL;
+	cl_device_id *model, *device, best = devices->items[0];
 
 	vector_for_each(model, devices) {
 		uint64_t units = 0;
 
-		if (first_alike(devices, *model) != *model)
-			continue;
 		vector_for_each(device, devices)
-			units += devices_are_alike(*device, *model) ? (*device)->units : 0;
-		if (!best || exceeds(capability_of(devices, *model, units), most)) {
+			units += devices_are_equal(*device, *model) ? (*device)->units : 0;
+		if (exceeds(capability_of(devices, *model, units), most)) {
 			best = *model;
 			most = capability_of(devices, *model, units);
 		}
@@ -135,19 +133,20 @@ static void say_left_out(cl_device_id device, cl_device_id model)
 		return;
 	device_put_name(&line, device);
 	bytes_printf(&line, " is not joined, since %s from ",
-		     same_name ? "its driver or its daemon's environment differs" : "it differs");
+		     same_name ? "its driver differs" : "it differs");
 	device_put_name(&line, model);
 	log_line("%s%s; SNUCL_DEVICES=all joins every device", line.data, same_name ? "'s" : "");
 	bytes_free(&line);
 }
 
-static void keep_most_capable_kind(struct device_list *devices)
+/* Hosts' environments nearly always differ in something, which only makes further kinds. */
+static void keep_most_capable_model(struct device_list *devices)
 {
-	cl_device_id model = most_capable_kind(devices);
+	cl_device_id model = most_capable_model(devices);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < devices->count; i++) {
-		if (devices_are_alike(devices->items[i], model))
+		if (devices_are_equal(devices->items[i], model))
 			devices->items[kept++] = devices->items[i];
 		else
 			say_left_out(devices->items[i], model);
@@ -232,7 +231,7 @@ bool join_devices(struct device_list *devices, bool selected, char reason[SNUCL_
 	if (!settings.wanted || !devices->count)
 		return true;
 	if (!selected)
-		keep_most_capable_kind(devices);
+		keep_most_capable_model(devices);
 	sort_by_capability(devices);
 	if (!share_a_data_model(devices, reason))
 		return false;

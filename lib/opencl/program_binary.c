@@ -74,22 +74,25 @@ struct build *entry_start_binary(struct program_device *entry, enum build_step s
 	return build;
 }
 
-/* Kinds that differ only in their daemons' environment have one name, and the first is taken. */
-static void pack(const struct device_list *kinds, const struct binary *binaries,
-		 struct bytes *container)
+/* @binaries has a place for each kind, of which only the first with each driver counts. */
+static void pack(cl_device_id device, const struct binary *binaries, struct bytes *container)
 {
-	struct device_targets *targets = must_zalloc(kinds->count * sizeof(*targets));
+	struct device_targets *targets = must_zalloc(device->kinds.count * sizeof(*targets));
 	vector(struct binary) kept = {};
 	vector(const char *) names = {};
+	size_t drivers = 0;
 
-	for (size_t kind = 0; kind < kinds->count; kind++) {
-		device_find_targets(kinds->items[kind], &targets[kind]);
+	for (size_t kind = 0; kind < device->kinds.count; kind++) {
+		if (device_first_with_driver(device, kind) != kind)
+			continue;
+		drivers++;
 		if (!binaries[kind].driver.size)
 			continue;
+		device_find_targets(device->kinds.items[kind], &targets[kind]);
 		vector_push(&kept, binaries[kind]);
 		vector_push(&names, targets[kind].driver);
 	}
-	if (kept.count && kinds->count == 1)
+	if (kept.count && drivers == 1)
 		binary_pack(kept.items, container);
 	else if (kept.count)
 		binary_pack_targets(kept.items, names.items, kept.count, container);
@@ -104,7 +107,7 @@ static void save_given(struct program_device *entry)
 
 	for (size_t kind = 0; kind < entry->device->kinds.count; kind++)
 		vector_push(&all, *given_to(entry, kind));
-	pack(&entry->device->kinds, all.items, &entry->saved);
+	pack(entry->device, all.items, &entry->saved);
 	vector_free(&all);
 }
 
@@ -115,9 +118,11 @@ static cl_int fetch(struct build *build, unsigned int kind, struct binary *binar
 	const void *analysis;
 	size_t size;
 
-	bytes_append(&binary->kernels, build->kernels.encoded, build->kernels.encoded_size);
-	if (error || !build->analysis)
+	if (error)
 		return error;
+	bytes_append(&binary->kernels, build->kernels.encoded, build->kernels.encoded_size);
+	if (!build->analysis)
+		return CL_SUCCESS;
 	analysis = analysis_bytes(build->analysis, &size);
 	bytes_append(&binary->analysis, analysis, size);
 	if (build->for_parts && build_get_binary(build->for_parts, kind, &binary->for_parts))
@@ -131,15 +136,18 @@ static cl_int save_built(struct program_device *entry, struct build *build)
 	struct binary *binaries = must_zalloc(kinds->count * sizeof(*binaries));
 	cl_int error = CL_SUCCESS;
 
-	/* The binary has no code for a kind whose members are all lost. */
+	/* The binary has no code for a driver whose members are all lost. */
 	for (size_t kind = 0; !error && kind < kinds->count; kind++) {
-		error = fetch(build, kind, &binaries[kind]);
+		struct binary *binary = &binaries[device_first_with_driver(entry->device, kind)];
+
+		if (!binary->driver.size)
+			error = fetch(build, kind, binary);
 		if (error && !device_speaker(build->device, kind) && !device_is_lost(build->device))
 			error = CL_SUCCESS;
 	}
 	/* The lock was dropped. */
 	if (!error && entry->build == build && !entry->saved.size)
-		pack(kinds, binaries, &entry->saved);
+		pack(entry->device, binaries, &entry->saved);
 	for (size_t kind = 0; kind < kinds->count; kind++)
 		binary_free(&binaries[kind]);
 	free(binaries);

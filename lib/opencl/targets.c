@@ -72,6 +72,19 @@ void device_find_targets(cl_device_id device, struct device_targets *targets)
 		*next = TARGET_SPIRV;
 }
 
+size_t device_first_with_driver(cl_device_id device, size_t kind)
+{
+	char wanted[MAX_TARGET_NAME], name[MAX_TARGET_NAME];
+
+	name_driver(device->kinds.items[kind], wanted);
+	for (size_t first = 0; first < kind; first++) {
+		name_driver(device->kinds.items[first], name);
+		if (!strcmp(name, wanted))
+			return first;
+	}
+	return kind;
+}
+
 const char *device_translation(cl_device_id device)
 {
 	const char *target = target_from_spir(device->kinds.items[0]);

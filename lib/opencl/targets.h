@@ -17,6 +17,8 @@ struct device_targets {
 
 /* Of an ordinary device, or of one member. */
 void device_find_targets(cl_device_id device, struct device_targets *targets);
+/* Of a device's kinds, the first whose binaries serve this one. */
+size_t device_first_with_driver(cl_device_id device, size_t kind);
 bool driver_is_pocl(cl_device_id device);
 bool driver_takes_spirv(cl_device_id device);
 /* What snuclc turns SPIR-V into for the device; NULL if the driver takes it, or there is no one way. */

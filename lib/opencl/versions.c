@@ -69,6 +69,8 @@ static void put_joined_mark(struct bytes *text, cl_device_id device)
 	for (size_t kind = 1; kind < device->kinds.count; kind++) {
 		struct device_targets targets;
 
+		if (device_first_with_driver(device, kind) != kind)
+			continue;
 		device_find_targets(device->kinds.items[kind], &targets);
 		bytes_printf(text, "+%.8s", targets.driver + strlen(TARGET_DRIVER));
 	}

@@ -19,6 +19,11 @@ check "they save a binary" snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" sa
 check "from which an ordinary device takes its own code" \
 	env SNUCL_DEVICES=node0 snuclrun "${HOSTS[@]}" "$JOINED/binaries" load both.bin
 
+nodes '' HOST=another
+check "equal members in different environments save one" snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" save one.bin
+check "which they load" snuclrun "${HOSTS[@]}" --as-one --stats "$JOINED/binaries" load one.bin
+check_split saved 2 1
+
 nodes "$(stand_in vendors)" ''
 must "$JOINED/binaries" source >saved.cl
 must snuclc --target spir -o file.bin saved.cl

@@ -13,3 +13,5 @@ check_split paint 1 0
 check_split after_loss 1 1
 check_split alone 1 0
 check_match "so were the launches among the other commands" '^snucl: advance +[0-9]+ +[1-9]' "$(rows advance)"
+
+check "random programs on three queues match the reference" snuclrun -n 2 --as-one "$O/tests/api/model" 20

@@ -49,9 +49,10 @@ for wrong in 'SNUCL_AS_ONE 0 or 1' 'SNUCL_AS_ONE_TYPE gpu, cpu or accelerator' '
 		"$(says snucl error)"
 done
 
-nodes "$(stand_in unlike)" '' '' POCL_EXTRA_BUILD_FLAGS=-DOTHER
+nodes "$(stand_in unlike)" '' HOST=another "$(stand_in unlike) STAND_IN_TWIN=1"
 describe all SNUCL_AS_ONE=1
 check_equal "the most capable set of equal devices is joined" 'node1/cpu0 node2/cpu0' "$(says members)"
+check_equal "though their hosts' environments differ" "$driver as-one" "$(says driver)"
 check_match "a twin that stays out is named" '^node3/cpu0 is not joined.*SNUCL_DEVICES=all' "$(says snucl)"
 describe all SNUCL_AS_ONE=1 SNUCL_DEVICES=node0,node1
 check_equal "mixing is by request, with the most capable first" 'node1/cpu0 node0/cpu0' "$(says members)"

@@ -2,6 +2,8 @@
 /* Makes a driver a lesser one of another vendor, as unlike.h says. */
 #include "unlike.h"
 
+#include <stdlib.h>
+
 #include "../../support/answer.h"
 #include "stand_in.h"
 
@@ -15,6 +17,8 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
 {
 	switch (name) {
 	case CL_DEVICE_NAME:
+		if (getenv(UNLIKE_TWIN_VARIABLE))
+			return real.clGetDeviceInfo(device, name, size, value, size_ret);
 		return answer_text(UNLIKE_NAME);
 	case CL_DEVICE_VERSION:
 		return answer_text("OpenCL 1.2 unlike");
