@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# A joined device's merges on a CPU's path and a GPU's, SNUCL_SPLIT and SNUCL_SHARES.
+# shellcheck source=tests/support/check.sh
+. "$(dirname "$0")/../support/check.sh"
+# shellcheck source=tests/api/support/joined.sh
+. "$TOP/tests/api/support/joined.sh"
+
+as_one=(snuclrun -n 3 --as-one --stats "$JOINED/planner")
+
+said() {
+	grep -aE "$1" "$SCRATCH/check.out" | paste -sd' '
+}
+
+check "parts are merged" "${as_one[@]}" 'merged_*'
+check_split scatter 1 1
+check_split count 2 2
+check "also where only the driver reaches the bytes" env OCL_ICD_VENDORS="$SCRATCH/none" \
+	OCL_ICD_FILENAMES="$O/tests/api/discrete.so" POCL_DEVICES='pthread pthread pthread' \
+	"${as_one[@]}" 'merged_*'
+check_split scatter 1 1
+check_match "which were GPUs" gpu "$(said '^snucl: node')"
+
+check "printing kernels run" "${as_one[@]}" 'printed_*'
+check_split spread 1 1
+check_equal "in the order of their queue" 'said 512 said 256 said 0' "$(said '^said')"
+
+check "a check keeps the whole launch's results" env SNUCL_SPLIT=check POCL_DEVICES=basic \
+	"${as_one[@]}" 'checked_*'
+check_equal "and reports a kernel's first difference, once" \
+	"snucl: check: kernel race differs in 1 bytes of argument 0 (to), first at byte 4: 0x03 in parts, 0x07 whole. The whole launch's results are kept." \
+	"$(said 'check:')"
+check "a check of sound kernels" env SNUCL_SPLIT=' Check' "${as_one[@]}" 'merged_counts*'
+check_split count 2 2
+check_equal "reports nothing" '' "$(said 'check:')"
+
+check "a wrong mode does no harm" env SNUCL_SPLIT=sometimes "${as_one[@]}" 'merged_counts*'
+check_match "is reported" 'SNUCL_SPLIT is "sometimes", and not auto, never, always or check' "$(said SNUCL_)"
+check_split count 2 0
+for shares in 1,0,1 1,-1,1 1.5,1,1 1,1,99999999999999999999 1,1; do
+	check "shares of $shares do no harm" env SNUCL_SHARES=$shares "${as_one[@]}" 'merged_counts*'
+	check_match "and are reported" '^snucl: SNUCL_SHARES .* ignoring it$' "$(said SNUCL_)"
+done

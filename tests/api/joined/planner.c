@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* Merging, races and printing on a joined device. The argument chooses the tests. */
+#include <stdlib.h>
+
+#include "../support/joined.h"
+
+/* Long enough for several owners and several transfers. */
+#define WORDS (3 * MiB)
+#define BINS 16
+#define STRIDE 7
+
+static const char kernels[] =
+	"kernel void scatter(global uint *to, global const uint *from) {\n"
+	"	uint at = from[get_global_id(0)];\n"
+	"	if (at % 3) to[at * 7 % get_global_size(0)] = at; }\n"
+	"kernel void count(global uint *to, global const uint *from) {\n"
+	"	atomic_inc(to + from[get_global_id(0)] % 16); }\n"
+	"kernel void race(global uint *to, global const uint *from) {\n"
+	"	if (!get_local_id(0)) to[from[0] + 1]++; }\n";
+
+static void run(const char *name, cl_mem to, cl_mem from, size_t global)
+{
+	cl_kernel kernel = made(clCreateKernel, rig.program, name);
+	size_t local = GROUP_SIZE;
+
+	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &to));
+	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &from));
+	ok(clEnqueueNDRangeKernel(rig.queues[0], kernel, 1, NULL, &global, &local, 0, NULL, NULL));
+	ok(clReleaseKernel(kernel));
+}
+
+static void merged_stores_keep_the_other_words(void **state)
+{
+	cl_mem from = counting_buffer(WORDS, 0), to = counting_buffer(WORDS, WORDS);
+	cl_uint *words;
+
+	run("scatter", to, from, WORDS);
+	words = map_words(rig.queues[0], to, CL_MAP_READ, 0, WORDS);
+	for (size_t i = 0; i < WORDS; i++)
+		if (words[i * STRIDE % WORDS] != (i % 3 ? i : WORDS + i * STRIDE % WORDS))
+			fail_msg("item %zu's word is wrong", i);
+	unmap(rig.queues[0], to, words);
+	release_memory(from, to);
+}
+
+static void merged_counts_add_to_the_old_ones(void **state)
+{
+	const size_t items = BINS * 30UL;
+	cl_mem from = counting_buffer(items, 0), to = counting_buffer(BINS, 100);
+
+	run("count", to, from, items);
+	run("count", to, from, items);
+	for (size_t i = 0; i < BINS; i++)
+		assert_int_equal(word_at(rig.queues[0], to, i), 100 + i + 2 * items / BINS);
+	release_memory(from, to);
+}
+
+/* One thread runs the groups one after another, and three parts cannot. */
+static void checked_races_keep_the_whole_result(void **state)
+{
+	cl_mem from = counting_buffer(1, 0), to = counting_buffer(2, 0);
+
+	run("race", to, from, 6UL * GROUP_SIZE);
+	run("race", to, from, 6UL * GROUP_SIZE);
+	assert_int_equal(word_at(rig.queues[0], to, 1), 1 + 12);
+	release_memory(from, to);
+}
+
+/* Each line's buffer lies on another member, so only the queue can order them. */
+static void printed_lines_keep_their_order(void **state)
+{
+	const size_t share = 32UL * GROUP_SIZE;
+	cl_mem from = counting_buffer(3 * share, 0), to = buffer_of(3 * share * sizeof(cl_uint));
+	cl_program usual = rig.program;
+
+	rig.program = build("kernel void spread(global uint *to, global const uint *from) {\n"
+			    "	to[get_global_id(0)] = from[get_global_id(0)]; }\n"
+			    "kernel void say(global uint *to, global const uint *from) {\n"
+			    "	if (!get_global_id(0)) printf(\"said %u\\n\", from[0]); }\n",
+			    NULL);
+	run("spread", to, from, 3 * share);
+	for (size_t i = 3; i--;) {
+		cl_mem part = sub_buffer(to, i * share * sizeof(cl_uint), share * sizeof(cl_uint));
+
+		run("say", NULL, part, 3UL * GROUP_SIZE);
+		release_memory(part);
+	}
+	ok(clFinish(rig.queues[0]));
+	ok(clReleaseProgram(rig.program));
+	rig.program = usual;
+	release_memory(from, to);
+}
+
+static int open_with_kernels(void **state)
+{
+	open_one(state);
+	rig.program = build(kernels, NULL);
+	return 0;
+}
+
+static int close_with_kernels(void **state)
+{
+	ok(clReleaseProgram(rig.program));
+	return close_one(state);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(merged_stores_keep_the_other_words),
+		cmocka_unit_test(merged_counts_add_to_the_old_ones),
+		cmocka_unit_test(checked_races_keep_the_whole_result),
+		cmocka_unit_test(printed_lines_keep_their_order),
+	};
+
+	return run_matching(argv[1], tests, open_with_kernels, close_with_kernels);
+}
