@@ -165,6 +165,8 @@ static cl_int submit(const struct launch_call *launch, const struct argument *ar
 
 	if (operation->type == OPERATION_LAUNCH && is_in_doubt(&operation->launch))
 		error = build_try_launch(&operation->launch);
+	if (operation->type == OPERATION_LAUNCH && !error)
+		launch_try_parts(&operation->launch);
 	if (!error)
 		return enqueue(launch->call, operation);
 	log_refusal(error, "the driver does not run %s with that local size", operation->name);

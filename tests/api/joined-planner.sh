@@ -8,6 +8,8 @@
 . "$TOP/tests/api/support/joined.sh"
 
 as_one=(snuclrun -n 3 --as-one --stats "$JOINED/planner")
+on_gpus=(env OCL_ICD_VENDORS="$SCRATCH/none" OCL_ICD_FILENAMES="$O/tests/api/discrete.so"
+	POCL_DEVICES='pthread pthread pthread')
 
 said() {
 	grep -aE "$1" "$SCRATCH/check.out" | paste -sd' '
@@ -16,11 +18,11 @@ said() {
 check "parts are merged" "${as_one[@]}" 'merged_*'
 check_split scatter 1 1
 check_split count 2 2
-check "also where only the driver reaches the bytes" env OCL_ICD_VENDORS="$SCRATCH/none" \
-	OCL_ICD_FILENAMES="$O/tests/api/discrete.so" POCL_DEVICES='pthread pthread pthread' \
-	"${as_one[@]}" 'merged_*'
+check "also where only the driver reaches the bytes" "${on_gpus[@]}" "${as_one[@]}" 'merged_*'
 check_split scatter 1 1
 check_match "which were GPUs" gpu "$(said '^snucl: node')"
+check "groups may be larger than the driver reports" "${on_gpus[@]}" "${as_one[@]}" 'groups_*'
+check_split narrow 1 1
 
 check "printing kernels run" "${as_one[@]}" 'printed_*'
 check_split spread 1 1
@@ -29,7 +31,7 @@ check_equal "in the order of their queue" 'said 512 said 256 said 0' "$(said '^s
 check "a check keeps the whole launch's results" env SNUCL_SPLIT=check POCL_DEVICES=basic \
 	"${as_one[@]}" 'checked_*'
 check_equal "and reports a kernel's first difference, once" \
-	"snucl: check: kernel race differs in 1 bytes of argument 0 (to), first at byte 4: 0x03 in parts, 0x07 whole. The whole launch's results are kept." \
+	"snucl: check: race, argument 0 (to): byte 4 is 0x03 in parts and 0x07 whole (first of 1)" \
 	"$(said 'check:')"
 check "a check of sound kernels" env SNUCL_SPLIT=' Check' "${as_one[@]}" 'merged_counts*'
 check_split count 2 2

@@ -102,6 +102,21 @@ void launch_list_accesses(const struct launch *launch, const struct launch_geome
 	vector_free(&list);
 }
 
+void launch_try_parts(const struct launch *launch)
+{
+	const uint64_t *local = launch->geometry.local, items = local[0] * local[1] * local[2];
+	struct kernel_history *history = launch->history;
+	struct launch part;
+
+	if (!history || history->obstacle.text || geometry_is_uneven(&launch->geometry) ||
+	    items <= max_u64(history->part_info->limits.work_group_size, history->tried_group))
+		return;
+	part = (struct launch){ launch->build->for_parts, history->part_info, launch->geometry,
+				.arguments = launch->arguments };
+	if (!build_try_launch(&part))
+		history->tried_group = max_u64(history->tried_group, items);
+}
+
 static struct cause find_obstacle(const struct kernel *kernel, const struct kernel_history *history)
 {
 	const struct build *build = kernel->build;

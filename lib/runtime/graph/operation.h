@@ -153,6 +153,8 @@ const struct operation *operation_launch(struct kernel *kernel,
 					 const struct launch_geometry *geometry,
 					 const struct argument *arguments);
 
+/* Drops the lock if the driver must be asked whether it takes the launch's groups in parts. */
+void launch_try_parts(const struct launch *launch);
 /* For a launch with a history and no obstacle: lists what the groups in @geometry touch. */
 void launch_list_accesses(const struct launch *launch, const struct launch_geometry *geometry,
 			  struct access_list *accesses);

@@ -120,12 +120,11 @@ static bool report(const struct output *output, const struct launch *launch)
 	}
 	if (count)
 		log_line(
-			"check: kernel %s differs in %lu bytes of argument %zu (%s), first at byte "
-			"%lu: 0x%02x in parts, 0x%02x whole. The whole launch's results are kept.",
-			launch->info->name, count, index, launch->info->arguments[index].name,
+			"check: %s, argument %zu (%s): byte %lu is 0x%02x in parts and 0x%02x whole (first of %lu)",
+			launch->info->name, index, launch->info->arguments[index].name,
 			output->access.box.offset + first -
 				launch->arguments[index].memory->box.offset,
-			parts[first], whole[first]);
+			parts[first], whole[first], count);
 	return count;
 }
 

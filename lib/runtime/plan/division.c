@@ -60,8 +60,9 @@ static const char *fault_of_geometry(const struct launch *launch, size_t members
 		return "it uses local memory, and leaves the size of its groups to the driver";
 	if (!local[0])
 		choose_local_size(geometry, limits, members);
-	if (local[0] * local[1] * local[2] > limits->work_group_size)
-		return "its work-groups are larger than the driver promises to run";
+	if (local[0] * local[1] * local[2] >
+	    max_u64(limits->work_group_size, launch->history->tried_group))
+		return "the driver does not run its parts in such large groups";
 	for (unsigned int i = 0; i < geometry->dimensions; i++) {
 		uint64_t groups = geometry->global[i] / local[i];
 

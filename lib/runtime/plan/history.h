@@ -21,6 +21,8 @@ struct kernel_history {
 	const struct kernel_analysis *analysis;
 	const struct kernel_conduct *conduct;
 	const struct kernel_info *part_info;
+	/* The largest group that the driver has taken for a part, beyond the limit that it reports. */
+	uint64_t tried_group;
 	/* As analysis_deciding_values() gives them. */
 	uint64_t deciding_values;
 

@@ -3,30 +3,46 @@
 #include <stdlib.h>
 
 #include "../support/joined.h"
+#include "../support/picky.h"
 
 /* Long enough for several owners and several transfers. */
 #define WORDS (3 * MiB)
 #define BINS 16
 #define STRIDE 7
 
-static const char kernels[] =
-	"kernel void scatter(global uint *to, global const uint *from) {\n"
-	"	uint at = from[get_global_id(0)];\n"
-	"	if (at % 3) to[at * 7 % get_global_size(0)] = at; }\n"
-	"kernel void count(global uint *to, global const uint *from) {\n"
-	"	atomic_inc(to + from[get_global_id(0)] % 16); }\n"
-	"kernel void race(global uint *to, global const uint *from) {\n"
-	"	if (!get_local_id(0)) to[from[0] + 1]++; }\n";
+static const char kernels[] = "kernel void scatter(global uint *to, global const uint *from) {\n"
+			      "	uint at = from[get_global_id(0)];\n"
+			      "	if (at % 3) to[at * 7 % get_global_size(0)] = at; }\n"
+			      "kernel void count(global uint *to, global const uint *from) {\n"
+			      "	atomic_inc(to + from[get_global_id(0)] % 16); }\n"
+			      "kernel void narrow(global uint *to, global const uint *from) {\n"
+			      "	to[get_global_id(0)] = from[get_global_id(0)]; }\n"
+			      "kernel void race(global uint *to, global const uint *from) {\n"
+			      "	if (!get_local_id(0)) to[from[0] + 1]++; }\n";
 
-static void run(const char *name, cl_mem to, cl_mem from, size_t global)
+static void run_groups(const char *name, cl_mem to, cl_mem from, size_t global, size_t local)
 {
 	cl_kernel kernel = made(clCreateKernel, rig.program, name);
-	size_t local = GROUP_SIZE;
 
 	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &to));
 	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &from));
 	ok(clEnqueueNDRangeKernel(rig.queues[0], kernel, 1, NULL, &global, &local, 0, NULL, NULL));
 	ok(clReleaseKernel(kernel));
+}
+
+static void run(const char *name, cl_mem to, cl_mem from, size_t global)
+{
+	run_groups(name, to, from, global, GROUP_SIZE);
+}
+
+static void groups_may_exceed_the_reported_limit(void **state)
+{
+	const size_t items = 3UL * NARROW_RUNS;
+	cl_mem from = counting_buffer(items, 5), to = buffer_of(items * sizeof(cl_uint));
+
+	run_groups("narrow", to, from, items, NARROW_RUNS);
+	assert_int_equal(word_at(rig.queues[0], to, items - 1), 5 + items - 1);
+	release_memory(from, to);
 }
 
 static void merged_stores_keep_the_other_words(void **state)
@@ -107,6 +123,7 @@ static int close_with_kernels(void **state)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(groups_may_exceed_the_reported_limit),
 		cmocka_unit_test(merged_stores_keep_the_other_words),
 		cmocka_unit_test(merged_counts_add_to_the_old_ones),
 		cmocka_unit_test(checked_races_keep_the_whole_result),
