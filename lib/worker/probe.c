@@ -58,6 +58,21 @@ static void describe_formats(struct bytes *out, cl_device_id device)
 	cl->clReleaseContext(context);
 }
 
+/* Intel's driver leaves its stack's bytes after each name, which would tell equal devices apart. */
+static void clear_padding(cl_device_info name, char *answer, size_t size)
+{
+	if (name != CL_DEVICE_OPENCL_C_FEATURES && name != CL_DEVICE_OPENCL_C_ALL_VERSIONS &&
+	    name != CL_DEVICE_EXTENSIONS_WITH_VERSION && name != CL_DEVICE_ILS_WITH_VERSION &&
+	    name != CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION)
+		return;
+	for (size_t at = 0; at + sizeof(cl_name_version) <= size; at += sizeof(cl_name_version)) {
+		char *text = answer + at + offsetof(cl_name_version, name);
+		size_t length = strnlen(text, CL_NAME_VERSION_MAX_NAME_SIZE);
+
+		memset(text + length, 0, CL_NAME_VERSION_MAX_NAME_SIZE - length);
+	}
+}
+
 static void describe(struct bytes *out, const struct driver_device *found)
 {
 	static char answer[MAX_ANSWER_SIZE];
@@ -72,8 +87,10 @@ static void describe(struct bytes *out, const struct driver_device *found)
 			    !cl->clGetDeviceInfo(found->device, name, 0, NULL, &size) &&
 			    size <= sizeof(answer) &&
 			    (!size ||
-			     !cl->clGetDeviceInfo(found->device, name, size, answer, NULL)))
+			     !cl->clGetDeviceInfo(found->device, name, size, answer, NULL))) {
+				clear_padding(name, answer, size);
 				put_answer(out, name, answer, size);
+			}
 		}
 	}
 	for (cl_platform_info name = CL_PLATFORM_VERSION; name <= CL_PLATFORM_VENDOR; name++)

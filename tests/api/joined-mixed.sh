@@ -30,3 +30,7 @@ must snuclc --target spir -o file.bin saved.cl
 check "a program file that lacks one member's target is refused" \
 	env SNUCL_LOG=1 snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" refuse file.bin
 check_match "with the cause" 'has no code for this kind of device: .' "$(<"$SCRATCH/check.out")"
+
+nodes "$(stand_in vendors)" "$(stand_in vendors)"
+check_match "rubbish after a feature's name does not make devices differ" 'node1/' \
+	"$(must snuclrun "${HOSTS[@]}" --as-one "$JOINED/describe" all 2>&1 | grep '^members')"

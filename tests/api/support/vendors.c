@@ -37,7 +37,13 @@ static cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint 
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
 			      size_t *size_ret)
 {
+	cl_name_version feature = { CL_MAKE_VERSION(3, 0, 0), "__opencl_c_int64" };
+
 	switch (name) {
+	case CL_DEVICE_OPENCL_C_FEATURES:
+		/* Intel's leaves rubbish after a name. */
+		memcpy(feature.name + 32, &(pid_t){ getpid() }, sizeof(pid_t));
+		return answer(&feature, sizeof(feature), size, value, size_ret);
 	case CL_DEVICE_TYPE:
 		return answer_as(cl_device_type, CL_DEVICE_TYPE_GPU);
 	case CL_DEVICE_VERSION:
