@@ -67,6 +67,7 @@ static struct slice translate(struct reader reader)
 	take_field(&reader, ANALYSIS_MAGIC_SIZE);
 	targets[0] = take_string(&reader);
 	compilation.exact_division = strstr(take_string(&reader), EXACT_DIVISION_OPTION);
+	compilation.with_parts = take_u64(&reader);
 	while (reader.left && !reader.failed) {
 		struct slice *text;
 

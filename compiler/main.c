@@ -207,7 +207,8 @@ static void compile_each(const struct invocation *invocation)
 
 static void compile(int count, char **words)
 {
-	struct invocation invocation = { .compilation.optimization = '3' };
+	struct invocation invocation = { .compilation = { .optimization = '3',
+							  .with_parts = true } };
 	struct compilation *compilation = &invocation.compilation;
 
 	parse(&invocation, count, words);

@@ -65,6 +65,18 @@ bool tool_run(const struct command *command, int output_fd, int log_fd)
 	return !status;
 }
 
+struct slice tool_try(const struct command *command)
+{
+	int fd = memory_file(slice_of("")), log_fd = memory_file(slice_of(""));
+	struct slice output = { 0 };
+
+	if (!run(command, fd, log_fd))
+		output = read_all(fd, TOOL_MAX_OUTPUT, "a tool's output");
+	close(fd);
+	close(log_fd);
+	return output;
+}
+
 struct slice tool_output(const struct command *command, const char *failure)
 {
 	int fd = memory_file(slice_of(""));

@@ -24,6 +24,8 @@ const char *memory_path(struct slice text);
 
 /* Returns whether the tool succeeded. */
 bool tool_run(const struct command *command, int output_fd, int log_fd);
+/* Empty if the tool fails or crashes. Its messages are dropped. */
+struct slice tool_try(const struct command *command);
 /* The tool's messages are ours, and its failure ends us with @failure. */
 struct slice tool_output(const struct command *command, const char *failure);
 

@@ -27,6 +27,8 @@ struct compilation {
 	/* What follows -O. */
 	char optimization;
 	bool exact_division;
+	/* A program file gets code for parts too, where that can be made. */
+	bool with_parts;
 	/* NULL for the usual places; empty for none. */
 	const char *libdevice;
 	/* Of all inputs, linked. */
@@ -42,6 +44,11 @@ void inputs_link(struct compilation *compilation);
 struct slice emit_object(struct compilation *compilation);
 struct slice emit_spirv(const struct compilation *compilation);
 struct slice emit_amd(const struct compilation *compilation, const char *processor);
+/* Of a checked module. Empty if our tools cannot write it back. */
+struct slice spirv_for_parts(struct slice module);
+
+/* parts.c: in any context. False if an id function has a body or another type; drop the module then. */
+bool parts_rewrite(LLVMModuleRef module);
 
 /* lower.c: turns the built-ins that LLVM has instructions for into those. */
 void lower_built_ins(LLVMModuleRef module);

@@ -18,6 +18,8 @@
 	"+__opencl_c_fp64,+__opencl_c_int64,+__opencl_c_generic_address_space,"    \
 	"+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst"
 
+#define SPIRV_WRAP_EXTENSION "SPV_KHR_no_integer_wrap_decoration"
+
 /* Named metadata: the mark of an object, and an option that takes effect after linking. */
 #define OBJECT_NOTE "snuclc.object"
 #define EXACT_DIVISION_NOTE "snuclc.exact_division"
@@ -83,16 +85,36 @@ static const char *does_not_compile(const struct input *input)
 	return scratch_format(&heap, "%s does not compile", input->path);
 }
 
+static struct command spirv_reader(struct slice module, const char *built_ins)
+{
+	struct command command = { 0 };
+
+	add_words(&command, LLVM_SPIRV_PATH, "-r", "-o", "-",
+		  scratch_format(&heap, "--spirv-target-env=%s", built_ins),
+		  "--spirv-gen-kernel-arg-name-md", memory_path(module));
+	return command;
+}
+
+static struct command spirv_writer(struct slice bitcode, unsigned int minor_version)
+{
+	struct command command = { 0 };
+
+	add_words(&command, LLVM_SPIRV_PATH, "-o", "-",
+		  scratch_format(&heap, "--spirv-max-version=1.%u", minor_version),
+		  scratch_format(&heap, "--spirv-ext=+%s", SPIRV_WRAP_EXTENSION),
+		  memory_path(bitcode));
+	return command;
+}
+
 static struct slice read_spirv(const struct input *input)
 {
 	const char *fault = spirv_check(input->text.bytes, input->text.size);
-	struct command command = { 0 };
+	struct command command;
 
 	if (fault)
 		fatal("%s %s", input->path ?: "the module", fault);
 	/* With OpenCL 1.2's built-ins, atomics would lose their memory order. */
-	add_words(&command, LLVM_SPIRV_PATH, "-r", "-o", "-", "--spirv-target-env=CL2.0",
-		  "--spirv-gen-kernel-arg-name-md", memory_path(input->text));
+	command = spirv_reader(input->text, "CL2.0");
 	return tool_output(&command, "the SPIR-V cannot be translated");
 }
 
@@ -179,7 +201,7 @@ static struct slice with_own_names(struct slice bitcode)
 struct slice emit_spirv(const struct compilation *compilation)
 {
 	const struct input *input = compilation->inputs;
-	struct command clang, translator = { 0 };
+	struct command clang, translator;
 	struct slice bitcode;
 	bool overloads;
 
@@ -196,9 +218,29 @@ struct slice emit_spirv(const struct compilation *compilation)
 	bitcode = tool_output(&clang, does_not_compile(input));
 	if (overloads)
 		bitcode = with_own_names(bitcode);
-	add_words(&translator, LLVM_SPIRV_PATH, "-o", "-", "--spirv-max-version=1.2",
-		  "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", memory_path(bitcode));
+	translator = spirv_writer(bitcode, 2);
 	return tool_output(&translator, "the program cannot be expressed in SPIR-V");
+}
+
+struct slice spirv_for_parts(struct slice module)
+{
+	/* In this form, each instruction comes back as it was. */
+	struct command command = spirv_reader(module, "SPV-IR");
+	struct slice bitcode = { 0 };
+	LLVMModuleRef rewritten;
+
+	/* What another extension says might be dropped on the way. */
+	if (!spirv_has_other_extension(module.bytes, module.size, SPIRV_WRAP_EXTENSION))
+		bitcode = tool_try(&command);
+	if (!bitcode.size)
+		return bitcode;
+	rewritten = module_read_apart(bitcode);
+	bitcode = parts_rewrite(rewritten) ? module_write(rewritten) : (struct slice){ 0 };
+	module_dispose_apart(rewritten);
+	if (!bitcode.size)
+		return bitcode;
+	command = spirv_writer(bitcode, spirv_minor_version(module.bytes, module.size));
+	return tool_try(&command);
 }
 
 struct slice emit_amd(const struct compilation *compilation, const char *processor)

@@ -50,6 +50,25 @@ static struct slice analyze_as_source(const struct compilation *compilation, con
 	return analysis;
 }
 
+/* Empty if there is none. */
+static struct slice emit_for_parts(const struct compilation *compilation, const char *target,
+				   struct slice plain)
+{
+	struct compilation rewritten;
+	LLVMModuleRef module;
+
+	if (!compilation->with_parts || is_amd(target))
+		return slice_of("");
+	if (!strcmp(target, TARGET_SPIRV))
+		return spirv_for_parts(plain);
+	module = module_read(compilation->bitcode);
+	if (!parts_rewrite(module))
+		return slice_of("");
+	rewritten = *compilation;
+	rewritten.bitcode = module_write(module);
+	return emit_code(&rewritten, target);
+}
+
 struct slice emit_program(const struct compilation *compilation, const char *const *targets)
 {
 	struct slice analysis = result_of_module(module_read(compilation->bitcode), NULL), result;
@@ -59,6 +78,7 @@ struct slice emit_program(const struct compilation *compilation, const char *con
 
 	for (count = 0; targets[count]; count++) {
 		struct slice code = emit_code(compilation, targets[count]);
+		struct slice for_parts = emit_for_parts(compilation, targets[count], code);
 		bool amd = is_amd(targets[count]);
 		struct slice known =
 			amd ? analyze_as_source(compilation, targets[count]) : analysis;
@@ -66,6 +86,8 @@ struct slice emit_program(const struct compilation *compilation, const char *con
 
 		bytes_append(&binary->driver, code.bytes, code.size);
 		bytes_append(&binary->analysis, known.bytes, known.size);
+		if (for_parts.size)
+			bytes_append(&binary->for_parts, for_parts.bytes, for_parts.size);
 		if (!amd)
 			signatures_write(module_read(compilation->bitcode), &binary->kernels);
 	}

@@ -89,6 +89,7 @@ static size_t ask_for_translation(struct translation_list *translations, const c
 	put_field(&inquiry, TRANSLATION_MAGIC, strlen(TRANSLATION_MAGIC));
 	put_string(&inquiry, target);
 	put_string(&inquiry, call->options ? call->options : "");
+	put_u64(&inquiry, call_wants_parts(entry));
 	bytes_append(&inquiry, entry->modules.data, entry->modules.size);
 	vector_for_each(known, translations) {
 		if (known->inquiry.size == inquiry.size &&
@@ -122,6 +123,17 @@ static void refuse_entry(struct build_call *call, struct program_device *entry, 
 	call_begin_entry(call, entry, build_refused(call_failure(call), log));
 }
 
+static void start_parts(struct build_call *call, struct program_device *entry)
+{
+	if (entry->given.for_parts.size)
+		call_start_parts(call, entry,
+				 &(struct build_input){ BUILD_EXECUTABLE, call->options,
+							.binary = &entry->given.for_parts,
+							.silent = entry->given.silent });
+	else if (call_wants_parts(entry))
+		entry->why_no_parts = "snuclc cannot rewrite its SPIR-V for parts";
+}
+
 static void start_translated(struct build_call *call, struct program_device *entry,
 			     const char *target, const struct compiler_answer *answer)
 {
@@ -138,6 +150,7 @@ static void start_translated(struct build_call *call, struct program_device *ent
 		module = take_blob(&modules, &size);
 		bytes_append(code, module, size);
 	}
+	start_parts(call, entry);
 	if (code->size)
 		call_start_entry(call, entry,
 				 &(struct build_input){ BUILD_EXECUTABLE, call->options,

@@ -3,7 +3,8 @@
  * Asks snuclc, or the cache of its answers. No lock is needed. An inquiry is
  * one for an analysis (analysis/format.h), or for a translation:
  *
- *   TRANSLATION_MAGIC; strings of the target and the options; a blob for each SPIR-V module
+ *   TRANSLATION_MAGIC; strings of the target and the options; a u64 that is 1 if code
+ *   for parts is wanted too; a blob for each SPIR-V module
  *
  * to which the answer is a program file (program/binary.h).
  */
@@ -13,7 +14,7 @@
 #include "base/bytes.h"
 
 #define COMPILER_INQUIRY_OPTION "--request"
-#define TRANSLATION_MAGIC "SnuCLtr1"
+#define TRANSLATION_MAGIC "SnuCLtr2"
 /* Of an inquiry, and of an answer. */
 #define COMPILER_MAX_BYTES (512 * MiB)
 

@@ -6,6 +6,7 @@
 #define MEMORY_MODEL_OPENCL 2
 
 enum spirv_op {
+	SPIRV_EXTENSION = 10,
 	SPIRV_MEMORY_MODEL = 14,
 	SPIRV_TYPE_INT = 21,
 	SPIRV_TYPE_FLOAT = 22,
@@ -79,6 +80,20 @@ const char *spirv_check(const void *module, size_t size)
 			for_opencl = word(at, 2) == MEMORY_MODEL_OPENCL;
 	}
 	return for_opencl ? NULL : "does not have OpenCL's memory model";
+}
+
+unsigned int spirv_minor_version(const void *module, size_t size)
+{
+	return word((struct cursor){ (char *)module, size / 4 }, 1) >> 8 & 0xff;
+}
+
+bool spirv_has_other_extension(const void *module, size_t size, const char *name)
+{
+	for (struct cursor at = first_instruction(module, size); is_declaration(at); at = next(at))
+		if (op_of(at) == SPIRV_EXTENSION &&
+		    (4 * (length_of(at) - 1) <= strlen(name) || strcmp(skip(at, 1).at, name) != 0))
+			return true;
+	return false;
 }
 
 static size_t type_size(struct cursor at, uint32_t type)

@@ -32,8 +32,10 @@ check_split saved 2 0
 must "$JOINED/binaries" source >saved.cl
 must snuclc --target spir -o file.bin saved.cl
 check "so is a program file" joined load file.bin
+check_split saved 2 1
 must snuclc --emit spirv -o saved.spv saved.cl
 check "and the binary of SPIR-V" joined load_il saved.spv
+check_split saved 2 1
 
 SNUCL_SPLIT=never check "a device that never splits saves one" joined save never.bin
 check_equal "only code for parts needs the third version" '3 1 1' \

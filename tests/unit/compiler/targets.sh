@@ -85,6 +85,11 @@ check_match "SPIR-V: -g gives debugging information" 'OpenCL.DebugInfo' \
 	"$(snuclc --emit spirv -o - -isystem system -g uses.cl | tr -d '\0')"
 
 echo 'kernel void twice(global float *a) { a[get_global_id(0)] = sin(*a); }' >plain.cl
+must snuclc --target ptx -o parts.bin plain.cl
+check_equal "a program file has each kernel again, for parts" 2 "$(grep -ac '^\.entry twice' parts.bin)"
+echo 'kernel void k(global int *a) { barrier(1); atomic_inc(a + get_global_id(0)); }' >counts.cl
+must snuclc --target spirv -o parts.bin counts.cl
+check_match "and so has its SPIR-V" 'part\._Z33__spirv_BuiltInGlobalInvocationIdi' "$(tr -d '\0' <parts.bin)"
 if [[ -x /usr/bin/ld.lld-15 ]] && compgen -G '/usr/lib/*/amdgcn/bitcode' >/dev/null; then
 	check "AMD: it compiles" snuclc --emit gfx90a -o amd.co plain.cl
 	check_match "AMD: a code object with the kernel" 'Machine: *AMD GPU.* twice\.kd' \
