@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
+#include <CL/cl_ext_snucl.h>
+
 #include "opencl/queue.h"
 #include "runtime/graph/loan.h"
 
@@ -175,6 +177,8 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *val
 		if (value && size >= sizeof(cl_int))
 			command_forgive(event->command);
 		return answer_as(&query, cl_int, event->command->status);
+	case CL_EVENT_MEMBERS_SNUCL:
+		return answer_as(&query, cl_uint, event->command->tally.members);
 	default:
 		return refuse_query(name);
 	}

@@ -35,3 +35,8 @@ JOINED_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/joined/*.c))
 $(JOINED_TESTS): $(O)/%: $(O)/obj/%.o $(call objects,tests/api/support/rig.c tests/api/support/joined.c)
 	$(call link,-lcmocka -lOpenCL)
 $(O)/tests/api/unlike.so: | $(JOINED_TESTS)
+
+# split.sh runs this one.
+TESTS += $(O)/tests/api/support/split
+$(O)/tests/api/support/split: $(call objects,tests/api/support/split*.c) $(BASE_OBJECTS) | $(O)/lib/libsnucl.so
+	$(call link,-lOpenCL)

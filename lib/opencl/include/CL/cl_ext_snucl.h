@@ -22,6 +22,9 @@ extern "C" {
 /* cl_device_info, char[]: a joined device's members, as in "node0/gpu0 node1/gpu0"; else empty. */
 #define CL_DEVICE_MEMBERS_SNUCL 0x7A13
 
+/* cl_event_info, cl_uint: among how many members a launch that has ended was divided; 1 if whole. */
+#define CL_EVENT_MEMBERS_SNUCL 0x7A20
+
 #ifdef __cplusplus
 }
 #endif
