@@ -47,6 +47,18 @@ def seconds(job: Job, side: Side) -> Measure:
     return lambda: job.run(side).seconds
 
 
+def agrees_natively(job: Job, base: Side, cores: int) -> bool:
+    """A user's program may go another way on more compute units, which is no fault of ours."""
+    if isinstance(job, Program):
+        job.run(base)
+        try:
+            job.run(native(cores))
+        except BenchError as error:
+            print(f"bench: on the driver alone, {error}", file=sys.stderr)
+            return False
+    return True
+
+
 def share_split(job: Job, side: Side) -> str:
     output = job.run(side.having(SNUCL_STATS="1")).output
     shares = re.findall(r"^snucl: ([\d.]+%) of the kernels' busy time was split", output, re.M)
@@ -91,7 +103,7 @@ class Bench:
         """Returns the speed-up, and the other cells of its row."""
         # The base runs first, so that it sets the result.
         others = {"base": seconds(job, alone(cluster(self.ours)))}
-        if has_limit:
+        if has_limit and agrees_natively(job, alone(cluster(self.ours)), nodes):
             others["limit"] = seconds(job, native(nodes))
         results = self.contest.run(
             {row: lambda build: seconds(job, joined(cluster(build), nodes))}, others

@@ -224,9 +224,16 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 				   void (*notify)(const char *, const void *, size_t, void *),
 				   void *data, cl_int *status)
 {
-	return NEXT(clCreateContextFromType)(properties, type, notify, data, status) ?:
-		       NEXT(clCreateContextFromType)(properties, CL_DEVICE_TYPE_ALL, notify, data,
+	cl_int found;
+	/* PoCL returns a context even when it fails. */
+	cl_context context = NEXT(clCreateContextFromType)(properties, type, notify, data, &found);
+
+	if (found == CL_DEVICE_NOT_FOUND)
+		return NEXT(clCreateContextFromType)(properties, CL_DEVICE_TYPE_ALL, notify, data,
 						     status);
+	if (status)
+		*status = found;
+	return context;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
