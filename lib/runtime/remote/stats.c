@@ -37,6 +37,13 @@ static bool enabled;
 static vector(struct worker_row) rows;
 static vector(const struct fabric_device *) offered;
 
+static bool is_switched_on(const char *variable)
+{
+	const char *setting = getenv(variable);
+
+	return setting && *setting && strcmp(setting, "0") != 0;
+}
+
 bool stats_enabled(void)
 {
 	return enabled;
@@ -192,7 +199,7 @@ static void suggest_joining(const struct fabric_device *busiest)
 static void print_idle(void)
 {
 	const struct fabric_device *busiest = find_busiest();
-	bool joined = kernel_stats_totals()->joined;
+	bool joined = is_switched_on("SNUCL_AS_ONE");
 	uint64_t busiest_ns;
 
 	if (!busiest)
@@ -202,7 +209,7 @@ static void print_idle(void)
 		    busiest_ns);
 	print_those(IDLE, joined ? "idle members" : "idle devices", busiest_ns);
 	print_those(NEVER_OPENED,
-		    joined ? "idle devices, which SNUCL_DEVICES could make members" :
+		    joined ? "idle devices, which are not members" :
 			     "idle devices, which the program never opened",
 		    busiest_ns);
 	if (!joined)
@@ -239,9 +246,7 @@ void stats_after_fork(void)
 
 void stats_init(void)
 {
-	const char *setting = getenv("SNUCL_STATS");
-
-	enabled = setting && *setting && strcmp(setting, "0") != 0;
+	enabled = is_switched_on("SNUCL_STATS");
 	if (enabled)
 		atexit(print_stats);
 }

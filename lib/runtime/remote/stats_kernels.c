@@ -135,7 +135,6 @@ void kernel_stats_add_launch(const struct command *command)
 	row->bytes_moved += tally->bytes_moved;
 	totals.launches++;
 	totals.busy_ns += busy_ns;
-	totals.joined |= command->queue->device->member_count > 1;
 	if (busy_ns >= PROMISING_NS && may_have_several_groups(&operation->launch.geometry))
 		totals.promising_ns += busy_ns;
 	if (tally->members > 1) {

@@ -10,8 +10,6 @@ struct kernel_totals {
 	uint64_t launches;
 	/* The workers' time: in all, in split launches, and in those that are worth splitting. */
 	uint64_t busy_ns, split_ns, promising_ns;
-	/* Some launch was for a device of several members. */
-	bool joined;
 };
 
 /* A task of @command's has run its kernel. */
