@@ -8,7 +8,8 @@
 . "$TOP/tests/api/support/joined.sh"
 cd "$SCRATCH" || exit
 
-nodes "$(stand_in unlike) POCL_EXTRA_BUILD_FLAGS=-DUNLIKE" ''
+# PoCL 3.1 leaks the options of each build that has POCL_EXTRA_BUILD_FLAGS.
+nodes "$(stand_in unlike) POCL_EXTRA_BUILD_FLAGS=-DUNLIKE LSAN_OPTIONS=detect_leaks=0" ''
 export SNUCL_DEVICES=all SNUCL_SHARES=1,1
 
 check "two drivers work as one" snuclrun "${HOSTS[@]}" --as-one --stats "$JOINED/mixed"
