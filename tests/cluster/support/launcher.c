@@ -38,6 +38,14 @@ static const char *source =
 static cl_command_queue queue;
 static cl_program program;
 static cl_mem buffer;
+static pid_t child = -1;
+
+/* A child forgets its parent's connections, and has lost the threads that held the rest. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+	return !child;
+}
 
 static void check(cl_int status, const char *what)
 {
@@ -90,7 +98,6 @@ static void launch(char *step)
 static void let_child_exit(void)
 {
 	int status;
-	pid_t child;
 
 	CHECK(clFinish(queue));
 	child = fork();
