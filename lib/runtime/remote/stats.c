@@ -216,6 +216,15 @@ static void print_idle(void)
 		suggest_joining(busiest);
 }
 
+/* Rounded down, so that 100% means all. */
+static void print_share(const struct kernel_totals *totals)
+{
+	double share = (double)totals->split_ns / (double)max_u64(totals->busy_ns, 1);
+	unsigned int thousandths = (unsigned int)(1000 * share);
+
+	log_line("%u.%u%% of the kernels' busy time was split", thousandths / 10, thousandths % 10);
+}
+
 static void print_stats(void)
 {
 	const struct kernel_totals *totals = kernel_stats_totals();
@@ -231,8 +240,7 @@ static void print_stats(void)
 	if (totals->launches) {
 		kernel_stats_print();
 		print_idle();
-		log_line("%.1f%% of the kernels' busy time was split",
-			 100.0 * (double)totals->split_ns / (double)max_u64(totals->busy_ns, 1));
+		print_share(totals);
 	}
 	runtime_unlock();
 }
