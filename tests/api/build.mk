@@ -34,7 +34,7 @@ $(O)/tests/api/picky.so: | $(PICKY_TESTS)
 JOINED_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/api/joined/*.c))
 $(JOINED_TESTS): $(O)/%: $(O)/obj/%.o $(call objects,tests/api/support/rig.c tests/api/support/joined.c)
 	$(call link,-lcmocka -lOpenCL)
-$(O)/tests/api/unlike.so: | $(JOINED_TESTS)
+TESTS += $(JOINED_TESTS)
 
 # split.sh runs this one.
 TESTS += $(O)/tests/api/support/split
