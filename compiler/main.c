@@ -39,8 +39,8 @@ static const char usage[] =
 	"  --libdevice FILE   the CUDA Toolkit's maths library, or \"\" for none\n"
 	"\n"
 	"--explain shows which bytes of its arguments each kernel may read and write,\n"
-	"and why any argument counts as a whole buffer. Its exit status is 1 if nothing\n"
-	"is known of the program.\n";
+	"why any argument counts as a whole buffer, and whether the kernel can be split.\n"
+	"Its exit status is 1 if nothing is known of the program.\n";
 
 struct invocation {
 	struct compilation compilation;
