@@ -67,6 +67,8 @@ void program_set_build(struct program_device *entry, struct build *build);
 
 /* program_binary.c: unpacks what the application gave. */
 cl_int entry_take_binary(struct program_device *entry, const void *bytes, size_t size);
+/* Takes over @binary, for each kind of member in turn. */
+void entry_add_binary(struct program_device *entry, size_t kind, const struct binary *binary);
 void entry_forget_binary(struct program_device *entry);
 /* Starts a build of the given code. */
 struct build *entry_start_binary(struct program_device *entry, enum build_step step,
@@ -129,7 +131,8 @@ struct build_call {
 	struct analyses analyses;
 };
 
-/* Each entry is begun by one of these two. The second takes over the build. */
+/* Each entry is begun by one of these three. The last takes over the build. */
+void call_start_given(struct build_call *call, struct program_device *entry, enum build_step step);
 void call_start_entry(struct build_call *call, struct program_device *entry,
 		      const struct build_input *input);
 void call_begin_entry(struct build_call *call, struct program_device *entry, struct build *build);
@@ -140,9 +143,6 @@ void recall_arguments(struct kernel_list *list, const void *encoded, size_t size
 /* program_parts.c: a second build of the entry, for parts (program/part.h). */
 
 bool call_wants_parts(const struct program_device *entry);
-/* Does nothing unless it is wanted. Call it before or after the entry is begun. */
-void call_start_parts(struct build_call *call, struct program_device *entry,
-		      const struct build_input *input);
 /* Takes over the build, in place of any earlier one. */
 void call_begin_parts(struct program_device *entry, struct build *build);
 /* False if there is to be none. Drops the lock. Either way, destroy @for_parts, which starts zeroed. */

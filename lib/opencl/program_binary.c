@@ -29,6 +29,17 @@ static void reconcile(struct binary *first, const struct binary *other)
 		bytes_free(&first->for_parts);
 }
 
+void entry_add_binary(struct program_device *entry, size_t kind, const struct binary *binary)
+{
+	if (!kind) {
+		entry_forget_binary(entry);
+		entry->given = *binary;
+		return;
+	}
+	vector_push(&entry->given_to_others, *binary);
+	reconcile(&entry->given, binary);
+}
+
 cl_int entry_take_binary(struct program_device *entry, const void *bytes, size_t size)
 {
 	const struct device_list *kinds = &entry->device->kinds;
@@ -39,20 +50,18 @@ cl_int entry_take_binary(struct program_device *entry, const void *bytes, size_t
 	if (check_host_memory((kinds->count + entry->running->member_count) * size))
 		return CL_OUT_OF_HOST_MEMORY;
 	for (size_t kind = 0; kind < kinds->count; kind++) {
-		struct binary *given =
-			kind ? vector_push(&entry->given_to_others, (struct binary){}) :
-			       &entry->given;
+		struct binary given = {};
 		struct device_targets targets;
 		const char *fault;
 
 		device_find_targets(kinds->items[kind], &targets);
-		fault = binary_unpack(given, bytes, size, targets.names);
+		fault = binary_unpack(&given, bytes, size, targets.names);
+		entry_add_binary(entry, kind, &given);
 		if (fault)
 			return refuse(CL_INVALID_BINARY, "the binary %s%s%s", fault,
 				      kinds->count > 1 ? ": " : "",
 				      kinds->count > 1 ? kinds->items[kind]->described->desc.name :
 							 "");
-		reconcile(&entry->given, given);
 	}
 	return CL_SUCCESS;
 }

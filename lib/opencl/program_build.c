@@ -83,6 +83,13 @@ void call_start_entry(struct build_call *call, struct program_device *entry,
 	call_begin_entry(call, entry, build_start(entry->running, input));
 }
 
+void call_start_given(struct build_call *call, struct program_device *entry, enum build_step step)
+{
+	call_begin_entry(call, entry, entry_start_binary(entry, step, call->options, false));
+	if (entry->given.for_parts.size && call_wants_parts(entry))
+		call_begin_parts(entry, entry_start_binary(entry, step, call->options, true));
+}
+
 cl_int call_failure(const struct build_call *call)
 {
 	if (call->step == BUILD_LINK)
@@ -209,13 +216,8 @@ static void start_from_binaries(struct build_call *call)
 {
 	struct program_device **entry;
 
-	vector_for_each(entry, &call->entries) {
-		call_begin_entry(call, *entry,
-				 entry_start_binary(*entry, call->step, call->options, false));
-		if ((*entry)->given.for_parts.size && call_wants_parts(*entry))
-			call_begin_parts(*entry, entry_start_binary(*entry, call->step,
-								    call->options, true));
-	}
+	vector_for_each(entry, &call->entries)
+		call_start_given(call, *entry, call->step);
 }
 
 struct build_notification {

@@ -70,13 +70,11 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 }
 
 /* NULL if snuclc has nothing to do. For a driver that takes SPIR-V, it only analyses. */
-static const char *target_for(const struct build_call *call, const struct program_device *entry)
+static const char *target_for(const struct build_call *call, cl_device_id kind)
 {
-	if (!entry->modules.size)
-		return NULL;
-	if (driver_takes_spirv(entry->device))
+	if (driver_takes_spirv(kind))
 		return context_has_several_workers(call->program->context) ? TARGET_SPIRV : NULL;
-	return device_translation(entry->device);
+	return device_translation(kind);
 }
 
 /* The index of the entry's translation, which devices with one target share. */
@@ -123,71 +121,79 @@ static void refuse_entry(struct build_call *call, struct program_device *entry, 
 	call_begin_entry(call, entry, build_refused(call_failure(call), log));
 }
 
-static void start_parts(struct build_call *call, struct program_device *entry)
-{
-	if (entry->given.for_parts.size)
-		call_start_parts(call, entry,
-				 &(struct build_input){ BUILD_EXECUTABLE, call->options,
-							.binary = &entry->given.for_parts,
-							.silent = entry->given.silent });
-	else if (call_wants_parts(entry))
-		entry->why_no_parts = "snuclc cannot rewrite its SPIR-V for parts";
-}
+/* What snuclc is asked for one kind of an entry's members. */
+struct choice {
+	const char *target;
+	size_t translation;
+};
 
-static void start_translated(struct build_call *call, struct program_device *entry,
-			     const char *target, const struct compiler_answer *answer)
+/* Returns NULL, or the log of a failure. @answer is NULL if snuclc was not asked. */
+static const char *take_code(struct program_device *entry, size_t kind, const char *target,
+			     const struct compiler_answer *answer)
 {
-	struct bytes *code = &entry->given.driver;
 	struct reader modules = reader_of(entry->modules.data, entry->modules.size);
+	struct binary binary = {};
 	const char *module;
 	size_t size;
 
 	if (answer && answer->output.size &&
-	    binary_unpack(&entry->given, answer->output.data, answer->output.size,
+	    binary_unpack(&binary, answer->output.data, answer->output.size,
 			  (const char *const[]){ target, NULL }))
-		binary_free(&entry->given);
-	if (!code->size && driver_takes_spirv(entry->device)) {
-		module = take_blob(&modules, &size);
-		bytes_append(code, module, size);
+		binary_free(&binary);
+	module = take_blob(&modules, &size);
+	if (!binary.driver.size && !modules.left &&
+	    driver_takes_spirv(entry->device->kinds.items[kind]))
+		bytes_append(&binary.driver, module, size);
+	entry_add_binary(entry, kind, &binary);
+	if (binary.driver.size)
+		return NULL;
+	if (!answer)
+		return "SnuCL: there is no way to run SPIR-V on this device\n";
+	return answer->log.size ? answer->log.data : "SnuCL: snuclc's answer is damaged\n";
+}
+
+static void start_translated(struct build_call *call, struct program_device *entry,
+			     const struct choice *choices, const struct translation *translations)
+{
+	for (size_t kind = 0; kind < entry->device->kinds.count; kind++) {
+		const struct choice *choice = &choices[kind];
+		const char *log = take_code(
+			entry, kind, choice->target,
+			choice->target ? &translations[choice->translation].answer : NULL);
+
+		if (log) {
+			refuse_entry(call, entry, log);
+			return;
+		}
 	}
-	start_parts(call, entry);
-	if (code->size)
-		call_start_entry(call, entry,
-				 &(struct build_input){ BUILD_EXECUTABLE, call->options,
-							.binary = code,
-							.silent = entry->given.silent });
-	else if (answer)
-		refuse_entry(call, entry,
-			     answer->log.size ? answer->log.data :
-						"SnuCL: snuclc's answer is damaged\n");
-	else
-		refuse_entry(call, entry, "SnuCL: there is no way to run SPIR-V on this device\n");
+	if (!entry->given.for_parts.size && call_wants_parts(entry))
+		entry->why_no_parts = "snuclc cannot rewrite its SPIR-V for parts";
+	call_start_given(call, entry, BUILD_EXECUTABLE);
 }
 
 void call_start_modules(struct build_call *call)
 {
 	size_t count = call->entries.count;
 	struct program_device **entries = call->entries.items;
-	struct choice {
-		const char *target;
-		size_t translation;
-	} *choices = must_zalloc(count * sizeof(*choices));
+	/* A joined device is the only one in its context, so all entries have as many. */
+	size_t kinds = entries[0]->device->kinds.count;
+	struct choice *choices = must_zalloc(count * kinds * sizeof(*choices));
 	struct translation_list translations = {};
 	struct translation *each;
 
-	for (size_t i = 0; i < count; i++) {
-		choices[i].target = target_for(call, entries[i]);
+	for (size_t i = 0; i < count * kinds; i++) {
+		struct program_device *entry = entries[i / kinds];
+
+		if (entry->modules.size)
+			choices[i].target = target_for(call, entry->device->kinds.items[i % kinds]);
 		if (choices[i].target)
-			choices[i].translation = ask_for_translation(
-				&translations, choices[i].target, call, entries[i]);
+			choices[i].translation =
+				ask_for_translation(&translations, choices[i].target, call, entry);
 	}
 	run_translations(&translations);
-	each = translations.items;
 	for (size_t i = 0; i < count; i++) {
 		if (entries[i]->modules.size)
-			start_translated(call, entries[i], choices[i].target,
-					 choices[i].target ? &each[choices[i].translation].answer :
-							     NULL);
+			start_translated(call, entries[i], &choices[i * kinds], translations.items);
 		bytes_free(&entries[i]->modules);
 	}
 	vector_for_each(each, &translations) {
@@ -206,7 +212,7 @@ void call_start_il(struct build_call *call)
 	vector_for_each(entry, &call->entries) {
 		struct bytes *modules = &(*entry)->modules;
 
-		binary_free(&(*entry)->given);
+		entry_forget_binary(*entry);
 		if (call->step == BUILD_COMPILE && driver_takes_spirv((*entry)->device)) {
 			call_start_entry(call, *entry,
 					 &(struct build_input){ call->step, call->options,

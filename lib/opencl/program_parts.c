@@ -21,13 +21,6 @@ void call_begin_parts(struct program_device *entry, struct build *build)
 	entry->pending_for_parts = build;
 }
 
-void call_start_parts(struct build_call *call, struct program_device *entry,
-		      const struct build_input *input)
-{
-	if (call_wants_parts(entry))
-		call_begin_parts(entry, build_start(entry->running, input));
-}
-
 bool call_bundle_for_parts(struct build_call *call, const struct bundle *plain,
 			   struct bundle *for_parts)
 {
@@ -56,11 +49,12 @@ void call_link_parts(struct build_call *call, struct program_device *entry,
 		else if (!entry->why_no_parts)
 			entry->why_no_parts = inputs[i]->why_no_parts;
 	}
-	if (variants.count == count)
-		call_start_parts(call, entry,
-				 &(struct build_input){ BUILD_LINK, call->options,
-							.inputs = variants.items,
-							.input_count = count });
+	if (variants.count == count && call_wants_parts(entry))
+		call_begin_parts(entry,
+				 build_start(entry->running,
+					     &(struct build_input){ BUILD_LINK, call->options,
+								    .inputs = variants.items,
+								    .input_count = count }));
 	vector_free(&variants);
 }
 

@@ -85,17 +85,28 @@ size_t device_first_with_driver(cl_device_id device, size_t kind)
 	return kind;
 }
 
-const char *device_translation(cl_device_id device)
+static const char *own_translation(cl_device_id device)
 {
-	const char *target = target_from_spir(device->kinds.items[0]);
-	cl_device_id *kind;
+	const char *target = target_from_spir(device);
 
-	vector_for_each(kind, &device->kinds)
-		if (!target || strcmp(target, target_from_spir(*kind) ?: "") != 0)
-			return NULL;
-	if (driver_takes_spirv(device) || !compiler_reads_spirv())
+	if (!target || !compiler_reads_spirv())
 		return NULL;
 	return strcmp(target, TARGET_PTX) != 0 || compiler_writes_ptx() ? target : NULL;
+}
+
+const char *device_translation(cl_device_id device)
+{
+	const char *target = NULL;
+	cl_device_id *kind;
+
+	vector_for_each(kind, &device->kinds) {
+		if (driver_takes_spirv(*kind))
+			continue;
+		target = own_translation(*kind);
+		if (!target)
+			break;
+	}
+	return target;
 }
 
 cl_int answer_ils(const struct query *query, cl_device_id device, cl_device_info name)

@@ -21,7 +21,10 @@ void device_find_targets(cl_device_id device, struct device_targets *targets);
 size_t device_first_with_driver(cl_device_id device, size_t kind);
 bool driver_is_pocl(cl_device_id device);
 bool driver_takes_spirv(cl_device_id device);
-/* What snuclc turns SPIR-V into for the device; NULL if the driver takes it, or there is no one way. */
+/*
+ * What snuclc turns SPIR-V into for the device, or for one of its members. NULL if every
+ * driver takes it, or if there is no way for some.
+ */
 const char *device_translation(cl_device_id device);
 
 static inline bool device_takes_spirv(cl_device_id device)

@@ -8,8 +8,7 @@
 . "$TOP/tests/api/support/joined.sh"
 cd "$SCRATCH" || exit
 
-# PoCL 3.1 leaks the options of each build that has POCL_EXTRA_BUILD_FLAGS.
-nodes "$(stand_in unlike) POCL_EXTRA_BUILD_FLAGS=-DUNLIKE LSAN_OPTIONS=detect_leaks=0" ''
+nodes "$(stand_in unlike)" ''
 export SNUCL_DEVICES=all SNUCL_SHARES=1,1
 
 check "two drivers work as one" snuclrun "${HOSTS[@]}" --as-one --stats "$JOINED/mixed"
@@ -20,13 +19,16 @@ check "they save a binary" snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" sa
 check "from which an ordinary device takes its own code" \
 	env SNUCL_DEVICES=node0 snuclrun "${HOSTS[@]}" "$JOINED/binaries" load both.bin
 
+must "$JOINED/binaries" source >saved.cl
+must snuclc --emit spirv -o saved.spv saved.cl
 nodes '' HOST=another
+check "each kind of member is given SPIR-V" snuclrun "${HOSTS[@]}" --as-one --stats "$JOINED/binaries" load_il saved.spv
+check_split saved 2 1
 check "equal members in different environments save one" snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" save one.bin
 check "which they load" snuclrun "${HOSTS[@]}" --as-one --stats "$JOINED/binaries" load one.bin
 check_split saved 2 1
 
 nodes "$(stand_in vendors)" ''
-must "$JOINED/binaries" source >saved.cl
 must snuclc --target spir -o file.bin saved.cl
 check "a program file that lacks one member's target is refused" \
 	env SNUCL_LOG=1 snuclrun "${HOSTS[@]}" --as-one "$JOINED/binaries" refuse file.bin

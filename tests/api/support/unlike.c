@@ -2,6 +2,7 @@
 /* Makes a driver a lesser one of another vendor, as unlike.h says. */
 #include "unlike.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "../../support/answer.h"
@@ -63,10 +64,24 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernel
 	return error;
 }
 
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,
+		    const char *options, void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+{
+	char *ours;
+	cl_int error;
+
+	if (asprintf(&ours, "-DUNLIKE %s", options ?: "") < 0)
+		return CL_OUT_OF_HOST_MEMORY;
+	error = real.clBuildProgram(program, count, devices, ours, notify, data);
+	free(ours);
+	return error;
+}
+
 void make_unlike(cl_icd_dispatch *table)
 {
 	real = *table;
 	table->clGetDeviceInfo = get_device_info;
+	table->clBuildProgram = build;
 	table->clGetSupportedImageFormats = get_formats;
 	table->clCreateKernelsInProgram = create_kernels;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * How unlike.so differs from PoCL. Besides these, it has a slower clock, no doubles and one
- * image format, lists a program's kernels backwards, and is picky.
+ * image format, defines UNLIKE in builds, lists a program's kernels backwards, and is picky.
  */
 #ifndef SNUCL_TESTS_API_UNLIKE_H
 #define SNUCL_TESTS_API_UNLIKE_H
