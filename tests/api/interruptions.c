@@ -155,6 +155,13 @@ static void *interrupt_main_thread(void *unused)
 	return NULL;
 }
 
+/* As some programs do, this one allocates in the exit handlers that a signal's handler runs. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) const char *__tsan_default_options(void)
+{
+	return "report_signal_unsafe=0";
+}
+
 static void exit_within_a_finish(void)
 {
 	pthread_t thread;
@@ -164,6 +171,7 @@ static void exit_within_a_finish(void)
 	signal(SIGINT, leave);
 	atexit(assert_other_device_works);
 	pthread_create(&thread, NULL, interrupt_main_thread, NULL);
+	pthread_detach(thread);
 	clFinish(rig.queues[0]);
 	abort();
 }
