@@ -18,6 +18,7 @@ said() {
 check "parts are merged" "${as_one[@]}" 'merged_*'
 check_split scatter 1 1
 check_split count 2 2
+check_match "their transfers were timed" '^snucl: transfers to members ran at [0-9]+ MB/s$' "$(said MB/s)"
 check "also where only the driver reaches the bytes" "${on_gpus[@]}" "${as_one[@]}" 'merged_*'
 check_split scatter 1 1
 check_match "which were GPUs" gpu "$(said '^snucl: node')"

@@ -68,7 +68,7 @@ void bill_note_sample(struct command *command)
 
 	bill->rest = 1 - fraction;
 	if (!command->error)
-		history_note(&command->operation->launch, work > 0 ? work / fraction : 0);
+		history_note(&command->operation->launch, work > 0 ? work / fraction : 0, false);
 	ledger_charge(&command->queue->device->ledger, bill->work);
 	bill->work = (struct account){};
 	memset(bill->times, 0, command->queue->device->member_count * sizeof(*bill->times));
@@ -91,7 +91,7 @@ static void learn(const struct command *command)
 	struct account error = { bill->work.spent - bill->expected_work.spent,
 				 bill->work.alone - bill->expected_work.alone };
 
-	history_note(&command->operation->launch, bill->work.alone / bill->rest);
+	history_note(&command->operation->launch, bill->work.alone / bill->rest, bill->sampled);
 	ledger_charge(&device->ledger, error);
 	ledger_review(&device->ledger,
 		      (struct account){ bill->charged.spent + error.spent,

@@ -29,19 +29,56 @@ double member_speed(const struct estimator *estimator, size_t member)
 	return shares[member].weight / shares[estimator->lead].weight;
 }
 
+/* Bytes, as in struct want. */
+struct need {
+	double missing, from_host, from_lead;
+};
+
+static bool is_fetched(const struct access *access)
+{
+	return access->mode & ACCESS_READ && !(access->mode & ACCESS_SPOIL);
+}
+
+/* A stencil's boxes overlap, so those of one argument count for no more than their span. */
+static struct need count_need(const struct estimator *estimator, size_t member,
+			      const struct access *accesses, size_t count)
+{
+	struct holder *const *members = estimator->device->members;
+	const struct access *access = accesses;
+	struct need need = {};
+
+	while (access < accesses + count) {
+		const struct access *first = access;
+		uint64_t start = UINT64_MAX, end = 0, size = 0;
+		struct want want = {};
+		double scale;
+
+		for (; access < accesses + count && access->memory == first->memory; access++) {
+			if (!is_fetched(access))
+				continue;
+			directory_count_want(access, members[member], members[estimator->lead],
+					     &want);
+			start = min_u64(start, access->box.offset);
+			end = max_u64(end, box_end(&access->box));
+			size += box_size(&access->box);
+		}
+		scale = size ? (double)min_u64(end - start, size) / (double)size : 0;
+		need.missing += scale * (double)want.missing;
+		need.from_host += scale * (double)want.from_host;
+		need.from_lead += scale * (double)want.from_lead;
+	}
+	return need;
+}
+
 static struct estimate estimate_on(const struct estimator *estimator, size_t member)
 {
 	const struct operation *operation = estimator->operation;
-	struct holder *const *members = estimator->device->members;
-	struct want want = {};
+	struct need need =
+		count_need(estimator, member, operation->accesses, operation->access_count);
 
-	for (size_t i = 0; i < operation->access_count; i++)
-		if (operation->accesses[i].mode & ACCESS_READ)
-			directory_count_want(&operation->accesses[i], members[member],
-					     members[estimator->lead], &want);
 	return (struct estimate){ estimator->work / member_speed(estimator, member),
-				  time_to_move(estimator, (double)want.missing),
-				  .loading = time_to_move(estimator, (double)want.from_host) };
+				  time_to_move(estimator, need.missing),
+				  .loading = time_to_move(estimator, need.from_host) };
 }
 
 struct estimate estimate_whole(const struct estimator *estimator, size_t *member)
@@ -95,24 +132,20 @@ static double time_to_merge(const struct estimator *estimator, const struct divi
 
 struct estimate estimate_parts(const struct estimator *estimator, const struct division *division)
 {
-	struct holder *const *members = estimator->device->members;
 	double busiest = 0, from_lead = 0, astray = 0, most_from_lead;
 	struct estimate estimate = {};
 	const struct access *access;
 	const struct part *part;
 
 	vector_for_each(part, &division->parts) {
-		struct want want = {};
+		struct need need = count_need(estimator, part->member, part->accesses.items,
+					      part->accesses.count);
 
-		vector_for_each(access, &part->accesses) {
-			if (access->mode & ACCESS_READ && !(access->mode & ACCESS_SPOIL))
-				directory_count_want(access, members[part->member],
-						     members[estimator->lead], &want);
+		vector_for_each(access, &part->accesses)
 			if (access->mode & ACCESS_WRITE && part->member != estimator->lead)
 				astray += (double)box_size(&access->box);
-		}
-		busiest = larger(busiest, (double)want.missing);
-		from_lead += (double)(want.from_lead + want.from_host);
+		busiest = larger(busiest, need.missing);
+		from_lead += need.from_lead + need.from_host;
 		estimate.work =
 			larger(estimate.work, estimator->work * part->fraction /
 						      member_speed(estimator, part->member));

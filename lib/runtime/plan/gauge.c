@@ -10,20 +10,23 @@
 #define ECHOES 3
 
 /* A gigabit network, where nothing has been measured. */
-static const struct network assumed = { 8, 100000 };
+static const struct network assumed = { 8, .round_trip = 100000 };
 
-/* Sends once @after has ended, which it puts. Returns the receiving end. */
-static struct task *pass(struct holder *from, struct holder *to, struct task *after,
-			 struct action action)
+/* Each end waits for a task, which it puts. Returns the receiving end. */
+static struct task *pass(struct holder *from, struct task *before_sending, struct holder *to,
+			 struct task *before_receiving, struct action action)
 {
 	struct object *object = action.memory ? action.memory->object : NULL;
 	struct draft sender = { from, .object = object, .cause = "gauge" }, receiver = sender;
 
-	draft_depend(&sender, after, DEPENDS_ORDER);
-	task_put(after);
+	receiver.holder = to;
+	draft_depend(&sender, before_sending, DEPENDS_ORDER);
+	draft_depend(&receiver, before_receiving, DEPENDS_ORDER);
+	task_put(before_sending);
+	task_put(before_receiving);
 	action.transfer = runtime_new_id();
 	action.type = ACTION_SEND;
-	action.peer = receiver.holder = to;
+	action.peer = to;
 	task_put(task_issue(&sender, &action));
 	action.type = ACTION_RECEIVE;
 	action.peer = from;
@@ -41,12 +44,13 @@ void gauges_start(struct device *device)
 	for (size_t i = 0; i < device->member_count; i++)
 		device->members[i]->gauge.enabled = true;
 	trial = memory_create_scratch(near->planner, TRIAL_SIZE);
-	last = pass(near, far, NULL,
+	last = pass(near, NULL, far, NULL,
 		    (struct action){ .memory = trial, .box = trial->box, .is_trial = true });
 	object_put(trial->object);
+	/* The last end starts as the first does, so its time is the round trip. */
 	for (int i = 0; i < ECHOES; i++)
-		last = pass(near, far, pass(far, near, last, (struct action){}),
-			    (struct action){ .is_trial = true });
+		last = pass(near, pass(far, task_get(last), near, NULL, (struct action){}), far,
+			    last, (struct action){ .is_trial = true });
 	task_put(last);
 }
 
@@ -61,11 +65,11 @@ void gauge_note(const struct task *task, uint64_t start, uint64_t end)
 	struct gauge *gauge = &task->holder->gauge;
 	uint64_t since_last = end > gauge->last_end ? end - gauge->last_end : 1;
 
-	gauge->last_end = max_u64(gauge->last_end, end);
 	if (!task->size) {
-		gauge->round_trip = min_u64(gauge->round_trip ?: UINT64_MAX, since_last);
+		gauge->round_trip = min_u64(gauge->round_trip ?: UINT64_MAX, end - start + 1);
 		return;
 	}
+	gauge->last_end = max_u64(gauge->last_end, end);
 	/* Transfers overlap, and the time that they share counts once. */
 	gauge->time += min_u64(end - start, since_last);
 	gauge->bytes += task->size;
@@ -87,7 +91,8 @@ struct network gauges_read(const struct device *device)
 		time += gauge->time;
 		round_trip = max_u64(round_trip, gauge->round_trip);
 	}
-	if (bytes)
+	network.is_measured = bytes && time;
+	if (network.is_measured)
 		network.time_per_byte = (double)time / (double)bytes;
 	if (round_trip)
 		network.round_trip = (double)round_trip;

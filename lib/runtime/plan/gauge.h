@@ -22,6 +22,7 @@ struct gauge {
 
 struct network {
 	double time_per_byte, round_trip;
+	bool is_measured;
 };
 
 /* Starts a few transfers between two members, so that the first launch has figures. */

@@ -54,12 +54,12 @@ double history_predict(const struct launch *launch)
 	return own && times[own - 1] > 0 ? times[own - 1] * count_items(launch) : -1;
 }
 
-void history_note(const struct launch *launch, double time)
+void history_note(const struct launch *launch, double time, bool replaces)
 {
 	double *known = &launch->history->item_times[class_of(launch)];
 	double seen = (time + 1) / count_items(launch);
 
-	*known = *known > 0 ? (*known + seen) / 2 : seen;
+	*known = *known > 0 && !replaces ? (*known + seen) / 2 : seen;
 }
 
 static void make_key(struct bytes *key, const struct launch *launch, uint64_t version)

@@ -48,7 +48,8 @@ void program_history_free(struct program_history *program);
 
 /* On the lead member, or a negative time if no launch of about this size has been measured. */
 double history_predict(const struct launch *launch);
-void history_note(const struct launch *launch, double time);
+/* Unless @replaces, what was known counts half. */
+void history_note(const struct launch *launch, double time, bool replaces);
 
 /*
  * The place for the division of launches like this one under the shares of @version. It has

@@ -17,7 +17,7 @@ const char *ledger_objection(const struct ledger *ledger, const struct quote *qu
 	if (ledger->total.alone < ledger->wary_until)
 		return "splitting has lost time in this sequence of launches";
 	if (ledger->total.spent + quote->split + quote->home >
-	    ALLOWANCE * (ledger->total.alone + quote->alone))
+	    ALLOWANCE * (ledger->total.alone + quote->alone) + (ALLOWANCE - 1) * quote->queued)
 		return "moving its data would take longer than splitting saves";
 	return NULL;
 }

@@ -32,6 +32,8 @@ struct quote {
 	double steady;
 	/* To bring what the parts write back to one member. */
 	double home;
+	/* One member's time for the launches that are enqueued behind it. */
+	double queued;
 };
 
 /* NULL if the launch should be split, or else why not. */

@@ -10,6 +10,8 @@
 /* A queue decides no further ahead than this many nanoseconds, or else this many launches. */
 #define HORIZON 30000000
 #define MIN_LAUNCHES_AHEAD 3
+/* The ledger counts on so many of the commands that wait meanwhile. */
+#define LOOK_AHEAD 512
 /* A division is even enough if its longest part takes at most this much of its due. */
 #define EVEN_ENOUGH 1.15
 /* With fewer groups for each member, its times say more of rounding than of speed. */
@@ -207,6 +209,36 @@ struct choice {
 	size_t member;
 };
 
+static double time_queued_behind(const struct command *command)
+{
+	const struct list *node = command->in_queue.next;
+	double sum = 0;
+
+	for (int i = 0; i < LOOK_AHEAD && node != &command->queue->commands;
+	     i++, node = node->next) {
+		const struct command *next = container_of(node, struct command, in_queue);
+		const struct launch *launch = &next->operation->launch;
+
+		if (next->operation->type == OPERATION_LAUNCH && !command_is_placed(next) &&
+		    history_predict(launch) > 0)
+			sum += history_predict(launch);
+	}
+	return sum;
+}
+
+static const char *objection_to(const struct choice *choice, const struct estimate *parts,
+				double alone)
+{
+	const struct ledger *ledger = &choice->placement->device->ledger;
+	struct quote quote = { alone, estimate_total(&choice->whole), estimate_total(parts),
+			       parts->work + parts->overhead, .home = parts->home };
+
+	if (is_forced(choice->estimator.device) || !ledger_objection(ledger, &quote))
+		return NULL;
+	quote.queued = time_queued_behind(choice->placement->command);
+	return ledger_objection(ledger, &quote);
+}
+
 /* Places the parts, or says why not. */
 static struct cause try_parts(struct choice *choice, const struct division *division)
 {
@@ -220,12 +252,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 	if (cause.text)
 		return cause;
 	parts = estimate_parts(&choice->estimator, division);
-	if (!is_forced(device))
-		cause.text = ledger_objection(
-			&device->ledger,
-			&(struct quote){ alone, estimate_total(&choice->whole),
-					 estimate_total(&parts), parts.work + parts.overhead,
-					 parts.home });
+	cause.text = objection_to(choice, &parts, alone);
 	if (cause.text)
 		return cause;
 	bill_charge(command, &choice->estimator, &parts, alone);
@@ -334,10 +361,11 @@ void place_launch(struct placement *placement)
 	choice.estimator = estimator_for(command);
 	is_measured = choice.estimator.work >= 0;
 	choice.estimator.work *= bill->rest;
-	if (!is_measured) {
+	if (!is_measured)
 		choice.estimator.work = 0;
+	/* Few launches follow this one before its time is known; a sample's may be far off. */
+	if (!is_measured || bill->sampled)
 		bill->forecast = HORIZON;
-	}
 	choice.whole = estimate_whole(&choice.estimator, &choice.member);
 	command->tally.whole =
 		bill->sampled ? try_to_split_rest(&choice) : try_to_split(&choice, is_measured);

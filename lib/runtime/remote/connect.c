@@ -138,8 +138,10 @@ struct device *device_start(struct hardware *members, size_t count, const struct
 	for (size_t i = 0; i < count; i++)
 		if (workers[i])
 			workers[running++] = workers[i];
-	if (running)
+	if (running) {
 		device = device_create(workers, running);
+		gauges_start(device);
+	}
 	while (running)
 		holder_put(workers[--running]);
 	free(workers);

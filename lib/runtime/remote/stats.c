@@ -33,6 +33,8 @@ enum idleness {
 };
 
 static bool enabled;
+/* As of the last launch. */
+static struct network network;
 /* By the worker's id. */
 static vector(struct worker_row) rows;
 static vector(const struct fabric_device *) offered;
@@ -62,13 +64,19 @@ static struct worker_row *row_of(const struct holder *worker)
 	return &rows.items[worker->id];
 }
 
+static void note_launch(const struct command *command)
+{
+	network = gauges_read(command->queue->device);
+	kernel_stats_add_launch(command);
+}
+
 void stats_worker(const struct holder *worker)
 {
 	if (!enabled)
 		return;
 	*row_of(worker) = (struct worker_row){ .described = worker_of(worker)->described,
 					       .name = must_strdup(worker->name) };
-	worker->planner->on_launch_ended = kernel_stats_add_launch;
+	worker->planner->on_launch_ended = note_launch;
 }
 
 void stats_task(const struct task *task, int status, uint64_t start, uint64_t end)
@@ -77,7 +85,7 @@ void stats_task(const struct task *task, int status, uint64_t start, uint64_t en
 	bool with_host = !task->peer;
 	struct worker_row *row;
 
-	if (!enabled)
+	if (!enabled || task->is_trial)
 		return;
 	row = row_of(task->holder);
 	if (status) {
@@ -240,6 +248,9 @@ static void print_stats(void)
 	if (totals->launches) {
 		kernel_stats_print();
 		print_idle();
+		if (network.is_measured)
+			log_line("transfers to members ran at %.0f MB/s",
+				 1000 / network.time_per_byte);
 		print_share(totals);
 	}
 	runtime_unlock();

@@ -133,6 +133,23 @@ static void a_stencil_is_scattered_once_it_has_earned_that(void **state)
 	assert_int_equal(tally.bytes_moved, 2 * (MEMBERS - 1));
 }
 
+static void queued_launches_earn_it_at_once(void **state)
+{
+	struct command *tenth = NULL;
+	struct tally tally;
+
+	open_rig(SPLIT_AUTO, MILLISECOND, 4 * MILLISECOND);
+	for (int i = 1; i <= 150; i++) {
+		struct command *command = start(STENCIL, false);
+
+		tenth = i == 10 ? command_get(command) : tenth;
+		command_put(command);
+	}
+	assert_int_equal(finish(tenth, &tally), CL_SUCCESS);
+	assert_int_equal(tally.members, MEMBERS);
+	assert_int_equal(queue_finish(queue), CL_SUCCESS);
+}
+
 /* Columns need all of their input, so every split would move it again. */
 static void a_losing_sequence_is_given_up(void **state)
 {
@@ -243,6 +260,7 @@ int main(void)
 		RIGGED(a_first_and_only_launch_is_split_after_a_sample),
 		RIGGED(short_launches_stay_with_their_bytes),
 		RIGGED(a_stencil_is_scattered_once_it_has_earned_that),
+		RIGGED(queued_launches_earn_it_at_once),
 		RIGGED(a_losing_sequence_is_given_up),
 		RIGGED(shares_follow_the_members_speeds),
 		RIGGED(shares_follow_uneven_work),
