@@ -110,7 +110,7 @@ void bill_settle(struct command *command)
 		task_list_free(&command->unstarted);
 	if (bill->check)
 		check_conclude(bill->check, command);
-	else if (!command->error)
+	else if (!command->error && command->timed)
 		learn(command);
 	command->queue->forecast -= bill->forecast;
 	command->queue->billed -= bill->forecast > 0;

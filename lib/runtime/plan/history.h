@@ -28,6 +28,7 @@ struct kernel_history {
 
 	/* Nanoseconds of the lead member for a work-item; 0 where none was measured. */
 	double item_times[SIZE_CLASSES];
+	uint64_t brief_launches;
 	struct remembered_division *divisions;
 	uint64_t division_count;
 	/* The last cut that was chosen, plus 1. */

@@ -10,8 +10,13 @@
 /* A queue decides no further ahead than this many nanoseconds, or else this many launches. */
 #define HORIZON 30000000
 #define MIN_LAUNCHES_AHEAD 3
+/* However short they seem: the next may be long. */
+#define MAX_LAUNCHES_AHEAD 1024
 /* The ledger counts on so many of the commands that wait meanwhile. */
 #define LOOK_AHEAD 512
+/* Timing a launch costs a few microseconds, so of those below this, only some are timed. */
+#define BRIEF 100000
+#define BRIEF_PER_TIMED 16
 /* A division is even enough if its longest part takes at most this much of its due. */
 #define EVEN_ENOUGH 1.15
 /* With fewer groups for each member, its times say more of rounding than of speed. */
@@ -169,7 +174,7 @@ static bool start_sample(struct command *command, const struct estimator *estima
 		return false;
 	bill->cut = division->cut;
 	bill->geometry = *geometry;
-	command->watched = true;
+	command->watched = command->timed = true;
 	command->placed_at = monotonic_ns();
 	placement_begin(&placement, command);
 	run_one_part(&placement, geometry, estimator->lead, 0, bill->sampled);
@@ -186,7 +191,6 @@ enum readiness launch_readiness(struct command *command)
 
 	if (!command->bill)
 		command->bill = bill_create(queue->device);
-	command->timed = true;
 	if (command->bill->sampled)
 		return command->parts ? WAITS_FOR_SAMPLE : READY;
 	if (command->cancelled || command->wait_list_failed || is_forced(queue->device))
@@ -194,7 +198,7 @@ enum readiness launch_readiness(struct command *command)
 	estimator = estimator_for(command);
 	if (find_obstacle(&estimator, &geometry).text)
 		return READY;
-	if (queue->forecast > HORIZON && queue->billed >= MIN_LAUNCHES_AHEAD)
+	if (queue->billed >= (queue->forecast > HORIZON ? MIN_LAUNCHES_AHEAD : MAX_LAUNCHES_AHEAD))
 		return WAITS_FOR_QUEUE;
 	if (estimator.work < 0 && start_sample(command, &estimator, &geometry))
 		return WAITS_FOR_SAMPLE;
@@ -256,6 +260,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 	if (cause.text)
 		return cause;
 	bill_charge(command, &choice->estimator, &parts, alone);
+	command->timed = true;
 	command->tally.members = division->parts.count;
 	if (placement->planner->split.mode == SPLIT_CHECK) {
 		command->bill->check =
@@ -371,6 +376,9 @@ void place_launch(struct placement *placement)
 		bill->sampled ? try_to_split_rest(&choice) : try_to_split(&choice, is_measured);
 	if (!command->tally.whole.text)
 		return;
+	command->timed |=
+		!is_measured || choice.estimator.work > BRIEF ||
+		++placement->operation->launch.history->brief_launches % BRIEF_PER_TIMED == 0;
 	bill_charge(command, &choice.estimator, &choice.whole,
 		    choice.estimator.work + choice.whole.loading);
 	if (bill->sampled)
