@@ -9,6 +9,8 @@
 #include "worker/worker.h"
 
 #define DAEMON_KEY UINT32_MAX
+/* snucld is heard at least once in this many looks. */
+#define DIRECT_LOOKS 16
 
 struct peer {
 	struct link link;
@@ -93,20 +95,25 @@ bool peers_start(const message_handler *application_handlers)
 	       !fabric_serve(worker.fabric, LOCAL_WORKER_FD, DAEMON_KEY);
 }
 
-static void poll_peer(uint32_t id)
+static bool poll_peer(uint32_t id)
 {
 	struct peer *peer = table_get(&peers_by_id, id);
 	int result = peer ? link_poll(&peer->link) : 0;
 
 	if (result < 0)
 		lose(peer, strerror(-result));
+	return result;
 }
 
 bool peers_poll(int timeout_ms)
 {
+	static unsigned int looks;
 	uint32_t keys[32];
 	int count;
 
+	/* With one channel, asking which is ready would only delay the command. */
+	if (!timeout_ms && peers_by_id.count == 1 && ++looks % DIRECT_LOOKS)
+		return poll_peer(PEER_APPLICATION);
 	count = fabric_wait(worker.fabric, timeout_ms, keys, ARRAY_SIZE(keys));
 	for (int i = 0; i < count; i++) {
 		poll_peer(keys[i]);
