@@ -188,6 +188,7 @@ enum readiness launch_readiness(struct command *command)
 	const struct queue *queue = command->queue;
 	struct launch_geometry geometry;
 	struct estimator estimator;
+	bool is_far_ahead;
 
 	if (!command->bill)
 		command->bill = bill_create(queue->device);
@@ -195,14 +196,16 @@ enum readiness launch_readiness(struct command *command)
 		return command->parts ? WAITS_FOR_SAMPLE : READY;
 	if (command->cancelled || command->wait_list_failed || is_forced(queue->device))
 		return READY;
+	is_far_ahead = queue->billed >=
+		       (queue->forecast > HORIZON ? MIN_LAUNCHES_AHEAD : MAX_LAUNCHES_AHEAD);
+	if (!is_far_ahead && history_predict(&command->operation->launch) >= 0)
+		return READY;
 	estimator = estimator_for(command);
 	if (find_obstacle(&estimator, &geometry).text)
 		return READY;
-	if (queue->billed >= (queue->forecast > HORIZON ? MIN_LAUNCHES_AHEAD : MAX_LAUNCHES_AHEAD))
+	if (is_far_ahead)
 		return WAITS_FOR_QUEUE;
-	if (estimator.work < 0 && start_sample(command, &estimator, &geometry))
-		return WAITS_FOR_SAMPLE;
-	return READY;
+	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_SAMPLE : READY;
 }
 
 struct choice {
