@@ -13,7 +13,7 @@ from statistics import geometric_mean
 import applications
 from jobs import Program, Side, Work, read_suite
 from network import Network, start_nodes
-from report import duration, figure, print_heading, print_row, verdict
+from report import SpeedUpChart, duration, figure, print_heading, print_row, verdict
 from subjects import BenchError, Build, Measure, Stage
 from turns import Contest
 
@@ -71,6 +71,7 @@ class Bench:
         self.contest = contest
         self.ours = contest.builds[0]
         self.failed: list[str] = []
+        self.chart = SpeedUpChart(f"Single-device programs on {USUAL} nodes of one core")
 
     def clusters(
         self, scene: Stage, cores: Sequence[Sequence[int]], network: Network = NEARBY
@@ -109,6 +110,11 @@ class Bench:
             {row: lambda build: seconds(job, joined(cluster(build), nodes))}, others
         )
         base, limit = results["base"], results.get("limit")
+        if limit and nodes == USUAL:
+            self.chart.groups[job.name] = {
+                "as one device": base.median / results[row].median,
+                "PoCL alone": base.median / limit.median,
+            }
         return base.median / results[row].median, [
             figure(base),
             figure(results[row]),
@@ -233,13 +239,15 @@ class Bench:
             print_row(row, *rows[row](row))
 
 
-def run(stage: Stage, contest: Contest, suite: Path | None) -> None:
+def run(stage: Stage, contest: Contest, suite: Path | None, chart: Path | None) -> None:
     bench = Bench(stage, contest)
     jobs: Sequence[Job] = bench.own_works(max(1, USUAL // 2))
     if suite:
         jobs = read_suite(suite, stage)
     for network in (NEARBY, *SLOW_NETWORKS):
         bench.speed_ups(jobs, USUAL, network, 0.9)
+    if chart and bench.chart.groups:
+        bench.chart.save(chart)
     if not suite:
         compute = bench.work("compute-bound, larger", f"compute={2 * MOST}")
         bench.speed_ups([compute], MOST, NEARBY, round(MOST * 12 / 14, 2))

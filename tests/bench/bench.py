@@ -62,7 +62,7 @@ def main() -> None:
             if options.chart and chart.groups:
                 chart.save(options.chart)
         elif options.part == "as-one":
-            as_one.run(stage, contest, options.suite)
+            as_one.run(stage, contest, options.suite, options.chart)
         else:
             PARTS[options.part](stage, contest)
     if not contest.rows:

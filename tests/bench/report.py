@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 from subjects import Samples
 
 COLOURS = {"floor": "#8c959f", "SnuCL": "#0969da", "PoCL-Remote": "#bf8700"}
+COLOURS |= {"as one device": COLOURS["SnuCL"], "PoCL alone": COLOURS["floor"]}
 
 
 def duration(seconds: float) -> str:
@@ -45,13 +46,21 @@ class Chart:
 
     title: str
     groups: dict[str, dict[str, float]] = field(default_factory=dict)
+    caption = "time as a multiple of the floor, on a logarithmic scale"
 
-    def save(self, path: Path) -> None:
-        left, span, bar, gap, top = 290, 380, 13, 12, 56
+    def length(self, group: dict[str, float], value: float) -> float:
+        """Of a bar, where the longest may have 1."""
         ratios = [
             time / times["floor"] for times in self.groups.values() for time in times.values()
         ]
         low, high = min(0.5, min(ratios) / 2), max(2.0, *ratios)
+        return math.log(value / group["floor"] / low) / math.log(high / low)
+
+    def label(self, value: float) -> str:
+        return duration(value)
+
+    def save(self, path: Path) -> None:
+        left, span, bar, gap, top = 290, 380, 13, 12, 56
 
         def text(x: float, y: float, words: str, anchor: str = "start") -> str:
             return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
@@ -63,21 +72,31 @@ class Chart:
         for index, name in enumerate(next(iter(self.groups.values()))):
             colour = COLOURS[name]
             parts += [
-                box(left + 90 * index, 30, bar, colour),
-                text(left + 90 * index + 18, 40, name),
+                box(left + 120 * index, 30, bar, colour),
+                text(left + 120 * index + 18, 40, name),
             ]
         y = top
         for name, times in self.groups.items():
             parts.append(text(left - 8, y + bar * len(times) / 2 + 3, name, "end"))
             for column, time in times.items():
-                width = span * math.log(time / times["floor"] / low) / math.log(high / low)
+                width = span * self.length(times, time)
                 parts.append(box(left, y, width, COLOURS[column]))
-                parts.append(text(left + width + 5, y + bar - 3, duration(time)))
+                parts.append(text(left + width + 5, y + bar - 3, self.label(time)))
                 y += bar
             y += gap
-        parts.append(text(left, y + 6, "time as a multiple of the floor, on a logarithmic scale"))
+        parts.append(text(left, y + 6, self.caption))
         path.write_text(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + span + 70}" height="{y + 16}"'
             ' font-family="sans-serif" font-size="12" fill="#1f2328">\n'
             '<rect width="100%" height="100%" fill="#fff"/>\n' + "\n".join(parts) + "\n</svg>\n"
         )
+
+
+class SpeedUpChart(Chart):
+    caption = "speed against one node of one core"
+
+    def length(self, group: dict[str, float], value: float) -> float:
+        return value / max(max(gains.values()) for gains in self.groups.values())
+
+    def label(self, value: float) -> str:
+        return f"{value:.2f}"
