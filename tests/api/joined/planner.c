@@ -109,15 +109,7 @@ static void printed_lines_keep_their_order(void **state)
 
 static int open_with_kernels(void **state)
 {
-	open_one(state);
-	rig.program = build(kernels, NULL);
-	return 0;
-}
-
-static int close_with_kernels(void **state)
-{
-	ok(clReleaseProgram(rig.program));
-	return close_one(state);
+	return open_with_program(kernels);
 }
 
 int main(int argc, char **argv)
@@ -130,5 +122,5 @@ int main(int argc, char **argv)
 		cmocka_unit_test(printed_lines_keep_their_order),
 	};
 
-	return run_matching(argv[1], tests, open_with_kernels, close_with_kernels);
+	return run_matching(argv[1], tests, open_with_kernels, close_with_program);
 }

@@ -139,15 +139,7 @@ static void one_event_spans_the_parts(void **state)
 
 static int open_with_kernels(void **state)
 {
-	open_one(state);
-	rig.program = build(kernels, NULL);
-	return 0;
-}
-
-static int close_with_kernels(void **state)
-{
-	ok(clReleaseProgram(rig.program));
-	return close_one(state);
+	return open_with_program(kernels);
 }
 
 static void lose_a_member(void)
@@ -183,7 +175,7 @@ static void the_others_go_on_without_a_lost_member(void **state)
 
 static void a_new_context_has_all_members_again(void **state)
 {
-	close_with_kernels(state);
+	close_with_program(state);
 	open_with_kernels(state);
 	lose_a_member();
 	lose_a_member();
@@ -201,5 +193,5 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_new_context_has_all_members_again),
 	};
 
-	return run_matching(argv[1], tests, open_with_kernels, close_with_kernels);
+	return run_matching(argv[1], tests, open_with_kernels, close_with_program);
 }

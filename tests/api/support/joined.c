@@ -22,6 +22,19 @@ int close_one(void **state)
 	return 0;
 }
 
+int open_with_program(const char *source)
+{
+	open_one(NULL);
+	rig.program = build(source, NULL);
+	return 0;
+}
+
+int close_with_program(void **state)
+{
+	ok(clReleaseProgram(rig.program));
+	return close_one(state);
+}
+
 void run_places(cl_program program, const char *name, size_t offset, cl_uint words[PLACES])
 {
 	size_t size = PLACES * sizeof(*words), global = PLACES - offset, local = GROUP_SIZE;

@@ -20,6 +20,9 @@ struct code {
 /* A cmocka fixture: a context and one queue of the first device, and no program. */
 int open_one(void **state);
 int close_one(void **state);
+/* The same, with rig.program. */
+int open_with_program(const char *source);
+int close_with_program(void **state);
 
 /* Runs a kernel of one buffer on PLACES work-items, less @offset. The others' words are 0. */
 void run_places(cl_program program, const char *name, size_t offset, cl_uint words[PLACES]);
