@@ -92,6 +92,13 @@ static inline bool geometry_is_uneven(const struct launch_geometry *geometry)
 	return false;
 }
 
+/* For a launch whose local size is given, and divides the global size. */
+static inline uint64_t geometry_groups(const struct launch_geometry *geometry,
+				       unsigned int dimension)
+{
+	return geometry->global[dimension] / geometry->local[dimension];
+}
+
 /* One kernel of a build, which must outlive it. */
 struct kernel {
 	struct build *build;

@@ -31,7 +31,7 @@ struct bill {
 
 static inline uint64_t bill_groups(const struct bill *bill)
 {
-	return bill->geometry.global[bill->cut] / bill->geometry.local[bill->cut];
+	return geometry_groups(&bill->geometry, bill->cut);
 }
 
 struct bill *bill_create(const struct device *device);

@@ -45,6 +45,13 @@ static bool uses_local_memory(const struct launch *launch)
 	return launch->history->part_info->limits.local_memory > 0;
 }
 
+bool geometry_can_cut(const struct launch_geometry *geometry, unsigned int cut)
+{
+	uint64_t groups = geometry_groups(geometry, cut);
+
+	return groups > 1 && groups <= PART_MAX_GROUPS;
+}
+
 static const char *fault_of_geometry(const struct launch *launch, size_t members,
 				     struct launch_geometry *geometry)
 {
@@ -64,10 +71,8 @@ static const char *fault_of_geometry(const struct launch *launch, size_t members
 	    max_u64(limits->work_group_size, launch->history->tried_group))
 		return "the driver does not run its parts in such large groups";
 	for (unsigned int i = 0; i < geometry->dimensions; i++) {
-		uint64_t groups = geometry->global[i] / local[i];
-
-		has_several |= groups > 1;
-		has_a_cut |= groups > 1 && groups <= PART_MAX_GROUPS;
+		has_several |= geometry_groups(geometry, i) > 1;
+		has_a_cut |= geometry_can_cut(geometry, i);
 	}
 	if (!has_several)
 		return "it has only one work-group";
@@ -92,7 +97,7 @@ static struct access_list accesses_of(const struct division *division, const str
 	struct access_list accesses = {};
 
 	for (unsigned int i = 0; i < 3; i++)
-		geometry.group_count[i] = geometry.global[i] / geometry.local[i];
+		geometry.group_count[i] = geometry_groups(&geometry, i);
 	geometry.first_group[division->cut] = first;
 	geometry.group_count[division->cut] = count;
 	launch_list_accesses(launch, &geometry, &accesses);

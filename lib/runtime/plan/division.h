@@ -40,8 +40,10 @@ struct division {
 
 static inline uint64_t division_groups(const struct division *division)
 {
-	return division->geometry.global[division->cut] / division->geometry.local[division->cut];
+	return geometry_groups(&division->geometry, division->cut);
 }
+
+bool geometry_can_cut(const struct launch_geometry *geometry, unsigned int cut);
 
 /* Why no division of this launch can be legal; else the geometry that its parts would have. */
 struct cause division_prepare(const struct launch *launch, size_t members,

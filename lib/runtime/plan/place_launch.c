@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Decides how a joined device runs a launch: whole or in parts, now or after a sample. */
-#include "program/part.h"
 #include "runtime/plan/bill.h"
 #include "runtime/plan/check.h"
 #include "runtime/plan/history.h"
@@ -61,20 +60,13 @@ static bool beats(const struct candidate *new, const struct candidate *old)
 	return new->unevenness < old->unevenness *EVEN_ENOUGH && 2 * new->traffic < old->traffic;
 }
 
-static bool can_cut(const struct launch_geometry *geometry, unsigned int cut)
-{
-	uint64_t groups = geometry->global[cut] / geometry->local[cut];
-
-	return groups > 1 && groups <= PART_MAX_GROUPS;
-}
-
 static struct division choose_cut(const struct estimator *estimator,
 				  const struct launch_geometry *geometry)
 {
 	struct kernel_history *history = estimator->operation->launch.history;
 	struct candidate best = {};
 
-	if (history->cut && can_cut(geometry, history->cut - 1)) {
+	if (history->cut && geometry_can_cut(geometry, history->cut - 1)) {
 		best = try_cut(estimator, geometry, history->cut - 1);
 		if (!best.division.obstacle.text && best.unevenness <= EVEN_ENOUGH)
 			return best.division;
@@ -82,7 +74,7 @@ static struct division choose_cut(const struct estimator *estimator,
 	for (unsigned int cut = geometry->dimensions; cut--;) {
 		struct candidate other;
 
-		if (cut + 1 == history->cut || !can_cut(geometry, cut))
+		if (cut + 1 == history->cut || !geometry_can_cut(geometry, cut))
 			continue;
 		other = try_cut(estimator, geometry, cut);
 		if (beats(&other, &best)) {
@@ -145,7 +137,7 @@ static uint64_t sample_size(const struct estimator *estimator, const struct divi
 	uint64_t groups = division_groups(division), across = 1, size;
 
 	for (unsigned int i = 0; i < 3; i++)
-		across *= i == division->cut ? 1 : geometry->global[i] / geometry->local[i];
+		across *= i == division->cut ? 1 : geometry_groups(geometry, i);
 	size = max_u64(groups / (SAMPLES_PER_SHARE * estimator->device->shares.count),
 		       (estimator->device->members[estimator->lead]->units + across - 1) / across);
 	size = max_u64(size, 1);
@@ -224,11 +216,12 @@ static double time_queued_behind(const struct command *command)
 	for (int i = 0; i < LOOK_AHEAD && node != &command->queue->commands;
 	     i++, node = node->next) {
 		const struct command *next = container_of(node, struct command, in_queue);
-		const struct launch *launch = &next->operation->launch;
+		double time;
 
-		if (next->operation->type == OPERATION_LAUNCH && !command_is_placed(next) &&
-		    history_predict(launch) > 0)
-			sum += history_predict(launch);
+		if (next->operation->type != OPERATION_LAUNCH || command_is_placed(next))
+			continue;
+		time = history_predict(&next->operation->launch);
+		sum += time > 0 ? time : 0;
 	}
 	return sum;
 }
