@@ -229,15 +229,6 @@ static void a_branch_for_another_language_does_no_harm(void **state)
 				    "-DID=get_global_id(0)", true)));
 }
 
-static int open_one_device(void **state)
-{
-	ok(clGetPlatformIDs(1, &rig.platform, NULL));
-	ok(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 1, rig.devices, NULL));
-	rig.count = 1;
-	rig_open_devices();
-	return 0;
-}
-
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,5 +238,5 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_branch_for_another_language_does_no_harm),
 	};
 
-	return run_matching(argv[1], tests, open_one_device, rig_close);
+	return run_matching(argv[1], tests, rig_open_first, rig_close);
 }

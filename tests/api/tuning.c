@@ -72,20 +72,11 @@ static void what_the_enqueue_accepts_runs_once(void **state)
 	}
 }
 
-static int open_first_device(void **state)
-{
-	ok(clGetPlatformIDs(1, &rig.platform, NULL));
-	ok(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 1, rig.devices, NULL));
-	rig.count = 1;
-	rig_open_devices();
-	return 0;
-}
-
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(what_the_enqueue_accepts_runs_once) };
 
 	if (argc > 1)
 		step = max_u64(strtoul(argv[1], NULL, 10), 1);
-	return cmocka_run_group_tests(tests, open_first_device, rig_close);
+	return cmocka_run_group_tests(tests, rig_open_first, rig_close);
 }

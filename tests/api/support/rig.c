@@ -56,6 +56,15 @@ int rig_open(void **state)
 	return 0;
 }
 
+int rig_open_first(void **state)
+{
+	ok(clGetPlatformIDs(1, &rig.platform, NULL));
+	ok(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 1, rig.devices, NULL));
+	rig.count = 1;
+	rig_open_devices();
+	return 0;
+}
+
 int rig_close(void **state)
 {
 	for (cl_uint i = 0; i < rig.count; i++)

@@ -78,6 +78,8 @@ extern struct rig {
 
 /* A cmocka fixture. The tests need three devices. */
 int rig_open(void **state);
+/* The same, with the first device alone. */
+int rig_open_first(void **state);
 void rig_open_devices(void);
 /* And the program, in a context that is there. */
 void rig_open_queues(void);
