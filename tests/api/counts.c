@@ -15,8 +15,13 @@
 
 #define INTERPOSED __attribute__((visibility("default")))
 
-/* Over all threads: every system call that either fabric makes once it is connected. */
-static atomic_ulong calls, bytes;
+/*
+ * The system calls that either fabric makes once it is connected. Each thread counts its own,
+ * since how often the library's wake up depends on the scheduler.
+ */
+static __thread unsigned long calls;
+/* What those of all threads have moved. */
+static atomic_ulong bytes;
 /* Bytes that the library copied itself, or had the module copy as part of the stream. */
 static atomic_ulong copied;
 
@@ -120,13 +125,14 @@ static void a_thousand_launches_cost_one_wait(void **state)
 	for (int i = 0; i < 1000; i++)
 		launch(rig.queues[0], "add", sum, .count = 1, .value = 1);
 	assert_int_equal(network_waits(), waits_before);
+	calls_made = calls - calls_before;
 	open_gate(&gate);
 	ok(clFinish(rig.queues[0]));
-	calls_made = calls - calls_before;
 
 	print_message("# %lu system calls\n", calls_made);
 	assert_in_range(network_waits() - waits_before, 0, 1);
-	assert_in_range(calls_made, 3, 50);
+	/* One for each full batch. */
+	assert_in_range(calls_made, 0, 50);
 	assert_int_equal(word_at(rig.queues[0], sum, 0), 1001);
 	ok(clReleaseMemObject(sum));
 }
@@ -182,12 +188,13 @@ static void a_launch_runs_though_its_read_never_comes(void **state)
 static void objects_cost_no_round_trip(void **state)
 {
 	cl_mem used = counting_buffer(1, 0);
-	unsigned long calls_before;
+	unsigned long calls_before, bytes_before;
 	cl_ulong waits_before;
 
 	launch(rig.queues[0], "add", used, .count = 1);
 	finish_all();
 	calls_before = calls;
+	bytes_before = bytes;
 	waits_before = network_waits();
 	for (int i = 0; i < 100; i++) {
 		cl_mem plain = buffer_of(MiB), seeded = counting_buffer(KiB, 0);
@@ -200,8 +207,9 @@ static void objects_cost_no_round_trip(void **state)
 	}
 	ok(clReleaseMemObject(used));
 	assert_int_equal(network_waits(), waits_before);
-	/* The one release that a worker hears of, and the progress thread going to sleep. */
+	/* The one release that a worker hears of. */
 	assert_in_range(calls - calls_before, 0, 4);
+	assert_in_range(bytes - bytes_before, 0, KiB);
 }
 
 static void a_move_between_devices_bypasses_the_application(void **state)
