@@ -37,6 +37,10 @@ static uint64_t known_origins(struct kernel *kernel, LLVMValueRef pointer, unsig
 void access_whole(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags,
 		  const char *reason)
 {
+	if (!pointer) {
+		kernel->conduct.follows_pointers = true;
+		conduct_obstruct(kernel, reason, kernel->line);
+	}
 	give_up_on(kernel, pointer ? known_origins(kernel, pointer, flags) : UINT64_MAX, flags,
 		   reason);
 }
@@ -118,15 +122,15 @@ static void add_typed(struct kernel *kernel, LLVMValueRef pointer, unsigned int 
 	access_add(kernel, pointer, flags, NULL, byte_count(kernel, size), writes_all);
 }
 
-static void let_escape(struct kernel *kernel, LLVMValueRef instruction, int except,
-		       const char *reason)
+static void let_escape(struct kernel *kernel, LLVMValueRef instruction, const char *reason)
 {
 	for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-		if (i != except && is_pointer(LLVMGetOperand(instruction, i)))
+		if (is_pointer(LLVMGetOperand(instruction, i)))
 			give_up_on(kernel, origins_of(kernel, LLVMGetOperand(instruction, i)),
 				   ANY_ACCESS, reason);
 }
 
+/* To store a pointer is no access to its target: whoever loads it gets one of unknown origin. */
 void accesses_collect(struct kernel *kernel, LLVMValueRef instruction)
 {
 	switch (LLVMGetInstructionOpcode(instruction)) {
@@ -136,17 +140,14 @@ void accesses_collect(struct kernel *kernel, LLVMValueRef instruction)
 	case LLVMStore:
 		add_typed(kernel, LLVMGetOperand(instruction, 1), ACCESS_WRITE,
 			  LLVMGetOperand(instruction, 0));
-		let_escape(kernel, instruction, 1, "its address is stored in memory");
 		break;
 	case LLVMAtomicRMW:
 	case LLVMAtomicCmpXchg:
 		add_typed(kernel, LLVMGetOperand(instruction, 0), ANY_ACCESS,
 			  LLVMGetOperand(instruction, 1));
-		let_escape(kernel, instruction, 0, "its address is stored in memory");
 		break;
 	case LLVMCall:
-		calls_judge(kernel, instruction);
-		builtin_accesses(kernel, instruction);
+		builtin_accesses(kernel, instruction, calls_judge(kernel, instruction));
 		break;
 	case LLVMCallBr:
 	case LLVMInvoke:
@@ -154,13 +155,13 @@ void accesses_collect(struct kernel *kernel, LLVMValueRef instruction)
 		access_whole(kernel, NULL, ANY_ACCESS, "the kernel has a call that may jump");
 		break;
 	case LLVMPtrToInt:
-		let_escape(kernel, instruction, -1, "its address is turned into an integer");
+		let_escape(kernel, instruction, "its address is turned into an integer");
 		break;
 	case LLVMICmp:
 		break;
 	default:
 		if (!passes_pointers_on(instruction))
-			let_escape(kernel, instruction, -1,
+			let_escape(kernel, instruction,
 				   "its address is used in a way that is not followed");
 	}
 }

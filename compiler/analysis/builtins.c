@@ -329,7 +329,7 @@ static const struct {
 	{ "get_image_*", true, touch_nothing },
 };
 
-void builtin_accesses(struct kernel *kernel, LLVMValueRef ir)
+void builtin_accesses(struct kernel *kernel, LLVMValueRef ir, bool is_known)
 {
 	struct call call;
 
@@ -348,7 +348,7 @@ void builtin_accesses(struct kernel *kernel, LLVMValueRef ir)
 		if (effects[i].mangled == !!call.parameters &&
 		    is_named(&call, effects[i].pattern) && effects[i].touch(&call))
 			return;
-	if (call.parameters || is_named(&call, "llvm.*"))
+	if (is_known)
 		touch_all_of_pointers(&call, ANY_ACCESS);
 	else
 		access_whole(kernel, NULL, ANY_ACCESS,

@@ -85,10 +85,11 @@ static bool program_prints(LLVMModuleRef module)
 	return false;
 }
 
-void calls_judge(struct kernel *kernel, LLVMValueRef call)
+bool calls_judge(struct kernel *kernel, LLVMValueRef call)
 {
 	LLVMValueRef callee = LLVMGetCalledValue(call);
 	const char *parameters, *name, *obstacle;
+	bool is_known = false;
 
 	if (LLVMIsAInlineAsm(callee)) {
 		obstacle = "it has inline assembly";
@@ -100,9 +101,11 @@ void calls_judge(struct kernel *kernel, LLVMValueRef call)
 		name = demangle(name_of(callee), &parameters);
 		obstacle = obstacle_of_name(name, parameters);
 		kernel->conduct.prints |= is_printf(callee);
+		is_known = !obstacle;
 	}
-	if (!obstacle)
-		return;
-	value_of(kernel, call)->changes_memory = true;
-	conduct_obstruct(kernel, obstacle, kernel->line);
+	if (obstacle) {
+		value_of(kernel, call)->changes_memory = true;
+		conduct_obstruct(kernel, obstacle, kernel->line);
+	}
+	return is_known;
 }

@@ -104,8 +104,11 @@ static const char *obstacle_of(const struct kernel *kernel, const struct manner 
 	if (manner->kind == MANNER_COMBINING && LLVMGetFirstUse(kernel->instruction))
 		return scratch_format(&heap, "it uses the result of %s on %s", manner->name,
 				      buffer);
-	if (origins & ORIGIN_ANYWHERE && flags & ACCESS_WRITE)
-		return "it writes through a pointer that comes from memory, an integer or a call";
+	if (origins & ORIGIN_ANYWHERE)
+		return scratch_format(
+			&heap,
+			"it %s through a pointer that comes from memory, an integer or a call",
+			flags & ACCESS_WRITE ? "writes" : "reads");
 	return NULL;
 }
 
@@ -124,6 +127,8 @@ void conduct_note_access(struct kernel *kernel, LLVMValueRef pointer, unsigned i
 			flags & ACCESS_WRITE && !LLVMIsAStoreInst(kernel->instruction);
 		return;
 	}
+	if (origins & ORIGIN_ANYWHERE)
+		kernel->conduct.follows_pointers = true;
 	manner = manner_of(kernel, pointer);
 	value->polls |= manner.polls;
 	value->changes_memory |= flags & ACCESS_WRITE && !manner.polls;
@@ -223,7 +228,8 @@ void conduct_write(const struct kernel *kernel, struct format_writer *writer)
 	format_put_number(writer,
 			  conduct->prints * CONDUCT_PRINTS |
 				  conduct->has_variables * CONDUCT_HAS_VARIABLES |
-				  conduct->spins * CONDUCT_SPINS,
+				  conduct->spins * CONDUCT_SPINS |
+				  conduct->follows_pointers * CONDUCT_FOLLOWS_POINTERS,
 			  1);
 	write_cause(writer, conduct->obstacle);
 	for (unsigned int i = 0; i < kernel->argument_count; i++) {

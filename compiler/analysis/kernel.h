@@ -158,7 +158,7 @@ void loops_assume(const struct loop *loop, const struct expr *held);
 void accesses_collect(struct kernel *kernel, LLVMValueRef instruction);
 void access_add(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags, struct expr *skip,
 		struct expr *size, bool writes_all);
-/* A NULL @pointer stands for every buffer. */
+/* A NULL @pointer stands for all global memory. */
 void access_whole(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags,
 		  const char *reason);
 void argument_give_up(struct argument *argument, unsigned int flags, const char *reason,
@@ -169,7 +169,8 @@ bool is_fully_defined(LLVMValueRef value);
 /* builtins.c */
 /* NULL if the call's result is not modelled. */
 struct expr *builtin_result(struct kernel *kernel, LLVMValueRef ir);
-void builtin_accesses(struct kernel *kernel, LLVMValueRef ir);
+/* @is_known: from calls_judge(). */
+void builtin_accesses(struct kernel *kernel, LLVMValueRef ir, bool is_known);
 struct pointee first_pointee(const char *parameters);
 
 /* conduct.c */
@@ -188,8 +189,11 @@ void alignment_find(struct kernel *kernel);
 /* Of an integer, or of a pointer's offset. @width is 1, 2, 4 or 8. */
 bool is_multiple_of(struct kernel *kernel, LLVMValueRef value, unsigned int width);
 
-/* calls.c: makes an obstacle of @call, unless it is known to be harmless. */
-void calls_judge(struct kernel *kernel, LLVMValueRef call);
+/*
+ * calls.c: makes an obstacle of @call, unless it is known to be harmless. Returns whether
+ * it is a built-in that touches no global memory but what its operands point to.
+ */
+bool calls_judge(struct kernel *kernel, LLVMValueRef call);
 
 /* spins.c: the poll in a loop that only waits for another group, or NULL. */
 LLVMValueRef spins_find(struct kernel *kernel);

@@ -16,11 +16,27 @@ bool passes_pointers_on(LLVMValueRef instruction)
 	}
 }
 
+/* As in (char *)0 + address. */
+static bool is_offset_from_null(LLVMValueRef pointer)
+{
+	LLVMValueRef base;
+
+	if (LLVMIsAConstantExpr(pointer) ? LLVMGetConstOpcode(pointer) != LLVMGetElementPtr :
+					   !LLVMIsAGetElementPtrInst(pointer))
+		return false;
+	base = LLVMGetOperand(pointer, 0);
+	while (LLVMIsAAddrSpaceCastInst(base) ||
+	       (LLVMIsAConstantExpr(base) && LLVMGetConstOpcode(base) == LLVMAddrSpaceCast))
+		base = LLVMGetOperand(base, 0);
+	return LLVMIsAConstantPointerNull(base);
+}
+
 uint64_t origins_of(struct kernel *kernel, LLVMValueRef pointer)
 {
 	if (LLVMIsAConstantExpr(pointer))
 		return is_pointer(LLVMGetOperand(pointer, 0)) &&
-				       LLVMGetConstOpcode(pointer) != LLVMSelect ?
+				       LLVMGetConstOpcode(pointer) != LLVMSelect &&
+				       !is_offset_from_null(pointer) ?
 			       origins_of(kernel, LLVMGetOperand(pointer, 0)) :
 			       ORIGIN_ANYWHERE;
 	return LLVMIsAConstant(pointer) ? ORIGIN_ELSEWHERE : value_of(kernel, pointer)->origins;
@@ -31,7 +47,7 @@ static uint64_t derive_origins(struct kernel *kernel, LLVMValueRef instruction)
 	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(instruction));
 	uint64_t origins = 0;
 
-	if (!passes_pointers_on(instruction))
+	if (!passes_pointers_on(instruction) || is_offset_from_null(instruction))
 		return space == SPACE_PRIVATE || space == SPACE_LOCAL ? ORIGIN_ELSEWHERE :
 									ORIGIN_ANYWHERE;
 	for (int i = 0; i < LLVMGetNumOperands(instruction); i++)

@@ -67,6 +67,12 @@ const char *analysis_notes(const struct analysis *analysis);
 const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, const char *name,
 					      unsigned int argument_count);
 
+/*
+ * False only if it is proven that the kernel reaches global memory through its
+ * pointer arguments alone, and so stays within their allocations. @kernel may be NULL.
+ */
+bool analysis_follows_pointers(const struct kernel_analysis *kernel);
+
 struct launch_argument {
 	/* The bytes of an argument passed by value; NULL for any other kind. */
 	const void *value;

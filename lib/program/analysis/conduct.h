@@ -28,12 +28,14 @@ struct argument_conduct {
 struct kernel_conduct {
 	/* Without a text, its groups may run apart, as far as their bytes allow. */
 	struct cause obstacle;
-	/* Each of these three comes with an obstacle. */
+	/* Each of these four comes with an obstacle. */
 	bool prints;
 	/* Its program has a variable that outlives a launch and that some kernel may write. */
 	bool has_variables;
 	/* It has a loop that only waits for another group. */
 	bool spins;
+	/* It may reach global memory in other ways than through its pointer arguments. */
+	bool follows_pointers;
 	struct argument_conduct *arguments;
 };
 

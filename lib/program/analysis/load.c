@@ -136,6 +136,7 @@ static struct kernel_conduct *get_conduct(struct format_reader *reader, uint32_t
 	conduct->prints = flags & CONDUCT_PRINTS;
 	conduct->has_variables = flags & CONDUCT_HAS_VARIABLES;
 	conduct->spins = flags & CONDUCT_SPINS;
+	conduct->follows_pointers = flags & CONDUCT_FOLLOWS_POINTERS;
 	conduct->obstacle = get_cause(reader);
 	format_require(reader, !(flags & ~CONDUCT_FLAGS) && (!flags || conduct->obstacle.text));
 	conduct->arguments =
@@ -232,4 +233,9 @@ const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, c
 const struct kernel_conduct *analysis_conduct(const struct kernel_analysis *kernel)
 {
 	return kernel ? kernel->conduct : NULL;
+}
+
+bool analysis_follows_pointers(const struct kernel_analysis *kernel)
+{
+	return !analysis_conduct(kernel) || kernel->conduct->follows_pointers;
 }

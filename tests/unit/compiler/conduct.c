@@ -25,7 +25,7 @@ struct example {
 	/* Words of the obstacle; or, if a's width is to be 0, of the cause of that. */
 	const char *words;
 	struct merger merger;
-	bool spins;
+	bool spins, follows;
 };
 
 static const struct kernel_conduct *conduct_of(const struct analysis *analysis, const char *name,
@@ -136,6 +136,7 @@ static void plain_stores_merge_at_their_scalar_width(void **state)
 		{ "for (global char *p = a; *p; p += n ? 8 : 24) *(global long *)p = 1;",
 		  WIDTH(8) },
 		{ "*(n ? as(int) : b) = 1;", WIDTH(4) },
+		{ "((global int *global *)a)[i] = b + i;", WIDTH(8) },
 		{ "as(int)[i] = 1; a[n] = 1;", .words = "mix widths of 4 and 1" },
 		{ "as(entry)[i].key = 1; as(entry)[i].tag = 1;", .words = "mix widths" },
 		{ "*(n ? a : (global char *)b) = 1; as(short)[i] = 0;", .words = "mix widths" },
@@ -204,7 +205,6 @@ static void obstacles_are_named(void **state)
 		{ "atomic_inc(b); a[i] = b[1];", .words = "b is updated by atomics, and also" },
 		{ "b[1] = 0; atomic_inc(b);", .words = "and also" },
 		{ "atomic_inc(n ? b : as(int)); *l = *b;", .words = "and also" },
-		{ "atomic_inc(b); *l = **(global int *global *)a;", .words = "and also" },
 		{ "atomic_inc(b); atomic_or(b + 1, 1);", .words = "different kinds" },
 		{ "atomic_min(as(int), 1); atomic_min(as(uint), 1);", .words = "different kinds" },
 		{ "atomic_inc(as(int)); atom_inc(as(long));", .words = "different kinds" },
@@ -218,6 +218,7 @@ static void obstacles_are_named(void **state)
 		{ "a[vendor_id(0)] = 0;", .words = "calls vendor_id" },
 		{ "*l = __builtin_readcyclecounter();", .words = "calls llvm.readcyclecounter" },
 		{ "a[i] = deep(n);", .words = "recursive" },
+		{ "*l = **(global int *global *)a;", .words = "reads through a pointer" },
 		{ "**(global int *global *)a = 1;", .words = "writes through a pointer" },
 		{ "*(global int *)((size_t)a + 4) = 1;", .words = "writes through a pointer" },
 	};
@@ -270,6 +271,46 @@ static void waiting_differs_from_retrying(void **state)
 	};
 
 	check_all(examples, CL2, check_obstacle);
+}
+
+static void check_following(const struct kernel_conduct *conduct, const struct example *example)
+{
+	if (conduct->follows_pointers != example->follows)
+		fail_msg("%s: follows_pointers is %d", example->body, conduct->follows_pointers);
+	if (example->follows)
+		expect_cause(conduct->obstacle, "", 1, example->body);
+}
+
+#define FOLLOWS .follows = true
+
+static void only_its_arguments_keep_a_kernel_in_their_allocations(void **state)
+{
+	static const struct example examples[] = {
+		{ "a[b[i]] = b[-n];", .follows = false },
+		{ "((int *global *)a)[i] = b + i;", .follows = false },
+		{ "as(long)[i] = (long)b;", .follows = false },
+		{ "a[i] = ((int *global *)b)[i] == b;", .follows = false },
+		{ "int *p = n ? b : 0; if (p) p[i] = 1;", .follows = false },
+		{ "local int *t[] = { l, l + 1 }; a[i] = *t[n];", .follows = false },
+		{ "printf(\"%d\", atomic_xchg(b, n));", .follows = false },
+		{ "a[i] = **(int *global *)b;", FOLLOWS },
+		{ "a[i] = **(constant int *global *)b;", FOLLOWS },
+		{ "for (int *p = b; p; p = *(int **)p) ++*l;", FOLLOWS },
+		{ "a[i] = *(global char *)as(long)[n];", FOLLOWS },
+		{ "a[i] = *(global char *)0x1000;", FOLLOWS },
+		{ "a[i] = ((global int *)0)[as(long)[n]];", FOLLOWS },
+		{ "a[i] = ((int *)0)[0x1000];", FOLLOWS },
+		{ "*l = vload2(0, *(int *global *)b).x;", FOLLOWS },
+		{ "*as(wide) = **(wide *global *)b;", FOLLOWS },
+		{ "atomic_inc(*(global int *global *)a);", FOLLOWS },
+		{ "elsewhere();", FOLLOWS },
+		{ "vendor_id(n);", FOLLOWS },
+		{ "deep(n);", FOLLOWS },
+		{ "__asm__ volatile(\"nop\");", FOLLOWS },
+		{ "enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ *b = 1; });", FOLLOWS },
+	};
+
+	check_all(examples, CL2, check_following);
 }
 
 /* The last kernel of each is k(global int *). */
@@ -351,6 +392,7 @@ static void a_result_of_the_first_release_has_no_conduct(void **state)
 	assert_non_null(kernel);
 	assert_null(analysis_conduct(kernel));
 	assert_null(analysis_conduct(NULL));
+	assert_true(analysis_follows_pointers(kernel) && analysis_follows_pointers(NULL));
 	analysis_footprint(kernel, 0, &(struct launch_geometry){ 1, .global = { 1, 1, 1 } },
 			   &(struct launch_argument){}, 100, &footprint);
 	assert_true(footprint.write.count == 1 && box_size(footprint.write.boxes) == 4);
@@ -364,6 +406,7 @@ int main(void)
 		bench_test(commutative_atomics_combine),
 		bench_test(obstacles_are_named),
 		bench_test(waiting_differs_from_retrying),
+		bench_test(only_its_arguments_keep_a_kernel_in_their_allocations),
 		bench_test(variables_hold_every_kernel),
 		bench_test(symbols_get_past_no_macro),
 		bench_test(images_may_only_be_read),
