@@ -11,6 +11,7 @@
 #include "channel.h"
 #include "device.h"
 #include "jobs.h"
+#include "pages.h"
 #include "sysfs.h"
 #include "trace.h"
 
@@ -187,6 +188,7 @@ static int exchange(struct snucl_channel *channel, const struct snucl_exchange *
 static int ioctl_exchange(struct snucl_channel *channel, struct snucl_exchange __user *arg)
 {
 	struct snucl_exchange in, out;
+	struct snucl_no_wait no_wait;
 	int err;
 
 	if (copy_from_user(&in, arg, sizeof(in)))
@@ -209,8 +211,11 @@ static int ioctl_exchange(struct snucl_channel *channel, struct snucl_exchange _
 		channel->mm = current->mm;
 		WRITE_ONCE(channel->owner, task_tgid_nr(current));
 	}
+	/* A withheld page's bytes may have to come over this very channel. */
+	snucl_no_wait_begin(&no_wait);
 	/* The ledger's addresses mean something else in any other address space. */
 	err = channel->mm == current->mm ? exchange(channel, &in, &out) : -EPERM;
+	snucl_no_wait_end(&no_wait);
 	mutex_unlock(&channel->lock);
 
 	if (err != -EPERM && copy_to_user(arg, &out, sizeof(out))) {

@@ -9,6 +9,7 @@
 #include "channel.h"
 #include "compat.h"
 #include "device.h"
+#include "pages.h"
 #include "request.h"
 #include "sysfs.h"
 #include "trace.h"
@@ -64,7 +65,7 @@ static long snucl_device_ioctl(struct file *file, unsigned int cmd, unsigned lon
 			return -EBADF;
 		return snucl_request_connect(device, (void __user *)arg);
 	default:
-		return -ENOTTY;
+		return snucl_pages_ioctl(file, cmd, (void __user *)arg);
 	}
 }
 
@@ -72,6 +73,8 @@ static long snucl_device_ioctl(struct file *file, unsigned int cmd, unsigned lon
 static const struct file_operations snucl_device_fops = {
 	.owner = THIS_MODULE,
 	.open = nonseekable_open,
+	.release = snucl_pages_release,
+	.mmap = snucl_pages_mmap,
 	.unlocked_ioctl = snucl_device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

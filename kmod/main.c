@@ -5,6 +5,7 @@
 #include "device.h"
 #include "event.h"
 #include "jobs.h"
+#include "pages.h"
 #include "rdma.h"
 
 static int __init snucl_init(void)
@@ -13,9 +14,12 @@ static int __init snucl_init(void)
 
 	if (err)
 		return err;
-	err = snucl_rdma_init();
+	err = snucl_pages_init();
 	if (err)
 		goto err_devices;
+	err = snucl_rdma_init();
+	if (err)
+		goto err_pages;
 	err = snucl_control_init();
 	if (err)
 		goto err_rdma;
@@ -24,6 +28,8 @@ static int __init snucl_init(void)
 
 err_rdma:
 	snucl_rdma_exit();
+err_pages:
+	snucl_pages_exit();
 err_devices:
 	snucl_devices_exit();
 	return err;
@@ -36,6 +42,7 @@ static void __exit snucl_exit(void)
 	snucl_control_exit();
 	snucl_rdma_exit();
 	snucl_events_clear();
+	snucl_pages_exit();
 	snucl_devices_exit();
 }
 

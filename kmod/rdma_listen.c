@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Accepting RDMA connections: only those whose token a passive channel expects. */
+#include <crypto/algapi.h>
 #include <linux/nsproxy.h>
 
-#include "compat.h"
 #include "rdma.h"
 
 #define MAX_LISTENERS 64

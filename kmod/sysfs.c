@@ -11,20 +11,24 @@ bool snucl_census_is_zero(void)
 {
 	return !atomic_long_read(&snucl_census.channels) &&
 	       !atomic_long_read(&snucl_census.regions) &&
-	       !atomic_long_read(&snucl_census.pinned_pages);
+	       !atomic_long_read(&snucl_census.pinned_pages) &&
+	       !atomic_long_read(&snucl_census.pages_mapped);
 }
 
 #define CENSUS_ATTR(name)                                                               \
 	static ssize_t name##_show(CLASS_CONST struct class *class,                     \
 				   CLASS_CONST struct class_attribute *attr, char *buf) \
 	{                                                                               \
-		return sysfs_emit(buf, "%ld\n", atomic_long_read(&snucl_census.name));  \
+		return sysfs_emit(buf, "%lu\n", atomic_long_read(&snucl_census.name));  \
 	}                                                                               \
 	static CLASS_ATTR_RO(name)
 
 CENSUS_ATTR(channels);
 CENSUS_ATTR(regions);
 CENSUS_ATTR(pinned_pages);
+CENSUS_ATTR(pages_mapped);
+CENSUS_ATTR(pages_fetched);
+CENSUS_ATTR(pages_written_back);
 
 static ssize_t abort_store(CLASS_CONST struct class *class,
 			   CLASS_CONST struct class_attribute *attr, const char *buf, size_t size)
@@ -38,6 +42,9 @@ static struct attribute *class_attrs[] = {
 	&class_attr_channels.attr,
 	&class_attr_regions.attr,
 	&class_attr_pinned_pages.attr,
+	&class_attr_pages_mapped.attr,
+	&class_attr_pages_fetched.attr,
+	&class_attr_pages_written_back.attr,
 	NULL,
 };
 

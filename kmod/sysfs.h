@@ -10,6 +10,10 @@ struct snucl_census {
 	atomic_long_t channels;
 	atomic_long_t regions;
 	atomic_long_t pinned_pages;
+	atomic_long_t pages_mapped;
+	/* These two only grow. */
+	atomic_long_t pages_fetched;
+	atomic_long_t pages_written_back;
 };
 
 extern struct snucl_census snucl_census;

@@ -149,6 +149,65 @@ DEFINE_EVENT(snucl_transfer, snucl_transfer_done,
 	TP_PROTO(struct snucl_ledger *ledger, const struct snucl_entry *item),
 	TP_ARGS(ledger, item)
 );
+
+TRACE_EVENT(snucl_pages_set,
+	TP_PROTO(const struct snucl_page_change *change, int error),
+	TP_ARGS(change, error),
+	TP_STRUCT__entry(
+		__field(u64, offset)
+		__field(u64, size)
+		__field(u32, state)
+		__field(int, error)
+	),
+	TP_fast_assign(
+		__entry->offset = change->range.offset;
+		__entry->size = change->range.size;
+		__entry->state = change->state;
+		__entry->error = error;
+	),
+	TP_printk("offset=%llu size=%llu state=%s error=%d", __entry->offset, __entry->size,
+		  __print_symbolic(__entry->state, { 0, "absent" }, { 1, "present" },
+				   { 2, "withheld" }, { 3, "lost" }),
+		  __entry->error)
+);
+
+TRACE_EVENT(snucl_pages_written,
+	TP_PROTO(const struct snucl_page_range *range),
+	TP_ARGS(range),
+	TP_STRUCT__entry(
+		__field(u64, offset)
+		__field(u64, size)
+	),
+	TP_fast_assign(
+		__entry->offset = range->offset;
+		__entry->size = range->size;
+	),
+	TP_printk("offset=%llu size=%llu", __entry->offset, __entry->size)
+);
+
+DECLARE_EVENT_CLASS(snucl_page,
+	TP_PROTO(pgoff_t index, int error),
+	TP_ARGS(index, error),
+	TP_STRUCT__entry(
+		__field(u64, offset)
+		__field(int, error)
+	),
+	TP_fast_assign(
+		__entry->offset = (u64)index << PAGE_SHIFT;
+		__entry->error = error;
+	),
+	TP_printk("offset=%llu error=%d", __entry->offset, __entry->error)
+);
+
+DEFINE_EVENT(snucl_page, snucl_page_wait,
+	TP_PROTO(pgoff_t index, int error),
+	TP_ARGS(index, error)
+);
+
+DEFINE_EVENT(snucl_page, snucl_page_wake,
+	TP_PROTO(pgoff_t index, int error),
+	TP_ARGS(index, error)
+);
 /* clang-format on */
 
 #endif

@@ -6,6 +6,7 @@
  *
  *   /dev/snucl/N        One device of the cluster. Opening it only checks
  *                       permission; SNUCL_IOC_CONNECT starts a worker on it.
+ *                       An open one may also hold watched pages.
  *   a channel           Joins two processes of one job. It carries an ordered
  *                       byte stream each way, and bulk data between regions.
  *   /dev/snucl/control  Held by snucld, which publishes the devices, dials,
@@ -188,6 +189,70 @@ struct snucl_exchange {
 	__u32 reserved;
 };
 
+/**
+ * enum snucl_page_state - what a touch of a watched page does
+ * @SNUCL_PAGE_ABSENT: SIGBUS, in the store too. Setting it frees the page and
+ *	forgets that it was written. All pages start so.
+ * @SNUCL_PAGE_PRESENT: The view shows the store's bytes, at first zeros.
+ * @SNUCL_PAGE_WITHHELD: In the view it sleeps until the state changes. The
+ *	bytes stay, and so does the note that the page was written.
+ * @SNUCL_PAGE_LOST: SIGBUS in the view. The bytes and the note stay.
+ *
+ * A system call gets EFAULT for SIGBUS. So does whoever must not sleep on a
+ * withheld page: another process, SNUCL_IOC_EXCHANGE, and a call that cannot
+ * let go of the address space's lock.
+ */
+enum snucl_page_state {
+	SNUCL_PAGE_ABSENT = 0,
+	SNUCL_PAGE_PRESENT = 1,
+	SNUCL_PAGE_WITHHELD = 2,
+	SNUCL_PAGE_LOST = 3,
+};
+
+/* In bytes, of whole pages. */
+struct snucl_page_range {
+	__u64 offset;
+	__u64 size;
+};
+
+/**
+ * struct snucl_page_change - set the state of pages
+ * @range: which
+ * @state: an enum snucl_page_state
+ * @reserved: zero
+ *
+ * A present page that is pinned cannot be withheld (EBUSY). After any failure
+ * each page of the range has the state that it had.
+ */
+struct snucl_page_change {
+	struct snucl_page_range range;
+	__u32 state;
+	__u32 reserved;
+};
+
+/**
+ * struct snucl_written_pages - list what was written through the view
+ * @range: where to look
+ * @ranges: struct snucl_page_range array, filled in order
+ * @room: its entries
+ * @reserved: zero
+ *
+ * Returns how many entries it filled. A listed page is listed again once it is
+ * written again, or if a device or direct I/O could still write to it.
+ */
+struct snucl_written_pages {
+	struct snucl_page_range range;
+	__u64 ranges;
+	__u32 room;
+	__u32 reserved;
+};
+
+/* Pages to add to the counters in sysfs. */
+struct snucl_page_counts {
+	__u64 fetched;
+	__u64 written_back;
+};
+
 /* The device's node takes no new jobs. */
 #define SNUCL_CONDITION_DRAINING (1U << 0)
 /* Which of the readings are known. */
@@ -329,6 +394,27 @@ struct snucl_channel_setup {
  */
 #define SNUCL_IOC_DESCRIBE _IOWR(SNUCL_IOC_MAGIC, 0x01, struct snucl_device_info)
 #define SNUCL_IOC_CONNECT _IOWR(SNUCL_IOC_MAGIC, 0x02, struct snucl_connect)
+
+/*
+ * Watched pages. CREATE_PAGES takes their size, and gives them to an open
+ * device (EBUSY if it has some, EBADF unless it is open for writing) for the
+ * calling process alone (EPERM for others). Without them, the other calls fail
+ * with ENXIO. They outlive the device's removal, but not the process.
+ *
+ * mmap(MAP_SHARED) gives them in two ways. From offset 0 lies the view, where
+ * their states apply and writes are noted. From SNUCL_STORE_OFFSET lies the
+ * store, through which withheld pages are filled. A child inherits neither.
+ *
+ * NEXT_FAULT gives the offset of a page on which a thread sleeps, once for each
+ * sleep. It waits for one, unless the file has O_NONBLOCK (EAGAIN).
+ */
+#define SNUCL_MAX_PAGES_SIZE (1ULL << 45)
+#define SNUCL_STORE_OFFSET SNUCL_MAX_PAGES_SIZE
+#define SNUCL_IOC_CREATE_PAGES _IOW(SNUCL_IOC_MAGIC, 0x03, __u64)
+#define SNUCL_IOC_SET_PAGES _IOW(SNUCL_IOC_MAGIC, 0x04, struct snucl_page_change)
+#define SNUCL_IOC_TAKE_WRITTEN _IOW(SNUCL_IOC_MAGIC, 0x05, struct snucl_written_pages)
+#define SNUCL_IOC_NEXT_FAULT _IOR(SNUCL_IOC_MAGIC, 0x06, __u64)
+#define SNUCL_IOC_COUNT_PAGES _IOW(SNUCL_IOC_MAGIC, 0x07, struct snucl_page_counts)
 
 /*
  * Channels. mmap(MAP_SHARED) at offset 0 gives fresh zeroed pages to hold

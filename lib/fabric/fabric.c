@@ -249,13 +249,6 @@ void fabric_wake(struct fabric *fabric)
 	eventfd_write(fabric->wake, 1);
 }
 
-void *fabric_map_region(struct fabric_channel *channel, size_t size)
-{
-	void *address = channel->ops->map(channel, size);
-
-	return address == MAP_FAILED ? NULL : address;
-}
-
 void *fabric_map_private(size_t size)
 {
 	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,

@@ -91,12 +91,7 @@ bool fabric_doze(struct fabric *fabric, long nanoseconds);
 /* Ends the current or the next fabric_wait(). Any thread may call it. */
 void fabric_wake(struct fabric *fabric);
 
-/* Zeroed, page-aligned memory for regions on any channel, or NULL. */
-void *fabric_map_region(struct fabric_channel *channel, size_t size);
-/*
- * The same, but the OOM killer gets it back as soon as it kills the process. The
- * module's shared pages stay a moment longer, in which it may kill another.
- */
+/* Zeroed pages for regions, which a child does not inherit, or NULL. */
 void *fabric_map_private(size_t size);
 void fabric_unmap_region(void *address, size_t size);
 

@@ -36,7 +36,6 @@ struct fabric {
 
 struct channel_ops {
 	int (*exchange)(struct fabric_channel *channel, struct snucl_exchange *exchange);
-	void *(*map)(struct fabric_channel *channel, size_t size);
 	void (*free)(struct fabric_channel *channel);
 };
 
@@ -76,6 +75,8 @@ PRINTF_LIKE(3, 4) int explain(char reason[SNUCL_REASON_SIZE], int err, const cha
 /* module.c */
 bool module_present(void);
 int module_list(struct device_list *list, void *info, char reason[SNUCL_REASON_SIZE]);
+/* Returns the open file of whichever device has the minor of @device now. */
+int module_open(const struct fabric_device *device);
 int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
 		   uint32_t worker, struct fabric_channel **channel,
 		   char reason[SNUCL_REASON_SIZE]);

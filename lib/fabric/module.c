@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
@@ -33,12 +32,6 @@ static int module_exchange(struct fabric_channel *channel, struct snucl_exchange
 	return ioctl(channel->fds[0], SNUCL_IOC_EXCHANGE, exchange) ? -errno : 0;
 }
 
-static void *module_map(struct fabric_channel *channel, size_t size)
-{
-	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, channel->fds[0],
-		    0);
-}
-
 static void module_free(struct fabric_channel *channel)
 {
 	bounces_free(bounces_of(channel));
@@ -47,7 +40,6 @@ static void module_free(struct fabric_channel *channel)
 
 static const struct channel_ops module_ops = {
 	.exchange = module_exchange,
-	.map = module_map,
 	.free = module_free,
 };
 
@@ -136,6 +128,13 @@ int module_list(struct device_list *list, void *info, char reason[SNUCL_REASON_S
 	if (denied)
 		return explain(reason, 0, "no permission for " DEVICE_DIR "/*: join group snucl");
 	return explain(reason, 0, "snucl.ko is loaded but has no devices: start snucld");
+}
+
+int module_open(const struct fabric_device *device)
+{
+	struct snucl_device_info now = { 0 };
+
+	return open_device(device->minor, &now);
 }
 
 int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],

@@ -4,7 +4,6 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "fabric/bulk.h"
@@ -145,12 +144,6 @@ static int socket_exchange(struct fabric_channel *channel, struct snucl_exchange
 	return self->error;
 }
 
-static void *socket_map(struct fabric_channel *channel, size_t size)
-{
-	(void)channel;
-	return fabric_map_private(size) ?: MAP_FAILED;
-}
-
 static void socket_free(struct fabric_channel *channel)
 {
 	struct socket_channel *self = container_of(channel, struct socket_channel, channel);
@@ -161,7 +154,6 @@ static void socket_free(struct fabric_channel *channel)
 
 static const struct channel_ops socket_ops = {
 	.exchange = socket_exchange,
-	.map = socket_map,
 	.free = socket_free,
 };
 

@@ -33,6 +33,7 @@ must modprobe tls
 run_cmocka "$O/tests/kernel/support/ioctls"
 run_cmocka "$O/tests/unit/fabric/channels" module-local module-tcp module-rdma mixed-tcp mixed-tls
 run_cmocka "$O/tests/kernel/support/processes"
+run_cmocka "$O/tests/kernel/support/pages"
 
 check 'two nodes talk over RDMA' talk rdma rdma
 check 'two nodes talk over TCP' talk tcp tcp
@@ -50,6 +51,6 @@ wait
 check_equal 'it learns why' 'No such device' "$(<"$SCRATCH/near")"
 check_match 'and so does its peer' 'Broken pipe|timed out' "$(<"$SCRATCH/far")"
 
-check_equal 'nothing is left' '0 0 0' "$(cat "$CLASS"/{channels,regions,pinned_pages} | xargs)"
+check_equal 'nothing is left' '0 0 0 0' "$(cat "$CLASS"/{channels,regions,pinned_pages,pages_mapped} | xargs)"
 check 'the module unloads' rmmod snucl
 check 'and loads again' insmod "$LAB_MODULE"

@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,25 +56,14 @@ static uint64_t below(uint64_t *state, uint64_t limit)
 	return next_random(state) % limit;
 }
 
-/* ENOSPC is what shmem makes of a lack of memory. */
 static bool may_be_injected(int error)
 {
-	return error == -ENOMEM || error == -EFAULT || error == -ENOSPC;
+	return error == -ENOMEM || error == -EFAULT;
 }
 
 static int control(unsigned long request, void *argument)
 {
 	return rig_ioctl(rig_control(), request, argument);
-}
-
-static const struct channel_ops *module_ops;
-
-static void *map_insisting(struct fabric_channel *channel, size_t size)
-{
-	void *pages;
-
-	INSIST((pages = module_ops->map(channel, size)) == MAP_FAILED ? -errno : 0);
-	return pages;
 }
 
 static int run_job(unsigned int number)
@@ -84,7 +72,6 @@ static int run_job(unsigned int number)
 	uint8_t id[SNUCL_JOB_SIZE] = { [SNUCL_JOB_TAG_SIZE - 1] = number };
 	char reason[SNUCL_REASON_SIZE];
 	struct fabric_channel *channel;
-	static struct channel_ops ops;
 	struct traffic *traffic;
 	struct fabric *fabric;
 	int error;
@@ -95,10 +82,6 @@ static int run_job(unsigned int number)
 			fabric_attach(fabric, channel, 0);
 	if (error)
 		return JOB_FAILED - error;
-	module_ops = channel->ops;
-	ops = *module_ops;
-	ops.map = map_insisting;
-	channel->ops = &ops;
 
 	traffic = traffic_create(channel, listens, jobs[number].seed,
 				 20 * KiB << jobs[number].seed % 3 * 3);

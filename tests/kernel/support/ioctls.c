@@ -124,7 +124,8 @@ TEST(bad_devices_are_refused)
 TEST(a_removed_device_stays_safe)
 {
 	struct pair pair = rig_pair(kind_named("module-local"));
-	char *region = fabric_map_region(pair.ends[0], 4096);
+	char *region =
+		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, pair.ends[0]->fds[0], 0);
 	int fd = open_device();
 
 	remove_device();
@@ -138,6 +139,28 @@ TEST(a_removed_device_stays_safe)
 	assert_int_equal(class_value("channels"), 0);
 	assert_int_equal(++region[0], 1);
 	fabric_unmap_region(region, 4096);
+}
+
+TEST(a_channel_gives_pages_for_regions)
+{
+	struct pair pair = rig_pair(kind_named("module-rdma"));
+	size_t size = 5120 * MiB;
+	char *region = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+			    pair.ends[0]->fds[0], 0);
+	struct fabric *fabric;
+
+	assert_ptr_not_equal(region, MAP_FAILED);
+	assert_int_equal(region[0] | region[size - 1], 0);
+	assert_int_equal(fabric_create(&fabric), 0);
+	for (int end = 0; end < 2; end++)
+		assert_int_equal(fabric_attach(fabric, pair.ends[end], end), 0);
+	expose(pair.ends[0], 1, region + size - 6, 6);
+	put(pair.ends[1], 1, 0, "hello", 6);
+	await_completions(fabric, pair.ends, 2);
+	assert_string_equal(region + size - 6, "hello");
+	rig_close(&pair);
+	fabric_destroy(fabric);
+	munmap(region, size);
 }
 
 struct caller {
@@ -444,6 +467,7 @@ int main(void)
 		THEN_RESET(devices_are_listed_and_described),
 		THEN_RESET(bad_devices_are_refused),
 		THEN_RESET(a_removed_device_stays_safe),
+		THEN_RESET(a_channel_gives_pages_for_regions),
 		THEN_RESET(an_answer_reaches_its_caller),
 		THEN_RESET(an_unanswered_caller_is_not_stuck),
 		THEN_RESET(bad_channels_are_refused),

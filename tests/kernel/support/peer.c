@@ -41,7 +41,7 @@ static struct fabric_channel *join(bool listens, const char *host, const char *t
 static void flood(struct fabric_channel *channel)
 {
 	size_t size = 64 * MiB;
-	char *memory = fabric_map_region(channel, 2 * size);
+	char *memory = fabric_map_private(2 * size);
 	struct snucl_transfer transfers[101] = {
 		{ .op = SNUCL_EXPOSE, .id = 1, .address = (uintptr_t)memory, .size = size }
 	};

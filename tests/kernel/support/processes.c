@@ -80,7 +80,7 @@ static void assert_nothing_is_left(void)
 static void move_on_first_pair(int mebibytes)
 {
 	size_t size = mebibytes * MiB;
-	char *region = fabric_map_region(pairs[0].ends[1], size);
+	char *region = fabric_map_private(size);
 	char *source = mmap(NULL, size + 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	pattern_fill(source + 1, 0, size);
@@ -104,7 +104,7 @@ TEST(a_user_moves_256_mib_within_8)
 /* No one ever exchanges at the far ends of all pairs but the first. */
 static void move_past_stopped_peers(int mebibytes)
 {
-	char *source = fabric_map_region(pairs[0].ends[0], 16 * MiB);
+	char *source = fabric_map_private(16 * MiB);
 
 	for (int i = 1; i < pair_count; i++)
 		put(pairs[i].ends[0], 1, 0, source, 16 * MiB);

@@ -118,7 +118,7 @@ struct traffic *traffic_create(struct fabric_channel *channel, int side, uint64_
 	for (int n = 0; n < REGIONS; n++) {
 		size_t size = self->mine.size[n] + 2 * GUARD;
 
-		self->region_memory[n] = fabric_map_region(channel, size + 4096);
+		self->region_memory[n] = fabric_map_private(size + 4096);
 		assert_non_null(self->region_memory[n]);
 		self->region[n] =
 			self->region_memory[n] + GUARD + next_random(&self->random) % 4096;

@@ -125,7 +125,7 @@ TEST(a_read_only_source_works)
 {
 	size_t size = 1 * MiB + 1;
 	char *source = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	char *region = fabric_map_region(pair.ends[1], size);
+	char *region = fabric_map_private(size);
 
 	/* The second half was never touched, and is the shared page of zeros. */
 	pattern_fill(source, 0, size / 2);
@@ -143,7 +143,7 @@ TEST(a_read_only_source_works)
 TEST(regions_are_zeroed_lazy_and_not_inherited)
 {
 	size_t size = 5120 * MiB;
-	char *region = fabric_map_region(pair.ends[0], size);
+	char *region = fabric_map_private(size);
 	int status;
 
 	assert_non_null(region);
@@ -191,8 +191,8 @@ TEST(transfers_beyond_the_limit_wait_with_the_stream)
 TEST(a_region_retires_while_its_putter_is_stopped)
 {
 	size_t size = 8 * MiB;
-	char *region = fabric_map_region(pair.ends[1], size);
-	char *source = fabric_map_region(pair.ends[0], size);
+	char *region = fabric_map_private(size);
+	char *source = fabric_map_private(size);
 	struct snucl_completion completion;
 	struct snucl_exchange exchange = { .completions = (uintptr_t)&completion };
 	uint32_t key;
@@ -249,7 +249,7 @@ TEST(last_words_come_before_the_failure)
 static void die_in_mid_transfer(int victim)
 {
 	size_t size = 64 * MiB;
-	char *memory = fabric_map_region(pair.ends[0], 2 * size);
+	char *memory = fabric_map_private(2 * size);
 
 	expose(pair.ends[1], 1, memory, size);
 	put(pair.ends[0], 1, 0, memory + size, size);
