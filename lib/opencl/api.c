@@ -8,19 +8,49 @@
 
 #include "base/reserve.h"
 #include "base/table.h"
+#include "protocol/addresses.h"
+#include "runtime/graph/loan.h"
+#include "runtime/shared/refresh.h"
 
 static __thread const char *current_call;
 static __thread struct list deferred;
 /* The program is giving up a reference of its own. */
 static __thread bool releasing;
+static __thread vector(struct allocation *) pinned;
 static struct table published;
 
-const char *api_enter(const char *name)
+void api_reach(const void *const *pointers, size_t count)
+{
+	for (size_t i = 0; pointers && i < count; i++) {
+		struct allocation *allocation = is_fine_grained_address(pointers[i]) ?
+							allocation_around(pointers[i]) :
+							NULL;
+
+		if (allocation)
+			allocation_pin(*vector_push(&pinned, allocation));
+	}
+}
+
+static void unpin_all(void)
+{
+	while (pinned.count)
+		allocation_unpin(vector_pop(&pinned));
+	vector_free(&pinned);
+}
+
+cl_int api_synchronise(cl_int error)
+{
+	refresh_all();
+	return error ?: loans_collect();
+}
+
+const char *api_enter(const char *name, const void *const *pointers, size_t count)
 {
 	guest_enter();
 	runtime_lock();
 	list_init(&deferred);
 	current_call = name;
+	api_reach(pointers, count);
 	return name;
 }
 
@@ -31,6 +61,8 @@ void api_leave(const char **name)
 	/* Where frames are unwound, a cancelled wait comes here. */
 	if (!lock_is_held())
 		return;
+	if (pinned.count)
+		unpin_all();
 	/* They may call us again. */
 	while (!list_empty(&deferred))
 		list_append(&callbacks, list_shift(&deferred));

@@ -79,12 +79,24 @@ static inline void drop(void *handle)
 void handle_publish(void *handle);
 void *handle_find(uint64_t id);
 
-/* Holds the runtime's lock to the end of the entry point, and names it in the log. */
-#define API_CALL() \
-	const char *api_call __attribute__((cleanup(api_leave), unused)) = api_enter(__func__)
+/*
+ * Holds the runtime's lock to the end of the entry point, and names it in the log. The
+ * arguments are all pointers of the program's that the call itself follows: see api_reach().
+ */
+#define API_CALL(...)                                                      \
+	const void *const api_pointers[] = { NULL, __VA_ARGS__ };          \
+	const char *api_call __attribute__((cleanup(api_leave), unused)) = \
+		api_enter(__func__, api_pointers + 1, ARRAY_SIZE(api_pointers) - 1)
 
-const char *api_enter(const char *name);
+const char *api_enter(const char *name, const void *const *pointers, size_t count);
 void api_leave(const char **name);
+/*
+ * A withheld page of shared memory cannot be fetched for a thread that holds the lock. So any
+ * that the pointers, if there are any, may lead to stay present until the call returns. Drops the lock.
+ */
+void api_reach(const void *const *pointers, size_t count);
+/* The program is about to hear that commands have ended, with @error if they failed. Drops the lock. */
+cl_int api_synchronise(cl_int error);
 
 /* Runs a callback on the calling thread, as the present call returns. */
 void api_defer(struct errand *callback);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Creating buffers and sub-buffers. No device hears of one before it is used. */
 #include "opencl/mem.h"
+#include "runtime/shared/allocation.h"
 
 cl_int buffer_range(cl_mem buffer, size_t offset, size_t size, struct box *box)
 {
@@ -22,6 +23,8 @@ static cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size,
 			    cl_mem *buffer)
 {
 	struct memory_layout layout = { .type = CL_MEM_OBJECT_BUFFER, .size = size };
+	struct allocation *allocation =
+		flags & CL_MEM_USE_HOST_PTR ? allocation_at(host_ptr) : NULL;
 	struct box box = box_of_range(0, size);
 	cl_int error = handle_check(context, CONTEXT);
 
@@ -31,6 +34,15 @@ static cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size,
 		error = mem_check_size(context, size, CL_INVALID_BUFFER_SIZE);
 	if (error)
 		return error;
+	if (allocation) {
+		box.offset = (char *)host_ptr - allocation->memory.address;
+		if (!box_fits(&box, memory_size(&allocation->memory)))
+			return refuse(CL_INVALID_BUFFER_SIZE,
+				      "the buffer reaches beyond the shared memory at %p",
+				      host_ptr);
+		*buffer = mem_create_over(context, flags, &layout, &box, &allocation->memory);
+		return CL_SUCCESS;
+	}
 	*buffer = mem_create(context, flags, &layout, &box, NULL);
 	error = mem_fill(*buffer, host_ptr, &box);
 	if (error)
@@ -43,7 +55,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 {
 	cl_mem buffer = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(copied_from(flags, host_ptr), errcode_ret);
 
 	error = buffer_create(context, flags, size, host_ptr, &buffer);
 	return created(buffer, error, errcode_ret);
@@ -55,7 +67,7 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
 {
 	cl_mem buffer = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(properties, copied_from(flags, host_ptr), errcode_ret);
 
 	error = mem_check_properties(properties);
 	if (!error)
@@ -95,11 +107,12 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_typ
 	struct memory_layout layout = { .type = CL_MEM_OBJECT_BUFFER };
 	struct box box;
 	cl_int error;
-	API_CALL();
+	API_CALL(region, errcode_ret);
 
 	error = check_sub_buffer(buffer, &flags, type, region, &box);
 	if (error)
 		return created(NULL, error, errcode_ret);
+	box.offset -= buffer->memory.box.offset;
 	layout.origin = box.offset;
 	layout.size = box.width;
 	return created(mem_create(buffer->context, flags, &layout, &box, buffer), CL_SUCCESS,

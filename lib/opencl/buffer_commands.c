@@ -18,11 +18,11 @@ static cl_int check_host_move(const struct enqueue *call, enum operation_type ty
 					     type == OPERATION_WRITE);
 }
 
-static cl_int enqueue_move(const struct enqueue *call, enum operation_type type, cl_mem buffer,
-			   const struct box *box, const struct host_side *host)
+static cl_int move(const struct enqueue *call, enum operation_type type, cl_mem buffer,
+		   const struct place *place, const size_t region[3], const struct host_side *host)
 {
 	(buffer->parent ?: buffer)->was_read |= type == OPERATION_READ;
-	return enqueue(call, operation_move(type, &buffer->memory, box, host));
+	return enqueue_move(call, type, place, region, host);
 }
 
 /* OpenCL 2.1 dropped the error for a size of 0. */
@@ -36,14 +36,14 @@ static cl_int move_range(const struct enqueue *call, enum operation_type type, c
 {
 	struct host_side host = { .base = (char *)ptr, .box = box_of_range(0, size) };
 	cl_int error = check_host_move(call, type, buffer, ptr);
-	struct box box;
+	struct place place;
 
 	if (error)
 		return error;
 	if (!size && offset <= buffer->memory.layout.size)
 		return enqueue_nothing(call, buffer);
-	error = buffer_range(buffer, offset, size, &box);
-	return error ?: enqueue_move(call, type, buffer, &box, &host);
+	error = buffer_place(buffer, offset, size, &place);
+	return error ?: move(call, type, buffer, &place, (size_t[]){ size, 1, 1 }, &host);
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -52,7 +52,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
 {
 	const struct enqueue call = { queue,   wait_count, wait_list, event, CL_COMMAND_READ_BUFFER,
 				      blocking };
-	API_CALL();
+	API_CALL(wait_list, event);
 
 	return move_range(&call, OPERATION_READ, buffer, offset, size, ptr);
 }
@@ -64,7 +64,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
 	const struct enqueue call = {
 		queue, wait_count, wait_list, event, CL_COMMAND_WRITE_BUFFER, blocking
 	};
-	API_CALL();
+	API_CALL(wait_list, event);
 
 	return move_range(&call, OPERATION_WRITE, buffer, offset, size, ptr);
 }
@@ -133,7 +133,7 @@ static cl_int move_rectangle(const struct enqueue *call, enum operation_type typ
 		error = buffer_rectangle(buffer, in_buffer, region, &end);
 	if (!error)
 		error = rectangle_box(in_host, region, PTRDIFF_MAX, &host.box);
-	return error ?: enqueue_move(call, type, buffer, &end.box, &host);
+	return error ?: move(call, type, buffer, &end, region, &host);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -145,7 +145,7 @@ cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool bl
 	const struct enqueue call = {
 		queue, wait_count, wait_list, event, CL_COMMAND_READ_BUFFER_RECT, blocking
 	};
-	API_CALL();
+	API_CALL(origin, host_origin, region, wait_list, event);
 
 	return move_rectangle(&call, OPERATION_READ, buffer,
 			      &(struct rectangle){ origin, row_pitch, slice_pitch },
@@ -162,7 +162,7 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
 	const struct enqueue call = {
 		queue, wait_count, wait_list, event, CL_COMMAND_WRITE_BUFFER_RECT, blocking
 	};
-	API_CALL();
+	API_CALL(origin, host_origin, region, wait_list, event);
 
 	return move_rectangle(&call, OPERATION_WRITE, buffer,
 			      &(struct rectangle){ origin, row_pitch, slice_pitch },
@@ -200,7 +200,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
 				      false };
 	struct place from, to;
 	cl_int error;
-	API_CALL();
+	API_CALL(wait_list, event);
 
 	error = check_copy(&call, source, target);
 	if (!error && !size && source_offset <= memory_size(&source->memory) &&
@@ -227,7 +227,7 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem tar
 	struct rectangle in_target = { target_origin, target_row_pitch, target_slice_pitch };
 	struct place from, to;
 	cl_int error;
-	API_CALL();
+	API_CALL(source_origin, target_origin, region, wait_list, event);
 
 	error = check_copy(&call, source, target);
 	if (!error)
@@ -250,7 +250,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
 				      false };
 	struct fill fill = { .region = { size, 1, 1 }, .pattern_size = pattern_size };
 	cl_int error;
-	API_CALL();
+	API_CALL(pattern, wait_list, event);
 
 	error = enqueue_check(&call);
 	if (!error)

@@ -215,7 +215,7 @@ EXPORT cl_int clEnqueueBroadcastBuffer(const cl_command_queue *queues, cl_mem so
 {
 	const struct side from = { 1, &source, &source_offset, false };
 	const struct side to = { count, targets, target_offsets, false };
-	API_CALL();
+	API_CALL(queues, targets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_BROADCAST_BUFFER, queues, from, to, size,
 					      0, wait_count, wait_list, events });
@@ -228,7 +228,7 @@ EXPORT cl_int clEnqueueScatterBuffer(const cl_command_queue *queues, cl_mem sour
 {
 	const struct side from = { 1, &source, &source_offset, true };
 	const struct side to = { count, targets, target_offsets, false };
-	API_CALL();
+	API_CALL(queues, targets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_SCATTER_BUFFER, queues, from, to, size, 0,
 					      wait_count, wait_list, events });
@@ -241,7 +241,7 @@ EXPORT cl_int clEnqueueGatherBuffer(cl_command_queue queue, cl_uint count, const
 {
 	const struct side from = { count, sources, source_offsets, false };
 	const struct side to = { 1, &target, &target_offset, true };
-	API_CALL();
+	API_CALL(sources, source_offsets, wait_list, event);
 
 	return run(&(struct collective_call){ CL_COMMAND_GATHER_BUFFER, &queue, from, to, size, 0,
 					      wait_count, wait_list, event });
@@ -255,7 +255,7 @@ EXPORT cl_int clEnqueueAllGatherBuffer(const cl_command_queue *queues, cl_uint c
 {
 	const struct side from = { count, sources, source_offsets, false };
 	const struct side to = { count, targets, target_offsets, true };
-	API_CALL();
+	API_CALL(queues, sources, targets, source_offsets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_ALLGATHER_BUFFER, queues, from, to, size,
 					      0, wait_count, wait_list, events });
@@ -269,7 +269,7 @@ EXPORT cl_int clEnqueueAlltoAllBuffer(const cl_command_queue *queues, cl_uint co
 {
 	const struct side from = { count, sources, source_offsets, true };
 	const struct side to = { count, targets, target_offsets, true };
-	API_CALL();
+	API_CALL(queues, sources, targets, source_offsets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_ALLTOALL_BUFFER, queues, from, to, size, 0,
 					      wait_count, wait_list, events });
@@ -282,7 +282,7 @@ EXPORT cl_int clEnqueueReduceBuffer(cl_command_queue queue, cl_uint count, const
 {
 	const struct side from = { count, sources, source_offsets, false };
 	const struct side to = { 1, &target, &target_offset, false };
-	API_CALL();
+	API_CALL(sources, source_offsets, wait_list, event);
 
 	return run(&(struct collective_call){ CL_COMMAND_REDUCE_BUFFER, &queue, from, to, size,
 					      type, wait_count, wait_list, event });
@@ -296,7 +296,7 @@ EXPORT cl_int clEnqueueAllReduceBuffer(const cl_command_queue *queues, cl_uint c
 {
 	const struct side from = { count, sources, source_offsets, false };
 	const struct side to = { count, targets, target_offsets, false };
-	API_CALL();
+	API_CALL(queues, sources, targets, source_offsets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_ALLREDUCE_BUFFER, queues, from, to, size,
 					      type, wait_count, wait_list, events });
@@ -311,7 +311,7 @@ EXPORT cl_int clEnqueueReduceScatterBuffer(const cl_command_queue *queues, cl_ui
 {
 	const struct side from = { count, sources, source_offsets, true };
 	const struct side to = { count, targets, target_offsets, false };
-	API_CALL();
+	API_CALL(queues, sources, targets, source_offsets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_REDUCESCATTER_BUFFER, queues, from, to,
 					      size, type, wait_count, wait_list, events });
@@ -325,7 +325,7 @@ EXPORT cl_int clEnqueueScanBuffer(const cl_command_queue *queues, cl_uint count,
 {
 	const struct side from = { count, sources, source_offsets, false };
 	const struct side to = { count, targets, target_offsets, false };
-	API_CALL();
+	API_CALL(queues, sources, targets, source_offsets, target_offsets, wait_list, events);
 
 	return run(&(struct collective_call){ CL_COMMAND_SCAN_BUFFER, queues, from, to, size, type,
 					      wait_count, wait_list, events });

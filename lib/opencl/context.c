@@ -25,9 +25,10 @@ struct device *context_device(cl_context context, cl_device_id device)
 	return running;
 }
 
-bool context_has_several_workers(cl_context context)
+bool context_wants_analysis(cl_context context)
 {
-	return context->device_count > 1 || context->devices[0]->members.count > 1;
+	return context->device_count > 1 || context->devices[0]->members.count > 1 ||
+	       !list_empty(&context->allocations);
 }
 
 bool context_has_images(cl_context context)
@@ -143,6 +144,7 @@ create_context(const cl_context_properties *properties, cl_uint count, const cl_
 	context->notify_data = data;
 	context->generation = process_generation();
 	list_init(&context->destructors);
+	list_init(&context->allocations);
 
 	error = keep_properties(context, properties);
 	for (cl_uint i = 0; !error && i < count; i++)
@@ -159,7 +161,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 			   void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *),
 			   void *data, cl_int *errcode_ret)
 {
-	API_CALL();
+	API_CALL(properties, devices, errcode_ret);
 
 	return create_context(properties, num_devices, devices, notify, data, errcode_ret);
 }
@@ -172,7 +174,7 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 	struct device_list found = {};
 	cl_context context;
 	cl_int error;
-	API_CALL();
+	API_CALL(properties, errcode_ret);
 
 	error = platform_find_devices(type, &found);
 	if (error)
@@ -200,7 +202,7 @@ cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t size, v
 			size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(context, CONTEXT))
 		return refuse_handle(CONTEXT);

@@ -14,6 +14,8 @@ struct _cl_context {
 	struct bytes properties;
 	struct list destructors;
 	struct adders adders;
+	/* Its struct shared_memory that the program has not freed. They hold it. */
+	struct list allocations;
 	void(CL_CALLBACK *notify)(const char *text, const void *detail, size_t size, void *data);
 	void *notify_data;
 	unsigned int generation;
@@ -23,8 +25,8 @@ struct _cl_context {
 bool context_lists(cl_context context, cl_device_id device);
 /* That of the device, or else of its nearest ancestor in the context, or NULL. */
 struct device *context_device(cl_context context, cl_device_id device);
-/* Otherwise no byte moves between workers, and an analysis could only cost. */
-bool context_has_several_workers(cl_context context);
+/* With one worker and no shared memory, no byte moves unasked, and an analysis could only cost. */
+bool context_wants_analysis(cl_context context);
 bool context_has_images(cl_context context);
 /* Tells the context's callback of an error that no call could return at once. */
 void context_notify(cl_context context, const char *text);

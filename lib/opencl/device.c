@@ -93,6 +93,7 @@ cl_device_id device_describe(const struct fabric_device *described)
 		.images = driver_number(device, CL_DEVICE_IMAGE_SUPPORT),
 		.uneven_groups = version_2 ||
 				 driver_number(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT),
+		.shared_memory = driver_answer(device, DESCRIBE_SHARED_MEMORY, &size),
 	};
 	sizes = driver_answer(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, &size);
 	if (sizes)
@@ -237,7 +238,7 @@ cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_propert
 	size_t length, total;
 	cl_uint *count, unit;
 	cl_int error;
-	API_CALL();
+	API_CALL(properties, devices, num_devices_ret);
 
 	error = handle_check(device, DEVICE);
 	if (error)

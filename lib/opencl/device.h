@@ -21,7 +21,7 @@ struct device_limits {
 	size_t base_alignment;
 	size_t work_group_size, work_item_sizes[3];
 	cl_uint address_bits;
-	bool images, uneven_groups;
+	bool images, uneven_groups, shared_memory;
 };
 
 DEFINE_VECTOR(device_list, cl_device_id);

@@ -6,13 +6,19 @@
 #include "opencl/targets.h"
 #include "protocol/description.h"
 
+/* Atomics work within a launch, but not between it and the host or another device. */
+#define SVM_CAPABILITIES (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+#define USM_CAPABILITIES                                                                        \
+	(CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL | \
+	 CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL)
+
 /* Features reported as absent: each answer is this many zero bytes. */
 static const struct {
 	cl_device_info name;
 	size_t size;
 } absent[] = {
 	{ CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(cl_bool) },
-	{ CL_DEVICE_SVM_CAPABILITIES, sizeof(cl_device_svm_capabilities) },
+	{ CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, sizeof(cl_bitfield) },
 	{ CL_DEVICE_PIPE_SUPPORT, sizeof(cl_bool) },
 	{ CL_DEVICE_MAX_PIPE_ARGS, sizeof(cl_uint) },
 	{ CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, sizeof(cl_uint) },
@@ -121,7 +127,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 	static const cl_device_partition_property partitions[] = { CL_DEVICE_PARTITION_EQUALLY,
 								   CL_DEVICE_PARTITION_BY_COUNTS };
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(device, DEVICE))
 		return refuse_handle(DEVICE);
@@ -161,6 +167,15 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 		if (device->parent)
 			return answer(&query, device->partition.data, device->partition.size);
 		return answer_as(&query, cl_device_partition_property, 0);
+	case CL_DEVICE_SVM_CAPABILITIES:
+		return answer_as(&query, cl_bitfield,
+				 device->limits.shared_memory ? SVM_CAPABILITIES : 0);
+	case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+	case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+	case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+	case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+		return answer_as(&query, cl_bitfield,
+				 device->limits.shared_memory ? USM_CAPABILITIES : 0);
 	case CL_DEVICE_NODE_SNUCL:
 		return answer_string(&query, device->described->desc.node);
 	case CL_DEVICE_MEMBERS_SNUCL:

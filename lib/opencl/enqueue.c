@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The frame of every command, and the commands that are nothing more. */
 #include "opencl/queue.h"
-#include "runtime/graph/loan.h"
 
 cl_int enqueue_check(const struct enqueue *call)
 {
@@ -49,7 +48,7 @@ cl_int enqueue_conclude(const struct enqueue *call, struct command *command)
 	if (call->blocking) {
 		/* Another thread may release it meanwhile. */
 		hold(call->queue);
-		error = command_wait(command) ?: loans_collect();
+		error = api_synchronise(command_wait(command));
 		if (error)
 			log_refusal(error, "the command failed on %s, or what it needs was lost",
 				    device_name(call->queue->queue.device));
@@ -77,6 +76,33 @@ cl_int enqueue(const struct enqueue *call, const struct operation *operation)
 	return enqueue_end(call, enqueue_begin(call, operation));
 }
 
+struct command *enqueue_step(const struct enqueue *call, struct command *step)
+{
+	struct command_list wait_list = enqueue_wait_list(call);
+
+	step->internal = true;
+	command_submit(step, wait_list.items, wait_list.count);
+	vector_free(&wait_list);
+	return step;
+}
+
+cl_int enqueue_after(const struct enqueue *call, struct command *step,
+		     const struct operation *operation)
+{
+	struct command *command = enqueue_begin(call, operation);
+
+	command_submit(command, &step, 1);
+	command_put(step);
+	return enqueue_conclude(call, command);
+}
+
+cl_int enqueue_pair(const struct enqueue *call, const struct operation *first,
+		    const struct operation *second)
+{
+	return enqueue_after(call, enqueue_step(call, command_create(&call->queue->queue, first)),
+			     second);
+}
+
 static cl_int enqueue_marker(const struct enqueue *call)
 {
 	struct command *command;
@@ -93,7 +119,7 @@ static cl_int enqueue_marker(const struct enqueue *call)
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
 				   const cl_event *wait_list, cl_event *event)
 {
-	API_CALL();
+	API_CALL(wait_list, event);
 
 	return enqueue_marker(
 		&(struct enqueue){ queue, wait_count, wait_list, event, CL_COMMAND_MARKER, false });
@@ -102,7 +128,7 @@ cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
 				    const cl_event *wait_list, cl_event *event)
 {
-	API_CALL();
+	API_CALL(wait_list, event);
 
 	return enqueue_marker(&(struct enqueue){ queue, wait_count, wait_list, event,
 						 CL_COMMAND_BARRIER, false });
@@ -110,7 +136,7 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
 
 cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
 {
-	API_CALL();
+	API_CALL(event);
 
 	if (!handle_is(queue, QUEUE))
 		return refuse_handle(QUEUE);
@@ -130,7 +156,7 @@ cl_int clEnqueueBarrier(cl_command_queue queue)
 cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
 {
 	cl_int error;
-	API_CALL();
+	API_CALL(events);
 
 	if (!handle_is(queue, QUEUE))
 		return refuse_handle(QUEUE);

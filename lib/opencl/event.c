@@ -4,7 +4,7 @@
 #include <CL/cl_ext_snucl.h>
 
 #include "opencl/queue.h"
-#include "runtime/graph/loan.h"
+#include "runtime/shared/refresh.h"
 
 struct event_callback {
 	struct errand callback;
@@ -30,15 +30,30 @@ static void destroy_event(struct object *object)
 	handle_free(event);
 }
 
+/* The program is about to see the status, and may then look at what the command has written. */
+static cl_int disclose(cl_event event)
+{
+	cl_int status = event->command->status;
+
+	command_forgive(event->command);
+	if (status <= CL_COMPLETE)
+		refresh_all();
+	return status;
+}
+
+static void disclose_to_callback(cl_event event)
+{
+	API_CALL();
+
+	disclose(event);
+}
+
 static void run_event_callback(struct errand *callback)
 {
 	struct event_callback *call = container_of(callback, struct event_callback, callback);
 
-	if (call->status < 0) {
-		runtime_lock();
-		command_forgive(call->event->command);
-		runtime_unlock();
-	}
+	if (call->status <= CL_COMPLETE)
+		disclose_to_callback(call->event);
 	assert_unlocked();
 	if (call->generation == process_generation())
 		call->notify(call->event, call->status, call->data);
@@ -92,7 +107,7 @@ cl_event event_create(cl_command_queue queue, cl_command_type type, struct comma
 
 cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 {
-	API_CALL();
+	API_CALL(errcode_ret);
 
 	if (!handle_is(context, CONTEXT))
 		return created(NULL, refuse_handle(CONTEXT), errcode_ret);
@@ -131,7 +146,7 @@ cl_int clReleaseEvent(cl_event event)
 cl_int clWaitForEvents(cl_uint count, const cl_event *events)
 {
 	cl_int error = CL_SUCCESS;
-	API_CALL();
+	API_CALL(events);
 
 	if (!count || !events)
 		return refuse(CL_INVALID_VALUE, "there are no events to wait for");
@@ -151,14 +166,14 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events)
 				       "event %u failed with %d", i, events[i]->command->status);
 	for (cl_uint i = 0; i < count; i++)
 		drop(events[i]);
-	return error ?: loans_collect();
+	return api_synchronise(error);
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value,
 		      size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(event, EVENT))
 		return refuse_handle(EVENT);
@@ -174,9 +189,8 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *val
 	case CL_EVENT_COMMAND_EXECUTION_STATUS:
 		if (event->command->status > CL_COMPLETE && event->queue)
 			runtime_poll();
-		if (value && size >= sizeof(cl_int))
-			command_forgive(event->command);
-		return answer_as(&query, cl_int, event->command->status);
+		return answer_as(&query, cl_int,
+				 value && size >= sizeof(cl_int) ? disclose(event) : CL_QUEUED);
 	case CL_EVENT_MEMBERS_SNUCL:
 		return answer_as(&query, cl_uint, event->command->tally.members);
 	default:
@@ -208,7 +222,7 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
 			       size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(event, EVENT))
 		return refuse_handle(EVENT);

@@ -114,6 +114,8 @@ cl_int answer_extensions(const struct query *query, cl_device_id device, bool wi
 		add(&list, NULL, "cl_khr_il_program", with_versions);
 	if (device && device_translation(device))
 		add(&list, NULL, "cl_khr_spirv_no_integer_wrap_decoration", with_versions);
+	if (device && device->limits.shared_memory)
+		add(&list, NULL, "cl_intel_unified_shared_memory", with_versions);
 	error = answer(query, list.data, list.size + !with_versions);
 	bytes_free(&list);
 	free(names);
@@ -139,6 +141,18 @@ static const struct {
 	{ "clEnqueueAllReduceBuffer", clEnqueueAllReduceBuffer },
 	{ "clEnqueueReduceScatterBuffer", clEnqueueReduceScatterBuffer },
 	{ "clEnqueueScanBuffer", clEnqueueScanBuffer },
+	{ "clHostMemAllocINTEL", clHostMemAllocINTEL },
+	{ "clDeviceMemAllocINTEL", clDeviceMemAllocINTEL },
+	{ "clSharedMemAllocINTEL", clSharedMemAllocINTEL },
+	{ "clMemFreeINTEL", clMemFreeINTEL },
+	{ "clMemBlockingFreeINTEL", clMemBlockingFreeINTEL },
+	{ "clGetMemAllocInfoINTEL", clGetMemAllocInfoINTEL },
+	{ "clSetKernelArgMemPointerINTEL", clSetKernelArgMemPointerINTEL },
+	{ "clEnqueueMemsetINTEL", clEnqueueMemsetINTEL },
+	{ "clEnqueueMemFillINTEL", clEnqueueMemFillINTEL },
+	{ "clEnqueueMemcpyINTEL", clEnqueueMemcpyINTEL },
+	{ "clEnqueueMigrateMemINTEL", clEnqueueMigrateMemINTEL },
+	{ "clEnqueueMemAdviseINTEL", clEnqueueMemAdviseINTEL },
 };
 
 EXPORT void *clGetExtensionFunctionAddress(const char *name)

@@ -231,7 +231,7 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
 {
 	cl_mem image = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(properties, format, desc, copied_from(flags, host_ptr), errcode_ret);
 
 	error = mem_check_properties(properties);
 	if (!error)
@@ -246,7 +246,7 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
 {
 	cl_mem image = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(format, desc, copied_from(flags, host_ptr), errcode_ret);
 
 	error = create_image(context, flags, format, desc, host_ptr, &image);
 	return created(image, error, errcode_ret);
@@ -269,7 +269,7 @@ cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_fo
 		       cl_int *errcode_ret)
 {
 	cl_image_desc desc = { CL_MEM_OBJECT_IMAGE2D, width, height, .image_row_pitch = row_pitch };
-	API_CALL();
+	API_CALL(format, copied_from(flags, host_ptr), errcode_ret);
 
 	return create_old_image(context, flags, format, &desc, host_ptr, errcode_ret);
 }
@@ -282,7 +282,7 @@ cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_fo
 		CL_MEM_OBJECT_IMAGE3D,		 width, height, depth, .image_row_pitch = row_pitch,
 		.image_slice_pitch = slice_pitch
 	};
-	API_CALL();
+	API_CALL(format, copied_from(flags, host_ptr), errcode_ret);
 
 	return create_old_image(context, flags, format, &desc, host_ptr, errcode_ret);
 }
@@ -291,7 +291,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info name, size_t size, void *value
 {
 	const struct query query = { size, value, size_ret };
 	const struct memory_layout *definition;
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(image, MEM) || !mem_is_image(image))
 		return refuse(CL_INVALID_MEM_OBJECT, "not a live image");

@@ -36,7 +36,7 @@ static cl_int move_pixels(const struct enqueue *call, enum operation_type type, 
 	if (!error)
 		error = image_host_layout(image->memory.layout.type, &end.box, row_pitch,
 					  slice_pitch, CL_INVALID_VALUE, &host.box);
-	return error ?: enqueue(call, operation_move(type, &image->memory, &end.box, &host));
+	return error ?: enqueue_move(call, type, &end, region, &host);
 }
 
 cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -46,7 +46,7 @@ cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking
 {
 	const struct enqueue call = { queue,   wait_count, wait_list, event, CL_COMMAND_READ_IMAGE,
 				      blocking };
-	API_CALL();
+	API_CALL(origin, region, wait_list, event);
 
 	return move_pixels(&call, OPERATION_READ, image, origin, region, row_pitch, slice_pitch,
 			   ptr);
@@ -59,7 +59,7 @@ cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blockin
 {
 	const struct enqueue call = { queue,   wait_count, wait_list, event, CL_COMMAND_WRITE_IMAGE,
 				      blocking };
-	API_CALL();
+	API_CALL(origin, region, wait_list, event);
 
 	return move_pixels(&call, OPERATION_WRITE, image, origin, region, row_pitch, slice_pitch,
 			   ptr);
@@ -73,7 +73,7 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
 				      false };
 	struct fill fill = { .pattern_size = sizeof(cl_uint4) };
 	cl_int error;
-	API_CALL();
+	API_CALL(colour, origin, region, wait_list, event);
 
 	error = image_end(&call, image, origin, region, &fill.to);
 	if (error)
@@ -96,7 +96,7 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
 				      false };
 	struct place from, to;
 	cl_int error;
-	API_CALL();
+	API_CALL(source_origin, target_origin, region, wait_list, event);
 
 	error = image_end(&call, source, source_origin, region, &from);
 	if (!error)
@@ -135,7 +135,7 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem b
 	const struct enqueue call = {
 		queue, wait_count, wait_list, event, CL_COMMAND_COPY_IMAGE_TO_BUFFER, false
 	};
-	API_CALL();
+	API_CALL(origin, region, wait_list, event);
 
 	return copy_with_buffer(&call, image, origin, region, buffer, offset);
 }
@@ -147,7 +147,7 @@ cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem 
 	const struct enqueue call = {
 		queue, wait_count, wait_list, event, CL_COMMAND_COPY_BUFFER_TO_IMAGE, false
 	};
-	API_CALL();
+	API_CALL(origin, region, wait_list, event);
 
 	return copy_with_buffer(&call, image, origin, region, buffer, offset);
 }

@@ -105,7 +105,7 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
 				  cl_uint *num_formats)
 {
 	vector(cl_image_format) all = {};
-	API_CALL();
+	API_CALL(formats, num_formats);
 
 	if (!handle_is(context, CONTEXT))
 		return refuse_handle(CONTEXT);

@@ -6,6 +6,7 @@
 #include "opencl/mem.h"
 #include "opencl/program.h"
 #include "program/analysis/memo.h"
+#include "runtime/shared/allocation.h"
 
 cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info)
 {
@@ -26,6 +27,8 @@ static void destroy_kernel(struct object *object)
 	for (size_t i = 0; kernel->arguments && i < kernel->info->limits.argument_count; i++)
 		bytes_free(&kernel->arguments[i].value);
 	free(kernel->arguments);
+	bytes_free(&kernel->indirect.svm);
+	bytes_free(&kernel->indirect.usm);
 	vector_for_each(launched, &kernel->launched)
 		footprint_memo_free(launched->memo);
 	vector_free(&kernel->launched);
@@ -113,7 +116,7 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *errcode_r
 {
 	cl_kernel kernel = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(name, errcode_ret);
 
 	error = check_built(program);
 	if (!error)
@@ -128,7 +131,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *ker
 	const struct kernel_list *list;
 	cl_uint count = 0;
 	cl_int error;
-	API_CALL();
+	API_CALL(kernels, count_ret);
 
 	error = check_built(program);
 	if (error)
@@ -156,11 +159,20 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *ker
 	return CL_SUCCESS;
 }
 
+static void copy_indirect_access(struct indirect_access *to, const struct indirect_access *from)
+{
+	*to = (struct indirect_access){ .host = from->host,
+					.device = from->device,
+					.shared = from->shared };
+	bytes_append(&to->svm, from->svm.data, from->svm.size);
+	bytes_append(&to->usm, from->usm.data, from->usm.size);
+}
+
 cl_kernel clCloneKernel(cl_kernel source, cl_int *errcode_ret)
 {
 	cl_kernel clone = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(errcode_ret);
 
 	error = handle_check(source, KERNEL);
 	if (!error)
@@ -170,9 +182,12 @@ cl_kernel clCloneKernel(cl_kernel source, cl_int *errcode_ret)
 
 		clone->arguments[i].set = argument->set;
 		clone->arguments[i].number = argument->number;
+		clone->arguments[i].pointer = argument->pointer;
 		bytes_append(&clone->arguments[i].value, argument->value.data,
 			     argument->value.size);
 	}
+	if (!error)
+		copy_indirect_access(&clone->indirect, &source->indirect);
 	return created(clone, error, errcode_ret);
 }
 
@@ -234,6 +249,9 @@ static cl_int set_object(cl_context context, struct kernel_argument *argument,
 		return refuse(CL_INVALID_ARG_VALUE, "the value is NULL");
 	if (value)
 		memcpy(&object, value, sizeof(object));
+	if (allocation_around(object))
+		return refuse(CL_INVALID_MEM_OBJECT,
+			      "a pointer to shared memory needs clSetKernelArgSVMPointer");
 
 	if (traits->kind == ARGUMENT_SAMPLER) {
 		if (!handle_is(object, SAMPLER) || ((cl_sampler)object)->context != context)
@@ -250,6 +268,7 @@ static cl_int set_object(cl_context context, struct kernel_argument *argument,
 			return error;
 	}
 	argument->number = object ? ((struct handle *)object)->object.id : 0;
+	argument->pointer = NULL;
 	return CL_SUCCESS;
 }
 
@@ -258,7 +277,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
 	const struct argument_traits *traits;
 	struct kernel_argument *argument;
 	cl_int error;
-	API_CALL();
+	API_CALL(value);
 
 	if (!handle_is(kernel, KERNEL))
 		return refuse_handle(KERNEL);

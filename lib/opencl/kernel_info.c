@@ -8,7 +8,7 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t size, void 
 		       size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(kernel, KERNEL))
 		return refuse_handle(KERNEL);
@@ -35,7 +35,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
 {
 	const struct query query = { size, value, size_ret };
 	const struct argument_info *argument;
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(kernel, KERNEL))
 		return refuse_handle(KERNEL);
@@ -110,7 +110,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 	struct kernel built = {};
 	const struct kernel_limits *limits;
 	cl_int error;
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	error = find_device(kernel, &device, &built);
 	if (error)
@@ -140,7 +140,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 {
 	struct kernel built = {};
 	cl_int error;
-	API_CALL();
+	API_CALL(input, value, size_ret);
 
 	error = find_device(kernel, &device, &built);
 	if (error)

@@ -80,7 +80,8 @@ static cl_int resolve_argument(const struct launch_call *launch, size_t index,
 	const struct kernel_info *info = launch->built->info;
 	void *handle;
 
-	*argument = (struct argument){ .kind = info->arguments[index].traits.kind };
+	*argument = (struct argument){ .kind = info->arguments[index].traits.kind,
+				       .pointer = given->pointer };
 	if (!given->set)
 		return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s is not set", index,
 			      info->name);
@@ -157,12 +158,16 @@ static cl_int check_progress(const struct launch_call *launch)
 	return CL_OUT_OF_RESOURCES;
 }
 
-static cl_int submit(const struct launch_call *launch, const struct argument *arguments)
+static cl_int submit(const struct launch_call *launch, struct argument *arguments)
 {
-	const struct operation *operation =
-		operation_launch(launch->built, &launch->geometry, arguments);
-	cl_int error = CL_SUCCESS;
+	const struct operation *operation;
+	struct reach_list reached;
+	cl_int error = kernel_resolve_pointers(launch->kernel, launch->built,
+					       launch->call->queue->device, arguments, &reached);
 
+	if (error)
+		return error;
+	operation = operation_launch(launch->built, &launch->geometry, arguments, reached);
 	if (operation->type == OPERATION_LAUNCH && is_in_doubt(&operation->launch))
 		error = build_try_launch(&operation->launch);
 	if (operation->type == OPERATION_LAUNCH && !error)
@@ -223,7 +228,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 	const struct enqueue call = {
 		queue, wait_count, wait_list, event, CL_COMMAND_NDRANGE_KERNEL, false
 	};
-	API_CALL();
+	API_CALL(offset, global, local, wait_list, event);
 
 	return enqueue_launch(&call, kernel, dimensions, offset, global, local);
 }
@@ -233,7 +238,7 @@ cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_coun
 {
 	const struct enqueue call = { queue, wait_count, wait_list, event, CL_COMMAND_TASK, false };
 	const size_t one = 1;
-	API_CALL();
+	API_CALL(wait_list, event);
 
 	return enqueue_launch(&call, kernel, 1, NULL, &one, &one);
 }

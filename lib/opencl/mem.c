@@ -2,8 +2,10 @@
 /* What buffers and images share. */
 #include "opencl/mem.h"
 
+#include "opencl/shared.h"
 #include "runtime/memory/directory.h"
 #include "runtime/plan/planner.h"
+#include "runtime/shared/refresh.h"
 
 static bool several(cl_mem_flags flags)
 {
@@ -75,36 +77,59 @@ static void destroy_mem(struct object *object)
 {
 	cl_mem mem = handle_of(object, _cl_mem);
 
-	if (mem->flags & CL_MEM_USE_HOST_PTR && !mem->parent && !mem_is_image(mem) &&
+	if (mem->flags & CL_MEM_USE_HOST_PTR && !mem->memory.parent && !mem_is_image(mem) &&
 	    !mem->was_read && log_enabled())
 		warn_of_unread_writes(&mem->memory);
-	mem_forget_mappings(mem);
+	mappings_forget(&mem->mappings, &mem->memory);
+	if (mem->memory.parent && !mem->parent)
+		shared_of(allocation_of(&mem->memory))->buffer_count--;
+	if (mem->pinned)
+		allocation_unpin(mem->pinned);
 	destructors_run(&mem->destructors, mem, mem->context);
 	memory_destroy(&mem->memory);
 	drop(mem->context);
 	handle_free(mem);
 }
 
-cl_mem mem_create(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
-		  const struct box *box, cl_mem parent)
+static cl_mem create(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
+		     const struct box *box, struct memory *parent)
 {
 	cl_mem mem = handle_create(sizeof(*mem), MEM, destroy_mem);
 
 	mem->context = hold(context);
 	mem->flags = flags;
-	mem->parent = parent;
 	list_init(&mem->destructors);
-	memory_init(&mem->memory, &mem->handle.object, runtime_planner(), layout, box,
-		    parent ? &parent->memory : NULL);
+	memory_init(&mem->memory, &mem->handle.object, runtime_planner(), layout, box, parent);
 	mem->memory.layout.flags = mem_kernel_access(flags);
 	mem->host_box = mem->memory.box;
 	handle_publish(mem);
 	return mem;
 }
 
+cl_mem mem_create(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
+		  const struct box *box, cl_mem parent)
+{
+	cl_mem mem = create(context, flags, layout, box, parent ? &parent->memory : NULL);
+
+	mem->parent = parent;
+	return mem;
+}
+
+cl_mem mem_create_over(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
+		       const struct box *box, struct memory *allocation)
+{
+	shared_of(allocation_of(allocation))->buffer_count++;
+	return create(context, flags, layout, box, allocation);
+}
+
 cl_int mem_fill(cl_mem mem, void *host_ptr, const struct box *host_box)
 {
 	if (mem->flags & CL_MEM_USE_HOST_PTR && host_ptr) {
+		mem->pinned = allocation_at(host_ptr);
+		if (mem->pinned && mem->pinned->kind == ALLOCATION_FINE)
+			allocation_pin(mem->pinned);
+		else
+			mem->pinned = NULL;
 		mem->host_box = *host_box;
 		host_copy_borrow(&mem->memory, host_ptr, host_box);
 	} else if (host_ptr && !host_copy_fill(&mem->memory, host_ptr, host_box)) {
@@ -177,10 +202,19 @@ cl_int clSetMemObjectDestructorCallback(cl_mem mem, void(CL_CALLBACK *notify)(cl
 	return CL_SUCCESS;
 }
 
+static void *host_pointer_of(cl_mem mem)
+{
+	const struct memory *root = mem->memory.root;
+
+	if (!(mem->flags & CL_MEM_USE_HOST_PTR))
+		return NULL;
+	return (root->address ?: root->host.bytes) + mem->host_box.offset;
+}
+
 cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t size, void *value, size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(mem, MEM))
 		return refuse_handle(MEM);
@@ -194,12 +228,9 @@ cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t size, void *value
 				 mem_is_image(mem) ? mem->slice_pitch * mem->memory.box.slices :
 						     mem->memory.layout.size);
 	case CL_MEM_HOST_PTR:
-		return answer_as(&query, void *,
-				 mem->flags &CL_MEM_USE_HOST_PTR ?
-					 mem->memory.root->host.bytes + mem->host_box.offset :
-					 NULL);
+		return answer_as(&query, void *, host_pointer_of(mem));
 	case CL_MEM_MAP_COUNT:
-		return answer_as(&query, cl_uint, mem->map_count);
+		return answer_as(&query, cl_uint, mem->mappings.count);
 	case CL_MEM_REFERENCE_COUNT:
 		return answer_as(&query, cl_uint, mem->handle.references);
 	case CL_MEM_CONTEXT:
@@ -209,7 +240,8 @@ cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t size, void *value
 	case CL_MEM_OFFSET:
 		return answer_as(&query, size_t, mem->memory.layout.origin);
 	case CL_MEM_USES_SVM_POINTER:
-		return answer_as(&query, cl_bool, CL_FALSE);
+		return answer_as(&query, cl_bool,
+				 allocation_of(&mem->memory) && !mem_is_image(mem));
 	case CL_MEM_PROPERTIES:
 		return answer(&query, &(cl_mem_properties){ 0 },
 			      mem->has_properties ? sizeof(cl_mem_properties) : 0);

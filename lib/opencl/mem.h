@@ -14,6 +14,13 @@
 #define KNOWN_FLAGS                                                                    \
 	((cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS | \
 			IGNORED_FLAGS))
+#define MIGRATION_FLAGS (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
+
+struct mappings {
+	/* The oldest of the maps that share one pointer. */
+	struct table by_pointer;
+	cl_uint count;
+};
 
 struct _cl_mem {
 	struct handle handle;
@@ -23,17 +30,17 @@ struct _cl_mem {
 	/* For a buffer that is no view: a read command has named it, or a view of it. */
 	bool was_read;
 	struct list destructors;
-	/* By their pointers, the oldest of the maps that share one. */
-	struct table mappings;
-	cl_uint map_count;
+	struct mappings mappings;
 
-	/* A view's parent, which @memory holds. */
+	/* A view's parent, which @memory holds. A buffer over an allocation is a view without one. */
 	cl_mem parent;
 	struct memory memory;
 	/* Where maps find its bytes, from the start of the host's copy of its root. */
 	struct box host_box;
 	/* The pitches that the application gave for an image, or the tight ones. */
 	size_t row_pitch, slice_pitch;
+	/* The fine-grained allocation that an image's CL_MEM_USE_HOST_PTR memory lies in. */
+	struct allocation *pinned;
 };
 
 static inline bool mem_is_image(cl_mem mem)
@@ -46,6 +53,12 @@ static inline cl_mem_flags mem_kernel_access(cl_mem_flags flags)
 	return flags & KERNEL_ACCESS_FLAGS ?: CL_MEM_READ_WRITE;
 }
 
+/* What a call that creates memory reads itself. */
+static inline const void *copied_from(cl_mem_flags flags, const void *host_ptr)
+{
+	return flags & CL_MEM_COPY_HOST_PTR ? host_ptr : NULL;
+}
+
 /* mem.c */
 
 /* For a view, adds to @flags what it inherits from @parent. */
@@ -55,6 +68,8 @@ cl_int mem_check_size(cl_context context, size_t size, cl_int error);
 /* @layout lacks only the flags. @box is relative to the parent, if there is one. */
 cl_mem mem_create(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
 		  const struct box *box, cl_mem parent);
+cl_mem mem_create_over(cl_context context, cl_mem_flags flags, const struct memory_layout *layout,
+		       const struct box *box, struct memory *allocation);
 /* Gives a new root its first contents, which lie in @host_box at @host_ptr. Drops the lock. */
 cl_int mem_fill(cl_mem mem, void *host_ptr, const struct box *host_box);
 
@@ -86,7 +101,17 @@ bool device_has_format(cl_device_id device, cl_mem_object_type type, cl_mem_flag
 		       const cl_image_format *format);
 
 /* map.c */
-void mem_forget_mappings(cl_mem mem);
+/* The program's pointer is @host_offset into the host's copy of the root. */
+cl_int mappings_map(struct mappings *mappings, const struct enqueue *call, struct memory *memory,
+		    cl_map_flags flags, const struct box *box, uint64_t host_offset,
+		    void **pointer);
+cl_int mappings_unmap(struct mappings *mappings, const struct enqueue *call, struct memory *memory,
+		      const void *pointer);
+void mappings_forget(struct mappings *mappings, struct memory *memory);
+
+/* host_side.c: @type is OPERATION_READ or OPERATION_WRITE, and @host may lie in an allocation. */
+cl_int enqueue_move(const struct enqueue *call, enum operation_type type, const struct place *place,
+		    const size_t region[3], const struct host_side *host);
 
 /* buffer_commands.c: checks only that the two places do not overlap. */
 cl_int enqueue_copy(const struct enqueue *call, const struct place *from, const struct place *to,

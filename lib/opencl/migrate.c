@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "opencl/mem.h"
 
-#define MIGRATION_FLAGS (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
-
 cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const cl_mem *mems,
 				  cl_mem_migration_flags flags, cl_uint wait_count,
 				  const cl_event *wait_list, cl_event *event)
@@ -13,7 +11,7 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
 	const struct operation *operation;
 	struct memory **memories;
 	cl_int error;
-	API_CALL();
+	API_CALL(mems, wait_list, event);
 
 	error = enqueue_check(&call);
 	if (error)

@@ -126,7 +126,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
 			 size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!platform_is_valid(platform))
 		return refuse_handle(PLATFORM);
@@ -160,7 +160,7 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_
 {
 	struct device_list found = {};
 	cl_int error;
-	API_CALL();
+	API_CALL(devices, num_devices);
 
 	if (!platform_is_valid(platform))
 		return refuse_handle(PLATFORM);

@@ -104,8 +104,9 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 	struct bytes source = {};
 	cl_program program;
 	cl_int error;
-	API_CALL();
+	API_CALL(strings, lengths, errcode_ret);
 
+	api_reach((const void *const *)strings, count);
 	error = handle_check(context, CONTEXT);
 	if (!error)
 		error = join_source(count, strings, lengths, &source);
@@ -162,8 +163,9 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
 {
 	cl_program program;
 	cl_int error;
-	API_CALL();
+	API_CALL(devices, lengths, binaries, binary_status, errcode_ret);
 
+	api_reach((const void *const *)binaries, count);
 	error = handle_check(context, CONTEXT);
 	if (!error && (!count || !devices || !lengths || !binaries))
 		error = refuse(CL_INVALID_VALUE, "devices, lengths or binaries are missing");
@@ -215,6 +217,8 @@ static cl_int answer_binaries(const struct query *query, cl_program program, boo
 		return refuse(CL_INVALID_VALUE, "the answer needs %zu bytes", size);
 	if (query->size_ret)
 		*query->size_ret = size;
+	if (!sizes_only)
+		api_reach(query->value, room);
 	for (cl_uint i = 0; query->value && !error && i < room; i++) {
 		const struct bytes *saved = &program->devices[i].saved;
 
@@ -260,7 +264,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t size, v
 			size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(program, PROGRAM))
 		return refuse_handle(PROGRAM);
@@ -296,7 +300,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
 {
 	const struct query query = { size, value, size_ret };
 	struct program_device *entry;
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(program, PROGRAM))
 		return refuse_handle(PROGRAM);

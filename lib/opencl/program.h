@@ -167,6 +167,15 @@ struct kernel_argument {
 	/* A value's bytes; else the id of an object, or the size of local memory. */
 	struct bytes value;
 	uint64_t number;
+	/* In place of a buffer. It is looked up only at the launch. */
+	const void *pointer;
+};
+
+/* What the program has said that a kernel reaches through pointers that are not its arguments. */
+struct indirect_access {
+	/* Each holds pointers. */
+	struct bytes svm, usm;
+	bool host, device, shared;
 };
 
 struct _cl_kernel {
@@ -175,6 +184,7 @@ struct _cl_kernel {
 	/* As the first device has it. The kinds of arguments are the same on all. */
 	const struct kernel_info *info;
 	struct kernel_argument *arguments;
+	struct indirect_access indirect;
 	/* One for each build that it has been launched from. */
 	vector(struct kernel) launched;
 };
@@ -185,5 +195,12 @@ cl_int kernel_for_queue(cl_kernel kernel, cl_command_queue queue, struct kernel 
 const struct kernel_info *kernel_in_build(cl_kernel kernel, const struct build *build);
 /* With the arguments as they are set now. */
 cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info);
+
+/*
+ * kernel_pointers.c: turns those of @arguments that lie in allocations into addresses, and
+ * lists what else the launch may reach. The list holds until the lock is next dropped.
+ */
+cl_int kernel_resolve_pointers(cl_kernel kernel, const struct kernel *built, cl_device_id device,
+			       struct argument *arguments, struct reach_list *reached);
 
 #endif

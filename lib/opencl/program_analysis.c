@@ -26,7 +26,7 @@ DEFINE_VECTOR(reading_list, struct reading);
 
 static bool is_wanted(const struct build_call *call)
 {
-	return context_has_several_workers(call->program->context);
+	return context_wants_analysis(call->program->context);
 }
 
 static void make_key(cl_device_id device, const uint8_t survey[SHA256_SIZE],

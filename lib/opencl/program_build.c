@@ -286,7 +286,7 @@ cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_
 		      const char *options, build_callback notify, void *data)
 {
 	struct build_call call = { program, BUILD_EXECUTABLE, .options = options };
-	API_CALL();
+	API_CALL(devices, options);
 
 	if (!handle_is(program, PROGRAM))
 		return refuse_handle(PROGRAM);
@@ -300,8 +300,9 @@ cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_devic
 	struct build_call call = { program, BUILD_COMPILE, .options = options };
 	struct header_list embedded = {};
 	cl_int error;
-	API_CALL();
+	API_CALL(devices, options, headers, header_names);
 
+	api_reach((const void *const *)header_names, header_count);
 	error = handle_check(program, PROGRAM);
 	if (!error && (!header_count != !headers || !header_count != !header_names))
 		error = refuse(CL_INVALID_VALUE,
@@ -393,7 +394,7 @@ cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_devi
 {
 	struct build_call call = { .step = BUILD_LINK, .options = options };
 	cl_int error;
-	API_CALL();
+	API_CALL(devices, options, inputs, errcode_ret);
 
 	error = handle_check(context, CONTEXT);
 	if (!error)

@@ -26,7 +26,7 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size
 	bool some_device_takes_it = false;
 	cl_program program;
 	cl_int error;
-	API_CALL();
+	API_CALL(il, errcode_ret);
 
 	error = handle_check(context, CONTEXT);
 	for (cl_uint i = 0; !error && i < context->device_count; i++)
@@ -50,7 +50,7 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 {
 	bool some_device_takes_it = false;
 	size_t own_size;
-	API_CALL();
+	API_CALL(value);
 
 	if (!handle_is(program, PROGRAM))
 		return refuse_handle(PROGRAM);
@@ -73,7 +73,7 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 static const char *target_for(const struct build_call *call, cl_device_id kind)
 {
 	if (driver_takes_spirv(kind))
-		return context_has_several_workers(call->program->context) ? TARGET_SPIRV : NULL;
+		return context_wants_analysis(call->program->context) ? TARGET_SPIRV : NULL;
 	return device_translation(kind);
 }
 

@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 
-#include "runtime/graph/loan.h"
-
 #define HOST_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 #define DEVICE_PROPERTIES (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)
 
@@ -101,7 +99,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 {
 	cl_command_queue queue = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(errcode_ret);
 
 	error = create_queue(context, device, properties, HOST_PROPERTIES, &queue);
 	return created(queue, error, errcode_ret);
@@ -114,7 +112,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 	const cl_queue_properties *at = list, *properties = NULL, *size = NULL;
 	cl_command_queue queue = NULL;
 	cl_int error = CL_SUCCESS;
-	API_CALL();
+	API_CALL(list, errcode_ret);
 
 	for (; !error && at && at[0]; at += 2) {
 		if (at[0] == CL_QUEUE_PROPERTIES && !properties)
@@ -154,7 +152,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 			     void *value, size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(queue, QUEUE))
 		return refuse_handle(QUEUE);
@@ -188,7 +186,7 @@ cl_int clFlush(cl_command_queue queue)
 
 static cl_int finish(cl_command_queue queue)
 {
-	cl_int error = queue_finish(&((cl_command_queue)hold(queue))->queue) ?: loans_collect();
+	cl_int error = api_synchronise(queue_finish(&((cl_command_queue)hold(queue))->queue));
 
 	if (error)
 		log_refusal(error, "a command on %s failed", device_name(queue->queue.device));
@@ -208,7 +206,7 @@ cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_proper
 				 cl_bool enable, cl_command_queue_properties *old_properties)
 {
 	cl_int error;
-	API_CALL();
+	API_CALL(old_properties);
 
 	if (!handle_is(queue, QUEUE))
 		return refuse_handle(QUEUE);

@@ -44,6 +44,12 @@ cl_int enqueue(const struct enqueue *call, const struct operation *operation);
 /* The same in two steps, between which the command may be changed. The second puts it. */
 struct command *enqueue_begin(const struct enqueue *call, const struct operation *operation);
 cl_int enqueue_end(const struct enqueue *call, struct command *command);
+/* For a call of two commands. The first takes the wait list, and the second puts it, and has the event. */
+struct command *enqueue_step(const struct enqueue *call, struct command *step);
+cl_int enqueue_after(const struct enqueue *call, struct command *step,
+		     const struct operation *operation);
+cl_int enqueue_pair(const struct enqueue *call, const struct operation *first,
+		    const struct operation *second);
 /* For a command that is submitted by other means: what the second step does before and after. */
 struct command_list enqueue_wait_list(const struct enqueue *call);
 cl_int enqueue_conclude(const struct enqueue *call, struct command *command);

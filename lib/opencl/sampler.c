@@ -38,7 +38,7 @@ cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_addressing
 {
 	cl_sampler sampler = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(errcode_ret);
 
 	error = create_sampler(context, !!normalized, addressing, filter, &sampler);
 	return created(sampler, error, errcode_ret);
@@ -54,7 +54,7 @@ cl_sampler clCreateSamplerWithProperties(cl_context context,
 	bool given[ARRAY_SIZE(modes)] = {};
 	cl_sampler sampler = NULL;
 	cl_int error;
-	API_CALL();
+	API_CALL(properties, errcode_ret);
 
 	for (; at && at[0]; at += 2) {
 		cl_ulong index = at[0] - CL_SAMPLER_NORMALIZED_COORDS;
@@ -91,7 +91,7 @@ cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, size_t size, v
 			size_t *size_ret)
 {
 	const struct query query = { size, value, size_ret };
-	API_CALL();
+	API_CALL(value, size_ret);
 
 	if (!handle_is(sampler, SAMPLER))
 		return refuse_handle(SAMPLER);

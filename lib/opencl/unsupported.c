@@ -8,7 +8,7 @@
 static cl_int absent(const char *call, const void *handle, enum handle_kind kind, cl_int error,
 		     const char *feature)
 {
-	api_enter(call);
+	api_enter(call, NULL, 0);
 	error = handle_is(handle, kind) ? refuse(error, "SnuCL does not support %s", feature) :
 					  refuse_handle(kind);
 	api_leave(&call);
@@ -65,57 +65,6 @@ cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_time, cl_ul
 cl_int clGetHostTimer(cl_device_id device, cl_ulong *host_time)
 {
 	return absent(__func__, device, DEVICE, CL_INVALID_OPERATION, "timer synchronisation");
-}
-
-cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void *pointers[],
-			void(CL_CALLBACK *function)(cl_command_queue, cl_uint, void *[], void *),
-			void *data, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
-{
-	return absent(__func__, queue, QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *target,
-			  const void *source, size_t size, cl_uint wait_count,
-			  const cl_event *wait_list, cl_event *event)
-{
-	return absent(__func__, queue, QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *pointer, const void *pattern,
-			   size_t pattern_size, size_t size, cl_uint wait_count,
-			   const cl_event *wait_list, cl_event *event)
-{
-	return absent(__func__, queue, QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *pointer,
-		       size_t size, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
-{
-	return absent(__func__, queue, QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, cl_uint wait_count,
-			 const cl_event *wait_list, cl_event *event)
-{
-	return absent(__func__, queue, QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void **pointers,
-			      const size_t *sizes, cl_mem_migration_flags flags, cl_uint wait_count,
-			      const cl_event *wait_list, cl_event *event)
-{
-	return absent(__func__, queue, QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
-{
-	return absent(__func__, kernel, KERNEL, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
-			   const void *value)
-{
-	return absent(__func__, kernel, KERNEL, CL_INVALID_OPERATION, "shared virtual memory");
 }
 
 cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
@@ -180,16 +129,6 @@ cl_int clCreateSubDevicesEXT(cl_device_id device,
 			     cl_device_id *devices, cl_uint *count)
 {
 	return absent(__func__, device, DEVICE, CL_INVALID_OPERATION, "cl_ext_device_fission");
-}
-
-void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
-{
-	absent(__func__, context, CONTEXT, CL_INVALID_OPERATION, "shared virtual memory");
-	return NULL;
-}
-
-void clSVMFree(cl_context context, void *pointer)
-{
 }
 
 cl_int clGetGLContextInfoKHR(const cl_context_properties *properties, cl_gl_context_info name,

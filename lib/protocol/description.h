@@ -16,6 +16,8 @@
 #define DESCRIBE_FORMATS(image_type, access) ((2ULL << 32) | ((access) << 16) | (image_type))
 /* A digest of the variables that may change how the driver compiles. */
 #define DESCRIBE_ENVIRONMENT (3ULL << 32)
+/* It is there, and empty, if kernels can use memory at addresses of our choosing. */
+#define DESCRIBE_SHARED_MEMORY (4ULL << 32)
 
 /* The version that wrote it, or 0 if it is damaged. */
 uint64_t description_version(const void *description, size_t size);

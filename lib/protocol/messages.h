@@ -124,9 +124,12 @@ struct msg_queue {
 	uint32_t out_of_order;
 };
 
-/* With @parent, a view of that memory: a sub-buffer or an image of a buffer. */
+/*
+ * With @parent, a view of that memory: a sub-buffer or an image of a buffer. With @address,
+ * an allocation, which must lie there if the device has DESCRIBE_SHARED_MEMORY.
+ */
 struct msg_memory {
-	uint64_t id, parent;
+	uint64_t id, parent, address;
 	uint64_t origin, size;
 	uint64_t flags;
 	uint32_t type;
@@ -231,13 +234,17 @@ struct task_axis {
  * whose bytes follow.
  */
 #define ARGUMENT_KIND_BITS 8
+/* A u64 address follows. The id is that of the allocation which it points into, or 0. */
+#define ARGUMENT_POINTER 0x80
+/* These follow the last argument: the ids of further allocations that the kernel may reach. */
+#define ARGUMENT_REACHED 0x81
 
-static inline void put_argument(struct bytes *body, enum argument_kind kind, uint64_t number)
+static inline void put_argument(struct bytes *body, unsigned int kind, uint64_t number)
 {
 	put_u64(body, number << ARGUMENT_KIND_BITS | kind);
 }
 
-static inline enum argument_kind take_argument(struct reader *body, uint64_t *number)
+static inline unsigned int take_argument(struct reader *body, uint64_t *number)
 {
 	uint64_t word = take_u64(body);
 

@@ -58,6 +58,17 @@ cl_int enqueue_fill(struct task *task)
 						task_event(task)));
 }
 
+static cl_int set_pointer(cl_kernel kernel, cl_uint index, uint64_t allocation, struct task *task)
+{
+	const void *pointer = (void *)(uintptr_t)take_u64(&task->body);
+	struct memory *memory;
+	cl_int error = allocation ? memory_use(allocation, &task->held, &memory) : CL_SUCCESS;
+
+	if (task->body.failed || !worker.takes_addresses)
+		return CL_INVALID_KERNEL_ARGS;
+	return error ?: cl->clSetKernelArgSVMPointer(kernel, index, pointer);
+}
+
 static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
 {
 	struct reader *body = &task->body;
@@ -85,6 +96,10 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
 		error = memory_use(number, &task->held, &memory);
 		return error ? error :
 			       cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory->handle);
+	case ARGUMENT_POINTER:
+		return set_pointer(kernel, index, number, task);
+	case ARGUMENT_REACHED:
+		return memory_use(number, &task->held, &memory);
 	default:
 		return CL_INVALID_KERNEL_ARGS;
 	}

@@ -3,7 +3,9 @@
 #include "worker/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "protocol/addresses.h"
 #include "worker/lane.h"
 
 /* Smaller buffers are not worth a mapping of their own. */
@@ -47,9 +49,34 @@ static cl_mem take_spare(size_t size)
 	return vector_pop(stack);
 }
 
+static char *address_of(const struct memory *memory)
+{
+	return worker.takes_addresses ? (char *)(uintptr_t)memory->definition.address : NULL;
+}
+
+static char *map_at_address(const struct memory *memory)
+{
+	size_t size = memory->definition.size;
+	char *address = address_of(memory);
+	int error = shared_map(address, size, PROT_READ | PROT_WRITE);
+
+	if (error) {
+		notice("cannot map %zu bytes of shared memory at %p: %s", size, address,
+		       error == EEXIST ? "the driver uses that address" : strerror(error));
+		return NULL;
+	}
+	/* As for any region; see fabric_map_private(). */
+	madvise(address, shared_extent(size), MADV_DONTFORK);
+	if (size >= 2 * MiB)
+		madvise(address, shared_extent(size), MADV_HUGEPAGE);
+	return address;
+}
+
 static void free_storage(struct memory *memory)
 {
-	if (memory->storage && memory->definition.size >= MIN_REGION_SIZE)
+	if (memory->storage && address_of(memory))
+		munmap(memory->storage, shared_extent(memory->definition.size));
+	else if (memory->storage && memory->definition.size >= MIN_REGION_SIZE)
 		fabric_unmap_region(memory->storage, memory->definition.size);
 	else
 		free(memory->storage);
@@ -135,6 +162,7 @@ bool on_memory(struct link *link, struct reader *body)
 	/* The deepest view is an image of a sub-buffer. */
 	if (!definition || (definition->parent && !parent) ||
 	    (parent && parent->parent && parent->parent->parent) ||
+	    (definition->address && !shared_fits(definition->address, definition->size)) ||
 	    (definition->type != CL_MEM_OBJECT_BUFFER &&
 	     (!definition->pixel_size || !definition->row_pitch || !definition->slice_pitch)))
 		return false;
@@ -170,7 +198,9 @@ static cl_int create_buffer(struct memory *memory)
 	if (memory->handle)
 		return CL_SUCCESS;
 	if (worker.shares_memory) {
-		if (size >= MIN_REGION_SIZE)
+		if (address_of(memory))
+			memory->storage = map_at_address(memory);
+		else if (size >= MIN_REGION_SIZE)
 			memory->storage = fabric_map_private(size);
 		else
 			memory->storage =

@@ -97,6 +97,8 @@ static void describe(struct bytes *out, const struct driver_device *found)
 		if (!cl->clGetPlatformInfo(found->platform, name, sizeof(answer), answer, &size))
 			put_answer(out, DESCRIBE_PLATFORM(name), answer, size);
 	describe_formats(out, found->device);
+	if (driver_takes_addresses(found->device))
+		put_answer(out, DESCRIBE_SHARED_MEMORY, "", 0);
 }
 
 static void summarise(struct snucl_device_desc *desc, const struct bytes *info, cl_device_id device)

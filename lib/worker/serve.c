@@ -79,8 +79,6 @@ static void explain_missing_device(void)
 static void open_device(void)
 {
 	struct driver_device found;
-	cl_device_type type = 0;
-	cl_bool unified = CL_FALSE;
 	cl_uint alignment_bits = 0;
 	cl_int error;
 
@@ -95,12 +93,10 @@ static void open_device(void)
 		notice("the driver made no context: error %d", error);
 		give_up();
 	}
-	cl->clGetDeviceInfo(found.device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
-	cl->clGetDeviceInfo(found.device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(unified), &unified,
-			    NULL);
 	cl->clGetDeviceInfo(found.device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof(alignment_bits),
 			    &alignment_bits, NULL);
-	worker.shares_memory = (type & CL_DEVICE_TYPE_CPU) && unified;
+	worker.shares_memory = driver_shares_memory(found.device);
+	worker.takes_addresses = driver_takes_addresses(found.device);
 	worker.alignment = max_u64(alignment_bits / 8, sizeof(cl_long16));
 }
 

@@ -18,12 +18,18 @@ struct worker {
 	cl_context context;
 	/* The device computes in our own memory, so transfers need no driver. */
 	bool shares_memory;
+	/* Allocations lie at their addresses. */
+	bool takes_addresses;
 	size_t alignment;
 };
 
 extern struct worker worker;
 
 int probe_devices(bool cpu);
+
+/* traits.c */
+bool driver_shares_memory(cl_device_id device);
+bool driver_takes_addresses(cl_device_id device);
 
 /* environment.c: of the variables that may change how the driver compiles. */
 void environment_digest(uint8_t digest[SHA256_SIZE]);

@@ -12,6 +12,7 @@ $(API_TESTS) $(PICKY_TESTS): $(O)/tests/api/%: $(O)/obj/tests/api/%.o $(O)/obj/t
 
 $(addprefix $(O)/tests/api/,process callbacks interruptions limits): $(O)/obj/tests/api/support/child.o
 $(addprefix $(O)/tests/api/,callbacks interruptions): $(O)/obj/tests/api/support/gate.o
+$(filter $(O)/tests/api/shared%,$(API_TESTS)): $(O)/obj/tests/api/support/shared.o
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
 $(O)/tests/api/joined-prelude: $(PROGRAM_ARCHIVE) $(BASE_OBJECTS)
 $(addprefix $(O)/tests/api/,counts stalls surveys picky/refusals): $(O)/obj/tests/api/support/gate.o
@@ -40,3 +41,8 @@ TESTS += $(JOINED_TESTS)
 TESTS += $(O)/tests/api/support/split
 $(O)/tests/api/support/split: $(call objects,tests/api/support/split*.c) $(BASE_OBJECTS) | $(O)/lib/libsnucl.so
 	$(call link,-lOpenCL)
+
+# kernel/shared.sh runs this one.
+TESTS += $(O)/tests/api/support/paging
+$(O)/tests/api/support/paging: $(call objects,$(addprefix tests/api/support/,paging.c rig.c shared.c))
+	$(call link,-lcmocka -lOpenCL)

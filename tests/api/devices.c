@@ -23,8 +23,6 @@ static void absent_features_are_absent_everywhere(void **state)
 	assert_null(
 		clGetExtensionFunctionAddressForPlatform(rig.platform, "clCreateCommandBufferKHR"));
 	assert_false(info(cl_bool, clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY));
-	assert_false(info(cl_ulong, clGetDeviceInfo, device, CL_DEVICE_SVM_CAPABILITIES));
-	assert_null(clSVMAlloc(rig.context, CL_MEM_READ_WRITE, 64, 0));
 	not_made(CL_INVALID_OPERATION, clCreatePipe, rig.context, 0, 4, 4, NULL);
 	not_made(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueueWithProperties, rig.context,
 		 device,

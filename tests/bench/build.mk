@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-BENCH_PROGRAMS := $(addprefix $(O)/tests/bench/,opencl sgemm wire relay works stopwatch.so)
+BENCH_PROGRAMS := $(addprefix $(O)/tests/bench/,opencl sgemm shared wire relay works stopwatch.so)
 TESTS += $(BENCH_PROGRAMS)
 
 $(O)/tests/bench/opencl: $(call objects,tests/bench/opencl*.c tests/bench/subject.c)
@@ -8,6 +8,9 @@ $(O)/tests/bench/opencl: $(call objects,tests/bench/opencl*.c tests/bench/subjec
 
 $(O)/tests/bench/sgemm: $(call objects,tests/bench/sgemm.c tests/bench/opencl.c tests/bench/subject.c)
 	$(call link,-lclblast -lOpenCL)
+
+$(O)/tests/bench/shared: $(call objects,tests/bench/shared.c tests/bench/opencl.c tests/bench/subject.c)
+	$(call link,-lOpenCL)
 
 $(O)/tests/bench/wire: $(call objects,tests/bench/wire.c tests/bench/subject.c tests/bench/tcp.c)
 	$(call link)

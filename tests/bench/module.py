@@ -13,7 +13,11 @@ from turns import Contest
 HERE = Path(__file__).resolve().parent
 # For each transport: a row's title, and the two measures of `guest` that it compares.
 ROWS = {
-    "rdma": [("MiB/s: ib_write_bw, the module over RDMA", "perftest", "bandwidth")],
+    "rdma": [
+        ("MiB/s: ib_write_bw, the module over RDMA", "perftest", "bandwidth"),
+        ("ms: a read, a sweep of shared memory", "buffer_read", "page_sweep"),
+        ("us a launch: among 0, 1,000 shared allocations", "launch_alone", "launch_among"),
+    ],
     "tcp": [
         ("MiB/s: iperf3, the module over TCP", "iperf", "bandwidth"),
         ("us a launch: the socket fabric, the module", "socket_round_trip", "round_trip"),

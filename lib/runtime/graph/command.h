@@ -84,6 +84,8 @@ struct command {
 	struct bill *bill;
 	/* The planner is putting it off. */
 	bool deferred;
+	/* For the program's writes to fine-grained memory: see shared/twin.c. */
+	bool has_refreshed, has_published;
 	/* Once it has failed, @in_queue is its place among the unreported. */
 	struct list waiters, in_queue, in_worklist;
 };

@@ -161,12 +161,15 @@ static struct kernel_history *history_of(const struct kernel *kernel)
 
 const struct operation *operation_launch(struct kernel *kernel,
 					 const struct launch_geometry *geometry,
-					 const struct argument *arguments)
+					 const struct argument *arguments,
+					 struct reach_list reached)
 {
 	bool is_empty = !geometry->global[0] || !geometry->global[1] || !geometry->global[2];
-	size_t count = kernel->info->limits.argument_count, memories = 0, values_size = 0;
+	size_t count = kernel->info->limits.argument_count, memories = reached.count,
+	       values_size = 0;
 	struct touches touches = {};
 	struct operation *operation;
+	struct memory **kept_reached;
 	struct argument *kept;
 	struct access *end;
 	char *values;
@@ -180,15 +183,18 @@ const struct operation *operation_launch(struct kernel *kernel,
 
 		touches = all_of(analysis_touches(&kernel->memo, kernel->analysis, &facts));
 	}
-	operation =
-		operation_create(is_empty ? OPERATION_MARKER : OPERATION_LAUNCH, kernel->info->name,
-				 memories + (touches.end - touches.next), memories + 1,
-				 count * sizeof(*kept) + values_size, (void **)&kept);
-	operation->launch =
-		(struct launch){ kernel->build, kernel->info, *geometry, kept, history_of(kernel) };
+	operation = operation_create(
+		is_empty ? OPERATION_MARKER : OPERATION_LAUNCH, kernel->info->name,
+		memories + (touches.end - touches.next), memories + 1,
+		count * sizeof(*kept) + reached.count * sizeof(*kept_reached) + values_size,
+		(void **)&kept);
+	kept_reached = (struct memory **)(kept + count);
+	operation->launch = (struct launch){ kernel->build,	 kernel->info,
+					     *geometry,		 kept,
+					     history_of(kernel), { kept_reached, reached.count } };
 	end = operation->accesses;
 	operation_hold(operation, &kernel->build->object);
-	values = (char *)(kept + count);
+	values = (char *)(kept_reached + reached.count);
 	for (size_t i = 0; i < count; i++) {
 		kept[i] = arguments[i];
 		if (kept[i].kind == ARGUMENT_VALUE) {
@@ -204,5 +210,11 @@ const struct operation *operation_launch(struct kernel *kernel,
 		}
 	}
 	operation->access_count = end - operation->accesses;
+	for (size_t i = 0; i < reached.count && !is_empty; i++) {
+		kept_reached[i] = reached.items[i];
+		operation_hold(operation, reached.items[i]->object);
+		operation_access(operation, reached.items[i], ACCESS_READ | ACCESS_WRITE,
+				 &reached.items[i]->box);
+	}
 	return operation;
 }

@@ -19,7 +19,7 @@ struct loan {
 
 static struct list loans = LIST_INIT(loans);
 
-static bool is_wanted(void)
+bool loans_are_wanted(void)
 {
 	static const char *setting;
 
@@ -47,7 +47,9 @@ static void lend(struct memory *buffer, struct device *device)
 
 static bool borrows(const struct access *access)
 {
-	return host_copy_is_borrowed(&access->memory->host) && !memory_is_image(access->memory);
+	const struct memory *memory = access->memory;
+
+	return host_copy_is_borrowed(&memory->host) && !memory_is_image(memory) && !memory->address;
 }
 
 static void forget_homecoming(struct loan *loan)
@@ -66,7 +68,7 @@ void loans_take(const struct command *command)
 {
 	const struct operation *operation = command->operation;
 
-	for (size_t i = 0; is_wanted() && i < operation->access_count; i++) {
+	for (size_t i = 0; loans_are_wanted() && i < operation->access_count; i++) {
 		struct memory *buffer = operation->accesses[i].memory;
 
 		if (!borrows(&operation->accesses[i]) || is_homecoming(command))

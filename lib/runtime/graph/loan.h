@@ -10,6 +10,7 @@
 
 #include "runtime/graph/command.h"
 
+bool loans_are_wanted(void);
 /* As the command is submitted, and as it ends. */
 void loans_take(const struct command *command);
 void loans_return(const struct command *command);

@@ -75,6 +75,14 @@ struct argument {
 		struct memory *memory;
 		struct sampler *sampler;
 	};
+	/* If set, the kernel is given this address. It points into @memory, unless that is NULL. */
+	const char *pointer;
+};
+
+/* Allocations that a kernel may read and write anywhere, whatever its analysis says. */
+struct reach_list {
+	struct memory *const *items;
+	size_t count;
 };
 
 static inline bool argument_is_memory(const struct argument *argument)
@@ -114,6 +122,7 @@ struct launch {
 	const struct argument *arguments;
 	/* NULL unless the device is joined. The build keeps it. */
 	struct kernel_history *history;
+	struct reach_list reached;
 };
 
 struct operation {
@@ -158,7 +167,8 @@ const struct operation *operation_migrate(struct memory *const *memories, size_t
 /* launch.c: copies the arguments' values, and works out which bytes the launch touches. */
 const struct operation *operation_launch(struct kernel *kernel,
 					 const struct launch_geometry *geometry,
-					 const struct argument *arguments);
+					 const struct argument *arguments,
+					 struct reach_list reached);
 
 /* Drops the lock if the driver must be asked whether it takes the launch's groups in parts. */
 void launch_try_parts(const struct launch *launch);

@@ -21,7 +21,7 @@ struct queue {
 	/* On a joined device: its placed launches, and how many nanoseconds they should take. */
 	size_t billed;
 	uint64_t forecast;
-	/* The commands that wait for one of those to end, and how many wait for that or a sample. */
+	/* The commands that wait for one of those to end, and how many wait for that or for parts. */
 	struct list paced;
 	size_t deferred;
 	/* Out of order: the barrier that new commands wait for. */

@@ -195,6 +195,32 @@ uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 	return stake.bytes;
 }
 
+struct standing {
+	const struct holder *host;
+	enum host_standing worst;
+};
+
+static void find_standing(void *context, const struct cell *cell)
+{
+	struct standing *standing = context;
+	struct record *record = *cell->record;
+	struct claim *claim;
+
+	if (record && record->written && !record_copy_at(record, standing->host))
+		standing->worst = max_u64(standing->worst, HOST_LACKS);
+	record_for_each(claim, record)
+		if (claim->holder == standing->host && task_is_pending(claim->task))
+			standing->worst = HOST_RECEIVES;
+}
+
+enum host_standing directory_host_standing(struct memory *memory, const struct box *box)
+{
+	struct standing standing = { memory->planner->host, HOST_HOLDS };
+
+	examine(memory, box, find_standing, &standing);
+	return standing.worst;
+}
+
 struct wanting {
 	const struct holder *holder, *lead;
 	struct want *want;

@@ -29,6 +29,17 @@ void directory_distrust_host(struct memory *memory, const struct box *box);
 uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 			      const struct holder *holder);
 
+/* In rising order of trouble. */
+enum host_standing {
+	/* It has all that was ever written. */
+	HOST_HOLDS,
+	HOST_LACKS,
+	/* Some bytes are on their way to it, if only outdated ones. */
+	HOST_RECEIVES,
+};
+
+enum host_standing directory_host_standing(struct memory *memory, const struct box *box);
+
 /* Written bytes that a holder lacks, and those of them that no worker has, or only the lead. */
 struct want {
 	uint64_t missing, from_host, from_lead;

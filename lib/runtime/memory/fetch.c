@@ -22,7 +22,8 @@ static struct task *issue_end(const struct access *access, struct holder *holder
 
 	if (holder_is_host(holder))
 		host_copy_address(memory, receives, &action);
-	else if (holder_is_host(peer) && holder->discrete && queue_runs_on(fetcher->queue, holder))
+	else if (holder_is_host(peer) && holder->discrete && fetcher->queue &&
+		 queue_runs_on(fetcher->queue, holder))
 		draft.queue = fetcher->queue;
 	directory_order(access, &draft);
 	task = task_issue(&draft, &action);

@@ -7,7 +7,7 @@
 
 /* For whom transfers are made. */
 struct fetcher {
-	/* A small one with the host may run on this queue, which spares a wait for the GPU. */
+	/* If set, a small one with the host may run on this queue, which spares a wait for the GPU. */
 	struct queue *queue;
 	const char *cause;
 	/* If set, they are parts of this command. */

@@ -29,6 +29,8 @@ struct memory {
 
 	/* The rest is for roots. */
 	struct planner *planner;
+	/* Of an allocation (shared/allocation.h): where it lies in every process. */
+	char *address;
 	struct byte_map directory;
 	struct list replicas;
 	struct host_copy host;

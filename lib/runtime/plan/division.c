@@ -85,6 +85,10 @@ struct cause division_prepare(const struct launch *launch, size_t members,
 	*geometry = launch->geometry;
 	if (launch->history->obstacle.text)
 		return launch->history->obstacle;
+	if (launch->reached.count)
+		return (struct cause){
+			.text = "it may reach shared memory through other pointers than its arguments"
+		};
 	if (members < 2)
 		return (struct cause){ .text = "only one member is left" };
 	return (struct cause){ .text = fault_of_geometry(launch, members, geometry) };

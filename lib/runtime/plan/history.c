@@ -68,11 +68,13 @@ static void make_key(struct bytes *key, const struct launch *launch, uint64_t ve
 	for (size_t i = 0; i < launch->info->limits.argument_count; i++) {
 		const struct argument *argument = &launch->arguments[i];
 
-		if (argument->kind != ARGUMENT_VALUE)
+		if (argument->kind != ARGUMENT_VALUE) {
 			put_u64(key,
 				argument_is_memory(argument) ? argument->memory->object->id : 0);
-		else if (value_decides(launch->history->deciding_values, i))
+			put_u64(key, (uintptr_t)argument->pointer);
+		} else if (value_decides(launch->history->deciding_values, i)) {
 			put_blob(key, argument->value, argument->size);
+		}
 	}
 	put_u64(key, version);
 	put_geometry(key, &launch->geometry);

@@ -315,8 +315,11 @@ void placement_begin(struct placement *placement, struct command *command)
 
 enum readiness planner_readiness(struct command *command)
 {
+	const struct sharing_ops *sharing = queue_planner(command->queue)->sharing;
 	const struct operation *operation = command->operation;
 
+	if (sharing && !sharing->publish(command))
+		return WAITS_FOR_PARTS;
 	if (operation->type != OPERATION_LAUNCH || !operation->launch.history)
 		return READY;
 	return launch_readiness(command);
@@ -335,8 +338,11 @@ void planner_place(struct command *command, bool urgent)
 
 void planner_retire(struct command *command)
 {
+	const struct sharing_ops *sharing = queue_planner(command->queue)->sharing;
 	const struct operation *operation = command->operation;
 
+	if (sharing)
+		sharing->note_writes(command);
 	if (operation->type == OPERATION_UNMAP)
 		host_copy_unpin(operation->accesses->memory, &operation->accesses->box);
 	if (command->bill)

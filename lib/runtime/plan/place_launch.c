@@ -185,7 +185,7 @@ enum readiness launch_readiness(struct command *command)
 	if (!command->bill)
 		command->bill = bill_create(queue->device);
 	if (command->bill->sampled)
-		return command->parts ? WAITS_FOR_SAMPLE : READY;
+		return command->parts ? WAITS_FOR_PARTS : READY;
 	if (command->cancelled || command->wait_list_failed || is_forced(queue->device))
 		return READY;
 	is_far_ahead = queue->billed >=
@@ -197,7 +197,7 @@ enum readiness launch_readiness(struct command *command)
 		return READY;
 	if (is_far_ahead)
 		return WAITS_FOR_QUEUE;
-	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_SAMPLE : READY;
+	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
 }
 
 struct choice {

@@ -10,6 +10,13 @@
 #include "runtime/memory/memory.h"
 #include "runtime/plan/settings.h"
 
+/* What fine-grained shared memory adds to a command; see shared/twin.h and shared/refresh.h. */
+struct sharing_ops {
+	/* Before it is placed. False if it has got parts that must end first. */
+	bool (*publish)(struct command *command);
+	void (*note_writes)(const struct command *command);
+};
+
 struct planner {
 	struct holder *host;
 	/* Which of the host's tasks use which addresses of this process. */
@@ -24,6 +31,8 @@ struct planner {
 	bool working;
 	/* A command is half placed, so nothing else may change a directory. */
 	bool placing;
+	/* NULL until there is such memory. */
+	const struct sharing_ops *sharing;
 	/* If set, called while the command still has its operation. */
 	void (*on_launch_ended)(const struct command *command);
 };
@@ -36,7 +45,7 @@ void planner_destroy(struct planner *planner);
 enum readiness {
 	READY,
 	/* It has parts, and should be asked again when they have ended. */
-	WAITS_FOR_SAMPLE,
+	WAITS_FOR_PARTS,
 	/* It should be asked again when a launch of its queue has ended. */
 	WAITS_FOR_QUEUE,
 };

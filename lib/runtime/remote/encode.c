@@ -21,16 +21,20 @@ static void define_queue(struct worker *worker, const struct queue *queue)
 static void define_memory(struct worker *worker, const struct memory *memory)
 {
 	const struct memory_layout *layout = &memory->layout;
+	/* A buffer over an allocation may have sub-buffers, which no driver nests. */
+	bool is_sub_buffer = memory->parent && !memory_is_image(memory);
+	const struct memory *parent = is_sub_buffer ? memory->root : memory->parent;
 	struct msg_memory message;
 
 	if (!object_introduce(memory->object, &worker->holder))
 		return;
-	if (memory->parent)
-		define_memory(worker, memory->parent);
+	if (parent)
+		define_memory(worker, parent);
 	message = (struct msg_memory){
 		.id = memory->object->id,
-		.parent = memory->parent ? memory->parent->object->id : 0,
-		.origin = layout->origin,
+		.parent = parent ? parent->object->id : 0,
+		.address = (uintptr_t)memory->address,
+		.origin = is_sub_buffer ? memory->box.offset : 0,
 		.size = layout->size,
 		.flags = layout->flags,
 		.type = layout->type,
@@ -66,8 +70,11 @@ static void define_arguments(struct worker *worker, const struct launch *launch)
 		if (argument->kind == ARGUMENT_SAMPLER)
 			define_sampler(worker, argument->sampler);
 		else if (argument_is_memory(argument))
-			define_memory(worker, argument->memory);
+			define_memory(worker, argument->pointer ? argument->memory->root :
+								  argument->memory);
 	}
+	for (size_t i = 0; i < launch->reached.count; i++)
+		define_memory(worker, launch->reached.items[i]);
 }
 
 static void define_objects(struct worker *worker, const struct action *action)
@@ -146,24 +153,32 @@ static void put_fill(struct bytes *out, const struct fill *fill, const struct bo
 	put_blob(out, fill->pattern, fill->pattern_size);
 }
 
-static uint64_t argument_number(const struct argument *argument)
+static void put_object(struct bytes *out, const struct argument *argument)
 {
-	if (argument->kind == ARGUMENT_SAMPLER)
-		return argument->sampler->object->id;
-	return argument_is_memory(argument) ? argument->memory->object->id : argument->size;
+	if (argument->pointer) {
+		put_argument(out, ARGUMENT_POINTER,
+			     argument->memory ? argument->memory->root->object->id : 0);
+		put_u64(out, (uintptr_t)argument->pointer);
+	} else if (argument->kind == ARGUMENT_SAMPLER) {
+		put_argument(out, argument->kind, argument->sampler->object->id);
+	} else {
+		put_argument(out, argument->kind,
+			     argument_is_memory(argument) ? argument->memory->object->id :
+							    argument->size);
+	}
 }
 
 /* As little local memory as may be, so that the answer is about the groups alone. */
-static uint64_t stand_in_number(const struct argument *argument)
+static void put_stand_in(struct bytes *out, const struct argument *argument)
 {
-	if (argument->kind == ARGUMENT_IMAGE)
-		return argument->memory->layout.type;
-	return argument->kind == ARGUMENT_LOCAL;
+	put_argument(out, argument->kind,
+		     argument->kind == ARGUMENT_IMAGE ? argument->memory->layout.type :
+							argument->kind == ARGUMENT_LOCAL);
 }
 
 static void put_launch(struct bytes *out, const struct launch *launch,
 		       const struct launch_geometry *geometry,
-		       uint64_t (*number_of)(const struct argument *argument))
+		       void (*put_other)(struct bytes *out, const struct argument *argument))
 {
 	struct task_launch body = {
 		.program = launch->build->object.id,
@@ -183,7 +198,7 @@ static void put_launch(struct bytes *out, const struct launch *launch,
 		if (argument->kind == ARGUMENT_VALUE)
 			put_value_argument(out, argument->value, argument->size);
 		else
-			put_argument(out, argument->kind, number_of(argument));
+			put_other(out, argument);
 	}
 }
 
@@ -196,7 +211,14 @@ void encode_trial(struct bytes *out, const struct launch *launch)
 		geometry.offset[i] = 0;
 		geometry.global[i] = geometry.local[i] + geometry.global[i] % geometry.local[i];
 	}
-	put_launch(out, launch, &geometry, stand_in_number);
+	put_launch(out, launch, &geometry, put_stand_in);
+}
+
+static void put_whole(struct bytes *out, const struct launch *launch)
+{
+	put_launch(out, launch, &launch->geometry, put_object);
+	for (size_t i = 0; i < launch->reached.count; i++)
+		put_argument(out, ARGUMENT_REACHED, launch->reached.items[i]->object->id);
 }
 
 static void put_part(struct bytes *out, const struct launch *whole, const struct launch_part *part)
@@ -210,7 +232,7 @@ static void put_part(struct bytes *out, const struct launch *whole, const struct
 		     geometry->dimensions, geometry->offset);
 	geometry->global[part->cut] = part->count * local;
 	geometry->dimensions = 3;
-	put_launch(out, &launch, geometry, argument_number);
+	put_launch(out, &launch, geometry, put_object);
 }
 
 static void put_move(struct bytes *out, const struct action *action)
@@ -234,7 +256,7 @@ static void put_body(struct bytes *out, const struct action *action)
 	if (action->part)
 		put_part(out, &operation->launch, action->part);
 	else if (action->type == ACTION_LAUNCH)
-		put_launch(out, &operation->launch, &operation->launch.geometry, argument_number);
+		put_whole(out, &operation->launch);
 	else if (action->source)
 		put_range_copy(out, action);
 	else if (action->type == ACTION_COPY)

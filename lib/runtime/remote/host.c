@@ -6,6 +6,7 @@
 #include "runtime/errand.h"
 #include "runtime/plan/planner.h"
 #include "runtime/remote/worker.h"
+#include "runtime/shared/twin.h"
 
 #define PAGE (4 * KiB)
 
@@ -15,6 +16,8 @@ struct host_transfer {
 	char *base;
 	struct box box;
 	bool gentle;
+	/* If set, the bytes that come are merged into its pages and their twin. */
+	struct allocation *fine_grained;
 	/* The box's bytes without their gaps, unless they go straight to their place. */
 	char *packed;
 };
@@ -61,7 +64,8 @@ static void transfer_started(struct transfer *transfer)
 {
 	struct host_transfer *self = container_of(transfer, struct host_transfer, transfer);
 
-	if (box_is_range(&self->box) && (transfer->outgoing || !self->gentle)) {
+	if (box_is_range(&self->box) &&
+	    (transfer->outgoing || !(self->gentle || self->fine_grained))) {
 		transfer_move(transfer, self->base + self->box.offset);
 		return;
 	}
@@ -79,8 +83,12 @@ static void transfer_done(struct transfer *transfer, int status)
 {
 	struct host_transfer *self = container_of(transfer, struct host_transfer, transfer);
 
-	if (self->packed && !transfer->outgoing && !status)
-		copy_packed(self);
+	if (self->packed && !transfer->outgoing && !status) {
+		if (self->fine_grained)
+			twin_merge(self->fine_grained, &self->box, self->packed);
+		else
+			copy_packed(self);
+	}
 	count_in_flight(-1);
 	large_transfers -= is_large(transfer);
 	task_end(self->task, status, 0, 0);
@@ -105,6 +113,8 @@ static void start_transfer(struct task *task, int status, const struct action *a
 		action->box,
 		.gentle = action->gentle,
 	};
+	if (action->memory && memory_is_fine_grained(action->memory))
+		self->fine_grained = allocation_of(action->memory);
 	count_in_flight(1);
 	/* A large transfer can overlap with whatever the worker is busy with. */
 	if (is_large(&self->transfer)) {

@@ -6,6 +6,7 @@
 #include "runtime/remote/stats.h"
 #include "runtime/remote/trace.h"
 #include "runtime/remote/worker.h"
+#include "runtime/shared/pages.h"
 
 #define HOST_BLOCK_SIZE (2 * MiB)
 #define DEFAULT_HOST_CACHE_MIB 256
@@ -44,6 +45,7 @@ struct planner *runtime_planner(void)
 static void after_fork_in_child(void)
 {
 	guest_after_fork();
+	pages_after_fork();
 	waiting_after_fork();
 	pumps_after_fork();
 	job_after_fork();

@@ -60,12 +60,13 @@ judge() {
 	[[ $1 != api/loss ]] || check "the reports of its crashed workers arrive" test "$crashes" -gt 0
 }
 
-# Prints why test $1 cannot run under a sanitizer. Any other test does.
+# Prints why test $1 cannot run under the sanitizers $2. Any other test does.
 obstacle() {
 	case $1 in
 	api/counts) echo "it replaces the functions of libc that sanitizers watch" ;;
-	api/settings | bench/as-one | cluster/cross | cluster/install | outside/*) echo "it runs programs that have no sanitizer" ;;
+	api/settings | api/shared-settings | bench/as-one | cluster/cross | cluster/install | outside/*) echo "it runs programs that have no sanitizer" ;;
 	kernel/* | *' '*) echo "it needs the module" ;;
+	api/shared*) [[ $2 != thread ]] || echo "ThreadSanitizer keeps the addresses of shared memory for itself" ;;
 	esac
 }
 
@@ -88,7 +89,7 @@ sanitize() {
 		# These bring their own sanitizers, or run nothing that is compiled.
 		fuzz/asan | fuzz/tsan | fuzz/parsers | unit/scripts/*) continue ;;
 		esac
-		reason=$(obstacle "$name")
+		reason=$(obstacle "$name" "$2")
 		if [[ $reason ]]; then
 			skip "$name with $2" "$reason"
 		else

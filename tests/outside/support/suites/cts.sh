@@ -17,6 +17,7 @@ declare -A CTS_PROGRAMS=(
 	[printf]=printf/test_printf
 	[profiling]=profiling/test_profiling
 	[subgroups]=subgroups/test_subgroups
+	[svm]=SVM/test_svm
 	[images_copy]=images/clCopyImage/test_cl_copy_images
 	[images_fill]=images/clFillImage/test_cl_fill_images
 	[images_info]=images/clGetInfo/test_cl_get_info
@@ -82,7 +83,7 @@ suite_run() {
 	case $name in
 	compiler) cp -r "${program%/*}"/*[iI]ncludeTestDirectory . ;;
 	images_kernel) options+=(CL_FILTER_NEAREST) ;;
-	multiple_device_context) use_two_devices ;;
+	multiple_device_context | svm) use_two_devices ;;
 	esac
 	CL_CONFORMANCE_RESULTS_FILENAME=$PWD/results.json launch "$program" "${options[@]}" "$case"
 
