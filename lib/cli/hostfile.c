@@ -58,7 +58,7 @@ static bool skip_slots(struct parser *parser, const char *number)
 /* [USER@]HOST[:SLOTS] */
 static bool parse_host(struct parser *parser, struct host *host, char *word)
 {
-	char *at = strchr(word, '@'), *colon;
+	char *at = strchr(word, '@'), *colon, dotted[ADDRESS_TEXT_SIZE];
 	union address numeric;
 
 	if (at) {
@@ -76,12 +76,16 @@ static bool parse_host(struct parser *parser, struct host *host, char *word)
 	}
 	if (!(strchr(word, ':') ? address_parse(&numeric, word, 0) :
 				  is_name(word, sizeof(host->address))) ||
-	    !host_to_node_name(host->node, word))
+	    address_is_shorthand(word) || !host_to_node_name(host->node, word))
 		return fail(
 			parser,
 			"\"%.80s\" is not a host; write one name or address on each line, with no ranges",
 			word);
-	text_copy(host->address, sizeof(host->address), word);
+	/* ssh would read a leading zero as octal. */
+	if (!strchr(word, ':') && address_parse(&numeric, word, 0))
+		text_copy(host->address, sizeof(host->address), address_format(&numeric, dotted));
+	else
+		text_copy(host->address, sizeof(host->address), word);
 	return true;
 }
 

@@ -1,17 +1,52 @@
 // SPDX-License-Identifier: MIT
+#include <arpa/inet.h>
 #include <netdb.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "daemon/address.h"
+
+/* Four decimal numbers. The C library would read one with a leading zero as octal. */
+static bool read_dotted(const char *text, struct in_addr *address)
+{
+	uint32_t whole = 0;
+
+	for (int i = 0; i < 4; i++) {
+		size_t digits = strspn(text, "0123456789");
+		unsigned long part = strtoul(text, NULL, 10);
+
+		if (!digits || part > UINT8_MAX || text[digits] != (i < 3 ? '.' : '\0'))
+			return false;
+		whole = whole << 8 | part;
+		text += digits + 1;
+	}
+	address->s_addr = htonl(whole);
+	return true;
+}
+
+bool address_is_shorthand(const char *host)
+{
+	struct in_addr address;
+
+	return strcmp(host, "0") != 0 && inet_aton(host, &address) && !read_dotted(host, &address);
+}
 
 static int look_up(union address *address, const char *host, unsigned int port, unsigned int turn,
 		   int flags)
 {
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = flags };
 	struct addrinfo *all, *chosen;
-	int error = getaddrinfo(host, NULL, &hints, &all);
+	char dotted[INET_ADDRSTRLEN];
+	struct in_addr v4;
+	int error;
 
+	if (address_is_shorthand(host))
+		return EAI_NONAME;
+	if (read_dotted(host, &v4))
+		host = inet_ntop(AF_INET, &v4, dotted, sizeof(dotted));
+	error = getaddrinfo(host, NULL, &hints, &all);
 	if (error)
 		return error;
 	for (chosen = all, turn %= 64; turn; turn--)

@@ -14,6 +14,8 @@ union address {
 	struct sockaddr_in6 v6;
 };
 
+/* Such as 10.0.3 or 0x7f.1, which is more often a slip than meant. The next two refuse it. */
+bool address_is_shorthand(const char *host);
 /* Takes numbers only, so it never blocks. */
 bool address_parse(union address *address, const char *host, unsigned int port);
 /* Picks among a name's addresses by @turn. Blocks, and returns getaddrinfo()'s result. */

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 DAEMON_ARCHIVE := $(O)/obj/lib/daemon/daemon.a
-# inih is linked statically, so that a built tree also runs where it is not installed.
-DAEMON_LIBS := -Wl,--as-needed -lgnutls -lhwloc -l:libinih.a
+DAEMON_LIBS := -Wl,--as-needed -lgnutls -lhwloc
 
 $(DAEMON_ARCHIVE): $(filter-out %/snucld.o %/snucl-sensors.o,$(call objects,lib/daemon/*.c \
 		lib/daemon/*/*.c lib/fabric/local.c lib/protocol/description.c lib/base/bytes.c lib/base/reserve.c))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "daemon/log.h"
 
 bool log_quiet;
@@ -58,7 +59,29 @@ int explain(struct reason *reason, int error, const char *format, ...)
 	return -error;
 }
 
+/* Controls, the separators of lines, and the marks that reorder what follows them. */
+static bool steers(uint32_t character)
+{
+	return character < ' ' || (character >= 0x7f && character <= 0x9f) || character == 0x61c ||
+	       character == 0x200e || character == 0x200f ||
+	       (character >= 0x2028 && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
 void text_make_plain(char *text)
+{
+	while (*text) {
+		uint32_t character;
+		size_t length = utf8_decode(text, &character);
+
+		if (length && !steers(character))
+			text += length;
+		else
+			*text++ = '?';
+	}
+}
+
+void text_make_ascii(char *text)
 {
 	for (; *text; text++)
 		if (*text < ' ' || *text > '~')

@@ -23,8 +23,10 @@ _Noreturn void log_fatal(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Sets @reason and returns -@error. */
 int explain(struct reason *reason, int error, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Replaces all but printable ASCII, so that the text cannot steer a terminal or forge a line. */
+/* Replaces all but printable UTF-8, so that the text cannot steer a terminal or forge a line. */
 void text_make_plain(char *text);
+/* The same for ASCII, which is all that the module takes in a device's names. */
+void text_make_ascii(char *text);
 /* Truncates, and always terminates. */
 void text_copy(char *to, size_t size, const char *from);
 /* Accepts decimal digits only. */

@@ -4,7 +4,7 @@
 # The Debian 12 packages that each job needs. None of them touches /boot.
 
 BUILD_PACKAGES=(gcc make libc6-dev pkgconf ocl-icd-opencl-dev libgnutls28-dev libhwloc-dev
-	libinih-dev libjson-c-dev clang-15 llvm-15-dev pocl-opencl-icd)
+	libjson-c-dev clang-15 llvm-15-dev pocl-opencl-icd)
 MODULE_PACKAGES=(gcc gcc-12 make libc6-dev libelf1 libssl3 kmod sparse xz-utils zstd)
 DEBUG_KERNEL_PACKAGES=(bc bison flex libelf-dev)
 LAB_PACKAGES=("${MODULE_PACKAGES[@]}" qemu-system-x86 busybox-static cpio iproute2 procps socat

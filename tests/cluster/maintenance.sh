@@ -28,9 +28,9 @@ must hold job a b
 worker=$(must eventually workers_of b)
 
 check_fails "drain names a node that exists" 'there is no node x' on a snuclctl drain b x
-check "a node is drained from another" on a snuclctl drain B --reason $'new\033 fans'
+check "a node is drained from another" on a snuclctl drain B --reason $'neue\033 Lüfter'
 check "status says so" shows a '^b +draining'
-check "and why" shows a '^b: draining: new\? fans$'
+check "and why" shows a '^b: draining: neue\? Lüfter$'
 check_equal "new programs do not see its device" 1 "$(listed)"
 check "its job goes on" undisturbed
 check "it resumes" on a snuclctl resume b

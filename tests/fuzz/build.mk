@@ -9,9 +9,10 @@ $(O)/$(FUZZ)/ioctls: $(call objects,$(FUZZ)/ioctls.c) $(FABRIC_RIG)
 
 # parsers.sh builds these two, in a folder of their own and with libFuzzer's flags.
 $(O)/$(FUZZ)/parsers-daemon: $(call objects,$(FUZZ)/parsers.c $(FUZZ)/parsers_daemon.c \
-		lib/cli/hostfile.c $(addprefix lib/daemon/,address.c log.c config/config.c peers/wire.c)) \
+		lib/cli/hostfile.c $(addprefix lib/daemon/,address.c log.c config/config.c config/pattern.c \
+		peers/wire.c)) \
 		$(BASE_OBJECTS)
-	$(call link,-fsanitize=fuzzer -l:libinih.a)
+	$(call link,-fsanitize=fuzzer)
 
 BUNDLE_FUZZ_LDFLAGS := -Wl,--wrap=stat
 $(O)/$(FUZZ)/parsers-library: $(call objects,$(addprefix $(FUZZ)/parsers,.c _library.c _channel.c \

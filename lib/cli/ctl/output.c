@@ -8,6 +8,15 @@
 
 #define MAX_COLUMNS 16
 
+static int count_characters(const char *text, int length)
+{
+	int count = 0;
+
+	for (int i = 0; i < length; i++)
+		count += (text[i] & 0xc0) != 0x80;
+	return count;
+}
+
 void table_print(struct table *table)
 {
 	int widths[MAX_COLUMNS] = { 0 };
@@ -16,13 +25,16 @@ void table_print(struct table *table)
 		const char *cell = table->text.data;
 
 		for (int column = 0, length; *cell; cell += length + 1) {
+			int width;
+
 			length = (int)strcspn(cell, "\t\n");
-			if (length > widths[column])
-				widths[column] = length;
+			width = count_characters(cell, length);
+			if (width > widths[column])
+				widths[column] = width;
 			if (printing && cell[length] == '\n')
 				printf("%.*s\n", length, cell);
 			else if (printing)
-				printf("%-*.*s  ", widths[column], length, cell);
+				printf("%-*.*s  ", widths[column] + length - width, length, cell);
 			column = cell[length] == '\n' ? 0 : (column + 1) % MAX_COLUMNS;
 		}
 	}

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +8,13 @@
 
 #include "daemon/config/config.h"
 #include "daemon/config/key.h"
+#include "daemon/config/pattern.h"
 #include "fabric/local.h"
 
 #define BLANKS " \t"
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define SPACES BLANKS "\v\f"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define MAX_SETTINGS 20
 
@@ -22,6 +24,7 @@ struct parser {
 	const char *path;
 	unsigned int line;
 	char *error;
+	char section[64];
 	/* The setting being read or last read, and how far its line is indented. */
 	const struct setting *setting;
 	size_t indent;
@@ -137,7 +140,7 @@ static char *split_address(struct parser *parser, char *text, unsigned int *port
 		if (!read_port(parser, colon + 1, port))
 			return NULL;
 	}
-	if (strlen(text) < CONFIG_HOST_SIZE &&
+	if (strlen(text) < CONFIG_HOST_SIZE && !address_is_shorthand(text) &&
 	    (address_parse(&numeric, text, 0) ||
 	     (text[strspn(text, "0123456789.")] && !text[strspn(text, ALPHANUMERIC "._-")])))
 		return text;
@@ -191,10 +194,10 @@ static bool parse_timeout(struct parser *parser, char *value)
 	       expected(parser, value, "a number of seconds from 1 to 3600");
 }
 
-static bool parse_node(struct parser *parser, char *word)
+/* Without a @host, the name is the address. */
+static bool add_node(struct parser *parser, const char *name, char *host)
 {
 	struct config *config = parser->config;
-	char *host = word, *name = strsep(&host, "=");
 	struct config_node node = { 0 };
 
 	if (!copy_name(parser, node.name, name))
@@ -216,6 +219,32 @@ static bool parse_node(struct parser *parser, char *word)
 		return fail(parser, "more than %d nodes", CONFIG_MAX_NODES);
 	config->nodes[config->node_count++] = node;
 	return true;
+}
+
+static bool parse_node(struct parser *parser, char *word)
+{
+	char *hosts = word, *names = strsep(&hosts, "=");
+	unsigned int count;
+	bool valid = true;
+
+	if (strlen(names) + strlen(hosts ?: "") > CONFIG_MAX_ENTRY)
+		return fail(parser, "an entry of nodes is longer than %d bytes", CONFIG_MAX_ENTRY);
+	count = pattern_count(names);
+	if (!count || (hosts && !pattern_count(hosts)))
+		return expected(parser, count ? hosts : names, "rising ranges, as in node[0-3,8]");
+	if (count > CONFIG_MAX_NODES)
+		return fail(parser, "more than %d nodes", CONFIG_MAX_NODES);
+	if (hosts && pattern_count(hosts) != count)
+		return fail(parser, "%.80s and %.80s differ in number; give each node one address",
+			    names, hosts);
+	for (unsigned int i = 0; valid && i < count; i++) {
+		char *name = pattern_word(names, i), *host = hosts ? pattern_word(hosts, i) : NULL;
+
+		valid = add_node(parser, name, host);
+		free(name);
+		free(host);
+	}
+	return valid;
 }
 
 static bool parse_name(struct parser *parser, char *value)
@@ -420,26 +449,81 @@ static bool unknown_setting(struct parser *parser, const char *section, const ch
 		    known);
 }
 
-static bool parse_value(struct parser *parser, char *value)
+static char *trim_end(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && strchr(SPACES, text[length - 1]))
+		text[--length] = '\0';
+	return text;
+}
+
+static bool ends_line(const char *text)
+{
+	return strchr(";#", text[strspn(text, SPACES)]);
+}
+
+/* Where the first of @stops, or a comment, or the end is. */
+static size_t span_to(const char *text, const char *stops)
+{
+	size_t at = 0;
+
+	while (!strchr(stops, text[at]) &&
+	       !(at && strchr(SPACES, text[at - 1]) && strchr(";#", text[at])))
+		at++;
+	return at;
+}
+
+/* Strips blanks, the comment and the quotes, within which # starts none. NULL if one is open. */
+static char *cut_value(char *text)
+{
+	char *value = text + strspn(text, SPACES);
+
+	if (*value != '"' && *value != '\'') {
+		text[span_to(text, "")] = '\0';
+		return trim_end(value);
+	}
+	for (char *end = value + 1; (end = strchr(end, *value)); end++) {
+		if (ends_line(end + 1)) {
+			*end = '\0';
+			return value + 1;
+		}
+	}
+	return NULL;
+}
+
+/* A comma within ranges separates nothing. */
+static bool parse_list(struct parser *parser, char *list)
+{
+	const char *separators = parser->setting->separators;
+
+	while (*(list += strspn(list, separators))) {
+		char *word = list;
+
+		while (!strchr(separators, *list))
+			list += pattern_ranges_length(list) ?: 1;
+		if (*list)
+			*list++ = '\0';
+		if (!parser->setting->parse(parser, word))
+			return false;
+	}
+	return true;
+}
+
+static bool parse_value(struct parser *parser, char *text)
 {
 	const struct setting *setting = parser->setting;
-	size_t slot = setting - settings, length = strlen(value);
-	char *word, *rest;
+	size_t slot = setting - settings;
+	char *value = cut_value(text);
 
+	if (!value)
+		return fail(parser, "the value of %s starts with a quote and does not end with it",
+			    setting->name);
 	if (strstr(value, NO_BREAK_SPACE))
 		return fail(parser, "the value of %s holds a no-break space; type the line again",
 			    setting->name);
-	if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0]) {
-		value[length - 1] = '\0';
-		value++;
-	}
-	if (setting->separators) {
-		for (word = strtok_r(value, setting->separators, &rest); word;
-		     word = strtok_r(NULL, setting->separators, &rest))
-			if (!setting->parse(parser, word))
-				return false;
-		return true;
-	}
+	if (setting->separators)
+		return parse_list(parser, value);
 	if (!*value)
 		return fail(parser, "%s has no value; give one or remove the line", setting->name);
 	if (parser->first_value[slot])
@@ -451,22 +535,28 @@ static bool parse_value(struct parser *parser, char *value)
 	return setting->parse(parser, value);
 }
 
-static int handle_setting(void *context, const char *section, const char *name, const char *value)
+static bool malformed(struct parser *parser)
 {
-	struct parser *parser = context;
-	char *copy;
-	bool valid;
+	return fail(
+		parser,
+		"expected [section] or name = value; indent a line that continues a list, and start a comment with #");
+}
 
+static bool parse_setting(struct parser *parser, char *name)
+{
+	char *value = name + span_to(name, "=:");
+
+	if (*value != '=' && *value != ':')
+		return malformed(parser);
+	*value++ = '\0';
+	trim_end(name);
 	parser->setting = find_setting(name, strlen(name));
 	if (!parser->setting)
-		return unknown_setting(parser, section, name);
-	if (!in_section(parser->setting, section))
+		return unknown_setting(parser, parser->section, name);
+	if (!in_section(parser->setting, parser->section))
 		return fail(parser, "%s belongs in [%s]; move it there", parser->setting->name,
 			    parser->setting->section);
-	copy = must(strdup(value));
-	valid = parse_value(parser, copy);
-	free(copy);
-	return valid;
+	return parse_value(parser, value);
 }
 
 static bool continues_list(const struct parser *parser, const char *text, size_t indent)
@@ -478,50 +568,51 @@ static bool continues_list(const struct parser *parser, const char *text, size_t
 	       !(assigns && find_setting(text, length));
 }
 
-/*
- * Gives inih its lines. inih's own continuation would swallow every indented setting, so a
- * line that continues a list is handed over as a repeat of that setting instead.
- */
-static char *read_line(char *line, int size, void *context)
+static bool parse_line(struct parser *parser, char *text)
 {
-	struct parser *parser = context;
-	char text[CONFIG_MAX_LINE + 1], *start;
-	size_t length = 0, indent;
+	size_t indent;
+
+	if (parser->line == 1 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
+	indent = strspn(text, BLANKS);
+	text += strspn(text, SPACES);
+	/* A list may go on with an IPv6 address, in brackets as a section is. */
+	if (*text == '[' && text[strcspn(text, ":]")] == ']') {
+		text_copy(parser->section, sizeof(parser->section), strsep(&text, "]") + 1);
+		parser->setting = NULL;
+		text += strspn(text, SPACES);
+	}
+	if (ends_line(text))
+		return true;
+	if (continues_list(parser, text, indent))
+		return parse_value(parser, text);
+	parser->indent = indent;
+	return parse_setting(parser, text);
+}
+
+/* Returns false at the end, and on an error. */
+static bool read_line(struct parser *parser, char text[CONFIG_MAX_LINE + 1])
+{
+	size_t length = 0;
 	int c;
 
 	parser->line++;
 	while ((c = getc(parser->file)) != EOF && c != '\n' && length < CONFIG_MAX_LINE)
 		text[length++] = (char)c;
 	if (ferror(parser->file))
-		fail(parser, "%s", strerror(errno));
-	else if (c == EOF && !length)
-		return NULL;
-	else if (parser->line > CONFIG_MAX_LINES)
-		fail(parser, "more than %d lines", CONFIG_MAX_LINES);
-	else if (c != EOF && c != '\n')
-		fail(parser, "the line is longer than %d bytes; split it", CONFIG_MAX_LINE);
+		return fail(parser, "%s", strerror(errno));
+	if (c == EOF && !length)
+		return false;
+	if (parser->line > CONFIG_MAX_LINES)
+		return fail(parser, "more than %d lines", CONFIG_MAX_LINES);
 	while (length && text[length - 1] == '\r')
 		length--;
 	text[length] = '\0';
 	if (strcspn(text, "\r") != length)
-		fail(parser, "not plain text; save the file as UTF-8 with LF or CRLF line ends");
-	if (parser->error[0])
-		return NULL;
-
-	indent = strspn(text, BLANKS);
-	start = text + indent;
-	/* A list may go on with an IPv6 address, in brackets as a section is. */
-	if (*start == '[' && start[strcspn(start, ":]")] != ':') {
-		parser->setting = NULL;
-	} else if (*start && !strchr(";#", *start)) {
-		if (continues_list(parser, start, indent)) {
-			snprintf(line, size, "%s = %s\n", parser->setting->name, start);
-			return line;
-		}
-		parser->indent = indent;
-	}
-	snprintf(line, size, "%s\n", start);
-	return line;
+		return fail(parser,
+			    "not plain text; save the file as UTF-8 with LF or CRLF line ends");
+	return c == EOF || c == '\n' ||
+	       fail(parser, "the line is longer than %d bytes; split it", CONFIG_MAX_LINE);
 }
 
 static bool find_rank(struct config *config, const char *name, size_t length)
@@ -539,11 +630,10 @@ static bool find_self(struct parser *parser, const char *host_name)
 {
 	struct config *config = parser->config;
 	const char *name = parser->name_line ? parser->name : host_name;
-	char copy[SNUCL_NODE_SIZE];
 
 	parser->line = parser->name_line;
 	if (!config->node_count)
-		return copy_name(parser, copy, name) && parse_node(parser, copy);
+		return add_node(parser, name, NULL);
 	if (find_rank(config, name, strlen(name)) ||
 	    (!parser->name_line && find_rank(config, name, strcspn(name, "."))))
 		return true;
@@ -587,25 +677,14 @@ bool config_parse(struct config *config, FILE *file, const char *path, const cha
 		  char error[CONFIG_ERROR_SIZE])
 {
 	struct parser parser = { .config = config, .file = file, .path = path, .error = error };
-	int result;
-
-	ini_allow_multiline = false;
-	ini_stop_on_first_error = true;
-	ini_inline_comment_prefixes = ";#";
-	ini_use_stack = false;
-	ini_initial_alloc = ini_max_line = CONFIG_MAX_LINE + 64;
+	char text[CONFIG_MAX_LINE + 1];
 
 	error[0] = '\0';
-	result = ini_parse_stream(read_line, &parser, handle_setting, &parser);
+	while (read_line(&parser, text) && parse_line(&parser, text))
+		continue;
 	for (size_t i = 0; i < MAX_SETTINGS; i++)
 		free(parser.first_value[i]);
-	if (error[0])
-		return false;
-	if (result)
-		return fail(
-			&parser,
-			"expected [section] or name = value; indent a line that continues a list, and start a comment with #");
-	if (!find_self(&parser, host_name))
+	if (error[0] || !find_self(&parser, host_name))
 		return false;
 	fill_in_ports(config);
 	return true;
@@ -663,10 +742,18 @@ static void print_devices(const struct config *config, FILE *file)
 	fputs("\n", file);
 }
 
+static void print_path(const char *name, const char *path, FILE *file)
+{
+	const char *quote = !strpbrk(path, BLANKS) ? "" : strchr(path, '"') ? "'" : "\"";
+
+	fprintf(file, "%s = %s%s%s\n", name, quote, path, quote);
+}
+
 void config_print_cluster(const struct config *config, FILE *file)
 {
-	fprintf(file, "[cluster]\nkey = %s\nport = %u\nrdma_port = %u\n", config->key, config->port,
-		config->rdma_port);
+	fputs("[cluster]\n", file);
+	print_path("key", config->key, file);
+	fprintf(file, "port = %u\nrdma_port = %u\n", config->port, config->rdma_port);
 	fprintf(file, "encrypt = %s\ntransport = %s\ntimeout = %u\n",
 		encrypt_words[config->encrypt], transport_words[config->transport],
 		config->timeout);
@@ -688,11 +775,12 @@ void config_print(const struct config *config, FILE *file)
 	for (unsigned int i = 0; i < config->listen_count; i++)
 		fprintf(file, "listen = %s\n", address_format(&config->listen[i], text));
 	print_devices(config, file);
-	fprintf(file, "socket = %s\ncache = %s\n", config->socket, config->cache);
+	print_path("socket", config->socket, file);
+	print_path("cache", config->cache, file);
 	if (config->account[0])
 		fprintf(file, "account = %s\n", config->account);
-	fprintf(file, "drain_file = %s\nworkers_per_user = %u\n", config->drain_file,
-		config->workers_per_user);
+	print_path("drain_file", config->drain_file, file);
+	fprintf(file, "workers_per_user = %u\n", config->workers_per_user);
 	if (config->memory_per_user)
 		fprintf(file, "memory_per_user = %luM\n", config->memory_per_user / MiB);
 	else

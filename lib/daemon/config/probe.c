@@ -160,8 +160,8 @@ static bool parse_record(struct offer *offer, const struct probe *probe, size_t 
 	offer->record.selector[sizeof(offer->record.selector) - 1] = '\0';
 	desc->name[sizeof(desc->name) - 1] = '\0';
 	desc->vendor[sizeof(desc->vendor) - 1] = '\0';
-	text_make_plain(desc->name);
-	text_make_plain(desc->vendor);
+	text_make_ascii(desc->name);
+	text_make_ascii(desc->vendor);
 	if (probe->cores)
 		offer->cores = *probe->cores;
 	return true;

@@ -126,6 +126,8 @@ static void code_device(struct codec *codec, struct wire_device *device)
 
 	code_text(codec, desc->name, sizeof(desc->name));
 	code_text(codec, desc->vendor, sizeof(desc->vendor));
+	text_make_ascii(desc->name);
+	text_make_ascii(desc->vendor);
 	desc->memory = code_u64(codec, desc->memory);
 	code_u32(codec, &desc->type, SNUCL_DEVICE_CPU, SNUCL_DEVICE_ACCELERATOR);
 	code_u32(codec, &desc->compute_units, 0, UINT32_MAX);

@@ -3,14 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "cli/hostfile.h"
 #include "daemon/peers/wire.h"
 #include "parsers.h"
 
 static void require_plain(const char *text)
 {
-	for (; *text; text++)
-		assert(*text >= ' ' && *text <= '~');
+	uint32_t character;
+
+	for (size_t length; *text; text += length) {
+		length = utf8_decode(text, &character);
+		assert(length && character >= ' ' && (character <= '~' || character >= 0xa0));
+	}
 }
 
 static bool run_config(const uint8_t *data, size_t size)
@@ -39,7 +44,7 @@ static bool seed_config(struct bytes *input, unsigned int index)
 	bytes_printf(
 		input,
 		"[cluster]\r\nkey = \"k\" # c\nport: 7\nrdma_port = 8\nencrypt = never\n"
-		"transport = tcp\ntimeout = 3\nnodes = a b=10.0.0.2:9,\n\tc=[::1]:10\n"
+		"transport = tcp\ntimeout = 3\nnodes = a b=10.0.0.2:9,\n\tc=[::1]:10 d[08-10,2]=h[1-2].[3,4]\n"
 		"[node]\nname = a\nlisten = ::\ncpus = 0-3,8 4\ngpus = 0 2-3\nsocket = s\n"
 		"cache = /c\naccount = u\ndrain_file = d\nworkers_per_user = 2\nmemory_per_user = 1G\n");
 	return !index;

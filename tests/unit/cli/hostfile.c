@@ -52,6 +52,7 @@ static void as_people_write(void **state)
 		"10.0.0.4#no blank\r\n"
 		"fd00::5 max-slots=2",
 		"@Node1=node1 @node2=node2 me@node3.example=node3.example @10.0.0.4=10.0.0.4 @fd00::5=ip-fd00--5 ");
+	expect_hosts("010.0.0.010\n", "@10.0.0.10=010.0.0.010 ");
 }
 
 static void errors_give_line_and_cause(void **state)
@@ -63,6 +64,7 @@ static void errors_give_line_and_cause(void **state)
 	expect_error("a\nme@A\n", "hosts:2: a is listed already with another user");
 	expect_error("::1\nip---1\n", "hosts:2: this host and ::1 would both be");
 	expect_error("\nnode[1-4]\n", "hosts:2: \"node[1-4]\" is not a host");
+	expect_error("10.0.3\n", "hosts:1: \"10.0.3\" is not a host");
 	expect_error("a\rb\r", "hosts:1: not plain text");
 	assert_false(parse_bytes("\xFF\xFEn\0\n\0", 6));
 	assert_non_null(strstr(error, "hosts:1: not plain text"));

@@ -123,6 +123,39 @@ static void addresses(void **state)
 	expect_lines("[node]\nlisten = 127.0.0.1:5\n\t[::1]:6\n", "listen = [::1]:6\n");
 }
 
+static void nothing_is_dropped_or_misread(void **state)
+{
+	expect_lines("[cluster] nodes = alpha b\n  c\n[node]# ours\n", "b=b:7470\nnodes = c=");
+	expect_lines("[node]\nlisten = 127.000.000.010\n", "listen = 127.0.0.10:7470\n");
+	expect_lines("[node]\nlisten = 010.008.0.1\n", "listen = 10.8.0.1:7470\n");
+	expect_lines("[node]\ncache = \"/a #b ;c\" # \"d\"\n", "cache = \"/a #b ;c\"\n");
+	expect_lines("[node]\ncache = '/a \"b\" #c';d\n", "cache = '/a \"b\" #c'\n");
+	expect_lines("[node]\ncache = /a#b's #c\n", "cache = /a#b's\n");
+	expect_error("[cluster] of ours\n", ":1: expected [section]");
+	expect_error("[node]\ncache = \"/a #b\n", ":2: the value of cache starts with a quote");
+	expect_error("[cluster]\nnodes = alpha=10.0.3\n", ":2: \"10.0.3\" is not an address");
+	expect_error("[cluster]\nnodes = alpha=0x7f.1\n", ":2: \"0x7f.1\" is not an address");
+}
+
+static void ranges(void **state)
+{
+	expect_lines("[cluster]\nnodes = n[9-10,3],alpha\n",
+		     "n9=n9:7470\nnodes = n10=n10:7470\nnodes = n3=n3:7470\nnodes = alpha=");
+	expect_lines("[cluster]\nnodes = alpha r[1-2]n[09-10]=10.0.0.[1-4]:9\n",
+		     "r1n09=10.0.0.1:9\nnodes = r1n10=10.0.0.2:9\n"
+		     "nodes = r2n09=10.0.0.3:9\nnodes = r2n10=10.0.0.4:9\n");
+	expect_lines("[cluster]\nnodes = alpha n[0-1]=[fd00::[7-8]]:5\n",
+		     "n0=[fd00::7]:5\nnodes = n1=[fd00::8]:5\n");
+	expect_lines("[cluster]\nnodes = alpha n[1-1023]=n[1-1023]-ib\n", "n1023=n1023-ib:7470\n");
+	expect_error("[cluster]\nnodes = alpha n[0-1023]\n", ":2: more than 1024 nodes");
+	expect_error("[cluster]\nnodes = n[0-999999999][0-999999999][0-999999999]\n", "more than");
+	expect_error("[cluster]\nnodes = n[0-3]=10.0.0.1\n", ":2: n[0-3] and 10.0.0.1 differ");
+	expect_error("[cluster]\nnodes = n[3-0]\n", ":2: nodes cannot be \"n[3-0]\"; use rising");
+	expect_error("[cluster]\nnodes = n[0,]\n", "use rising");
+	expect_error("[cluster]\nnodes = n[0-1-2]\n", "use rising");
+	expect_error("[cluster]\nnodes = n[0-3\n", "is not a node name");
+}
+
 static void errors_give_line_and_cause(void **state)
 {
 	static const char *const cases[][2] = {
@@ -196,6 +229,8 @@ int main(void)
 		cmocka_unit_test(as_people_type),
 		cmocka_unit_test(defaults),
 		cmocka_unit_test(addresses),
+		cmocka_unit_test(nothing_is_dropped_or_misread),
+		cmocka_unit_test(ranges),
 		cmocka_unit_test(errors_give_line_and_cause),
 		cmocka_unit_test(limits),
 	};

@@ -145,6 +145,28 @@ static void text_is_bounded_and_plain(void **state)
 	assert_string_equal(message.reason.text, "a???b");
 }
 
+static void printable_utf8_survives(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "L\xC3\xBC\xEA\xB5\x90\xF0\x9F\x94\xA7",
+		  "L\xC3\xBC\xEA\xB5\x90\xF0\x9F\x94\xA7" },
+		/* An escape of eight bits, a line separator, and an override of direction. */
+		{ "\xC2\x9B,\xE2\x80\xA8,\xE2\x80\xAE,\xE2\x80\xAC", "??,???,???,???" },
+		/* Too long a form, a surrogate, beyond Unicode, and cut short. */
+		{ "\xC0\xAF,\xED\xA0\x80,\xF4\x90\x80\x80,\xEA\xB5", "??,???,????,??" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct wire_message message = { .type = WIRE_ERROR, .error = 1 };
+		struct wire_header header;
+
+		text_copy(message.reason.text, sizeof(message.reason.text), cases[i][0]);
+		header = encode(&message);
+		assert_true(wire_decode(&message, &header, body));
+		assert_string_equal(message.reason.text, cases[i][1]);
+	}
+}
+
 static void headers_are_checked(void **state)
 {
 	struct wire_header header;
@@ -165,6 +187,7 @@ int main(void)
 		cmocka_unit_test(other_sizes_are_refused),
 		cmocka_unit_test(fields_out_of_range_are_refused),
 		cmocka_unit_test(text_is_bounded_and_plain),
+		cmocka_unit_test(printable_utf8_survives),
 		cmocka_unit_test(headers_are_checked),
 	};
 
