@@ -131,7 +131,8 @@ int main(int argc, char **argv)
 		return EXIT_OWN_FAILURE;
 	signal(SIGCHLD, SIG_DFL);
 	find_drivers();
-	if (keeper_start(&keeper, &options.shape)) {
+	if (keeper_start(&keeper, &options.shape) &&
+	    (!options.trace || timeline_seal(keeper.folder))) {
 		/* The loader in NVIDIA's toolkit puts no slash before a file's name. */
 		set_path("OCL_ICD_VENDORS", keeper.folder, KEEPER_VENDORS "/");
 		copy_variable(OUR_VENDORS, "OCL_ICD_VENDORS");
@@ -140,6 +141,8 @@ int main(int argc, char **argv)
 		if (options.shape.place != CLUSTER_INSTALLED)
 			set_path("SNUCL_SOCKET", keeper.folder, PRIVATE_SOCKET);
 		status = run_command(options.command, &interrupted);
+		if (options.trace && !timeline_is_whole(options.trace) && !status)
+			status = EXIT_OWN_FAILURE;
 	}
 	keeper_stop(&keeper);
 	if (options.trace && !timeline_close(options.trace) && !status)

@@ -75,7 +75,7 @@ static void signalled(struct watch *watch)
 	if (read(watch->fd, &info, sizeof(info)) != sizeof(info))
 		return;
 	if (info.ssi_signo == SIGHUP)
-		reload(&reason);
+		reload(false, "SIGHUP", &reason);
 	else
 		workers_reap();
 }

@@ -1,16 +1,31 @@
 // SPDX-License-Identifier: MIT
 #include <CL/cl_ext_snucl.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "opencl/device.h"
 #include "protocol/description.h"
 #include "runtime/remote/stats.h"
 
+#define CLUSTER_CONFIGURATION "/etc/snucl/snucl.conf"
+
 struct _cl_platform_id the_platform = { .handle = { .dispatch = &dispatch, .kind = PLATFORM } };
 
 static struct device_list chosen_devices;
 static char why_no_devices[SNUCL_REASON_SIZE];
+
+/* Where SnuCL is merely installed, other platforms' programs should hear nothing of it. */
+static bool devices_are_expected(void)
+{
+	const char *socket = getenv("SNUCL_SOCKET"), *log = getenv("SNUCL_LOG");
+
+	if (log && !strcmp(log, "0"))
+		return false;
+	return getenv("SNUCL_RUN_VENDORS") ||
+	       !access(socket && *socket ? socket : CLUSTER_CONFIGURATION, F_OK) || errno == EACCES;
+}
 
 static void list_devices(void)
 {
@@ -21,6 +36,8 @@ static void list_devices(void)
 	int count = fabric_list_devices(&described, why_no_devices);
 	cl_device_id *device;
 
+	if (count <= 0 && *why_no_devices && devices_are_expected())
+		log_line("no devices: %s", why_no_devices);
 	for (int i = 0; i < count; i++) {
 		uint64_t version =
 			description_version(described[i].info, described[i].desc.info_size);

@@ -130,6 +130,7 @@ int driver_enumerate(bool (*visit)(const struct driver_device *device, void *con
 	char library[PATH_MAX];
 	glob_t files;
 
+	pocl_cache_prepare();
 	/* Like the ICD loader, take one file in place of a folder. */
 	bytes_printf(&pattern, suffix && !strcmp(suffix, ".icd") ? "%s" : "%s/*.icd", registry);
 	if (!glob(pattern.data, 0, NULL, &files)) {

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,6 +12,34 @@
 #include <unistd.h>
 
 static bool cache_is_on;
+
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+/* Whether PoCL can make its folder, or write there if it exists. */
+static bool cache_is_writable(void)
+{
+	char path[PATH_MAX], *folder = path;
+
+	if (variable("POCL_CACHE_DIR"))
+		snprintf(path, sizeof(path), "%s", variable("POCL_CACHE_DIR"));
+	else if (variable("XDG_CACHE_HOME"))
+		snprintf(path, sizeof(path), "%s/pocl/kcache", variable("XDG_CACHE_HOME"));
+	else if (variable("HOME"))
+		snprintf(path, sizeof(path), "%s/.cache/pocl/kcache", variable("HOME"));
+	else
+		snprintf(path, sizeof(path), "/tmp/pocl/kcache");
+	while (access(folder, W_OK | X_OK)) {
+		if (errno != ENOENT || !folder[1])
+			return false;
+		folder = dirname(folder);
+	}
+	return true;
+}
 
 void pocl_cache_prepare(void)
 {
@@ -21,8 +50,9 @@ void pocl_cache_prepare(void)
 	/*
 	 * With its cache off, PoCL unpacks a binary into a folder that the binary names, and
 	 * removes that at the release, under any other process that has loaded the same binary.
+	 * And without a folder that it can write, it offers no device.
 	 */
-	if (!cache_is_on && getcwd(own_folder, sizeof(own_folder)) &&
+	if ((!cache_is_on || !cache_is_writable()) && getcwd(own_folder, sizeof(own_folder)) &&
 	    strcmp(own_folder, "/") != 0 && !access(own_folder, W_OK))
 		setenv("POCL_CACHE_DIR", own_folder, 1);
 }

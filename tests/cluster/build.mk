@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-CLUSTER_PROGRAMS := $(addprefix $(O)/tests/cluster/support/,builder counter emulating-worker launcher reader)
+CLUSTER_PROGRAMS := $(addprefix $(O)/tests/cluster/support/,builder counter emulating-worker launcher reader \
+	tracee)
 TESTS += $(CLUSTER_PROGRAMS) $(O)/tests/cluster/support/newer-node
 
 $(CLUSTER_PROGRAMS): $(O)/%: $(O)/obj/%.o

@@ -14,7 +14,7 @@ doctor() {
 NODES="a=127.0.0.1:$PORT b=127.0.0.1:$((PORT + 1))"
 start a 'gpus = none'
 start b 'gpus = none'
-eventually shows a '^b +up' || exit
+eventually shows a '^b +up' && eventually shows b '^a +up' || exit
 
 # LeakSanitizer does not work under strace.
 LSAN_OPTIONS=detect_leaks=0 must on a strace -f -e trace=sendmsg,sendto,write,writev,recvmsg,recvfrom,read,readv -o "$SCRATCH/calls" \
@@ -34,6 +34,8 @@ check_equal "doctor finds a sound node healthy" '0 true' "$? $(jq .healthy <<<"$
 check_equal "having run a job on each node" true "$(jq '[.findings[] | select(.subject == "nodes").text] ==
 	["a runs a job", "b runs a job"]' <<<"$output")"
 
+check_equal "and seen that they reach each other" ok "$(jq -r '.findings[] | select(.subject == "pairs").verdict' <<<"$output")"
+
 chmod 644 "$SCRATCH/key"
 check_fails "it finds an open key" '^fault +key .*chmod 600' doctor
 chmod 600 "$SCRATCH/key"
@@ -49,7 +51,28 @@ OCL_ICD_VENDORS=$SCRATCH/empty start b
 must eventually shows a '^b +up'
 check_fails "a node with no driver" '^fault +nodes +b: no OpenCL driver.*install' doctor
 
-sed -i "s/^nodes = .*/& c=127.0.0.1:$((PORT + 2))/" "$SCRATCH/a.conf"
+stop b
+must eventually shows a '^b +down'
+POCL_EXTRA_BUILD_FLAGS='-Dword=1' start b 'gpus = none'
+must eventually shows a '^b +up'
+check_fails "a node where no kernel builds" '^fault +nodes +b is up, but no kernel can be built' doctor
+stop_all
+
+readonly BARE=('cpus = none' 'gpus = none') TWO=$NODES
+NODES="$TWO c=127.0.0.1:$((PORT + 2))"
+start a "${BARE[@]}"
+start c "${BARE[@]}"
+NODES="$TWO c=127.0.0.1:$((PORT + 3))" start b "${BARE[@]}"
+must eventually holds a status '[.nodes[].state] == ["up", "up", "up"]'
+check_fails "two other nodes that cannot reach each other" '^fault +pairs +b cannot reach c: Connection refused' doctor
+sed -i "s/^nodes = .*/nodes = $TWO/" "$SCRATCH/b.conf"
+must on b snuclctl reload 2>/dev/null
+check_fails "a list that lacks a node" '^fault +pairs +b does not list c' doctor
+check_fails "or has one more" '^fault +pairs +a lists c and b does not' on b snuclctl doctor
+check "a private cluster's nodes, which dial on demand, are checked too" \
+	grep -E '^ok +pairs +the 3 nodes' <(snuclrun -n 2 snuclctl doctor)
+
+sed -i "s/^nodes = .*/& d=127.0.0.1:$((PORT + 3))/" "$SCRATCH/a.conf"
 check_fails "a list that was not reloaded, beside that fault" '^warning +daemon .*snuclctl reload' doctor
 echo 'timeout' >>"$SCRATCH/a.conf"
 check_fails "a bad line" '^fault +configuration .*a.conf:[0-9]+: ' doctor

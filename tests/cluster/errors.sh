@@ -46,7 +46,7 @@ stop b
 
 spawn newer "$O/tests/cluster/support/newer-node" "$SCRATCH/key" $((PORT + 1))
 check "a wrong protocol version is shown" \
-	eventually shows a '^b: it speaks protocol version 2 and this node version 1; install the same'
+	eventually shows a '^b: it speaks protocol version 3 and this node version 2; install the same'
 must eventually called_thrice
 check_equal "and logged once in three tries" 1 "$(lines a 'protocol version')"
 stop newer

@@ -58,6 +58,18 @@ check "kill takes the start of a tag" on c snuclctl kill "${busy:0:8}"
 stop busy 0
 check_equal "the application is killed" 137 $?
 check "and its workers, but not the other job" eventually holds c jobs "[.jobs[].job] == [\"$idle\"]"
+check "the log has the job's start" logged a "job $busy of user $EUID has started: process [0-9]+, victim$"
+check "also on its workers' nodes" logged b "job $busy of user $EUID, from a, has its first worker here"
+check "who killed it" logged b "job $busy of user $EUID is killed by order of user $EUID on c$"
+check "and its end" eventually logged a "job $busy of user $EUID has ended after [0-9]+ s"
+check "there too" logged b "job $busy of user $EUID has no more workers here"
+
+# A stopped worker cannot exit, so it is still there when the next job comes.
+must hold last a b
+kill -STOP "$(must on c snuclctl jobs --json | jq ".jobs[] | select(.pid == ${pid_of[last]}).workers[].pid")"
+stop last
+check "a worker that is on its way out does not count towards the limit" hold next a b
+stop next
 
 must hold second a a
 check "kill --user" on c snuclctl kill --user "$EUID"

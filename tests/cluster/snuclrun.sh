@@ -49,6 +49,17 @@ check_fails "too few files are an error" 'raise ulimit -n' prlimit --nofile=64 s
 check_equal "a run within a run can have nodes of its own" 2 \
 	"$(must snuclrun -n 1 snuclrun snuclrun -n 2 snuclctl | grep -cE '^node[01] +up .* cpu0')"
 
+# Not even root can make a folder there.
+check "a home that cannot be written costs only the cache" env -u XDG_CACHE_HOME -u POCL_CACHE_DIR HOME=/proc/sys \
+	snuclrun -n 1 "$O/tests/cluster/support/launcher" ticket:1:1
+
+counter=$O/tests/cluster/support/counter
+check_equal "a program that sees no device is told why" $'snucl: no devices: node0 is draining\n0' \
+	"$(must snuclrun -n 1 sh -c "snuclctl drain node0 && '$counter'" 2>&1)"
+check_match "also where there is no cluster" '^snucl: no devices: snucld is not running' \
+	"$(SNUCL_SOCKET=$SCRATCH/none must snuclrun "$counter" 2>&1)"
+check_equal "unless SNUCL_LOG is 0" 0 "$(SNUCL_LOG=0 SNUCL_SOCKET=$SCRATCH/none must snuclrun "$counter" 2>&1)"
+
 mkdir "$SCRATCH/empty" "$TMPDIR/run"
 output=$(OCL_ICD_VENDORS=$SCRATCH/empty TMPDIR=$TMPDIR/run snuclrun -n 3 echo ran 2>&1)
 check_equal "a missing driver fails the run" 125 $?

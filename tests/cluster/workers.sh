@@ -48,6 +48,6 @@ touch "$folder/deep/er/file" "$SCRATCH/precious/file"
 ln -s "$SCRATCH/precious" "$folder/deep/link"
 kill -KILL "$worker"
 check "its death reaches the application" eventually logged job '^failed'
-check "and the log" eventually logged b 'the worker of user [0-9]+ on device 0 of b died: Killed'
+check "and the log" eventually logged b 'the worker of user [0-9]+ on device 0 of b died: Killed \(job [0-9a-f]{12}\)'
 check "its folder is removed" eventually is_clean b
 check "but not what it linked to" test -e "$SCRATCH/precious/file"

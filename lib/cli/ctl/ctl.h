@@ -14,6 +14,7 @@ struct invocation {
 	bool json;
 	bool all;
 	bool wait;
+	bool force;
 	/* These are NULL or 0 unless given. */
 	const char *user;
 	const char *reason;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* snuclctl doctor: each finding that is not good names its fix. */
+/* What doctor checks on this node. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -13,9 +13,7 @@
 #include <unistd.h>
 
 #include "cli/ctl/ctl.h"
-#include "cli/ctl/output.h"
-#include "cli/ctl/trial.h"
-#include "cli/ctl/view.h"
+#include "cli/ctl/doctor.h"
 #include "daemon/jobs/account.h"
 #include "daemon/files.h"
 #include "daemon/peers/tls.h"
@@ -24,27 +22,7 @@
 /* With less, RDMA cannot keep full windows in flight. */
 #define GOOD_MEMLOCK (8 * MiB)
 
-enum verdict {
-	GOOD,
-	WARNING,
-	FAULT
-};
-
-struct doctor {
-	/* NULL if it cannot be read. */
-	struct config *config;
-	/* @self is NULL if snucld does not answer. */
-	struct view view;
-	const struct view_node *self;
-
-	const char *subject;
-	/* NULL for text. */
-	json_object *findings;
-	bool faulty;
-};
-
-static PRINTF_LIKE(3, 4) void find(struct doctor *doctor, enum verdict verdict, const char *format,
-				   ...)
+void find(struct doctor *doctor, enum verdict verdict, const char *format, ...)
 {
 	static const char *const words[] = { "ok", "warning", "fault" };
 	char text[CONFIG_ERROR_SIZE];
@@ -334,38 +312,10 @@ static void check_rdma(struct doctor *doctor)
 	}
 }
 
-/* A link shows only that the daemons can talk. A job also needs a worker and the data path. */
-static void check_node(struct doctor *doctor, const struct view_node *node)
-{
-	struct reason reason;
-	struct trial trial;
-
-	if (node->status.state != NODE_UP) {
-		find(doctor, node->problem.text[0] ? FAULT : WARNING, "%s is %s: %s", node->name,
-		     node_state_word(node),
-		     node->problem.text[0] ? node->problem.text : "try again");
-		return;
-	}
-	if (node->problem.text[0] && node != doctor->self)
-		find(doctor, FAULT, "%s: %s", node->name, node->problem.text);
-	if (node->status.draining)
-		find(doctor, WARNING, "%s is draining; run snuclctl resume %s", node->name,
-		     node->name);
-	if (node->status.draining || !node->devices.count)
-		return;
-	if (trial_open(&trial, node->name, sizeof(uint32_t), &reason) ||
-	    trial_echo(&trial, 1, &reason))
-		find(doctor, FAULT, "%s is up, but %s", node->name, reason.text);
-	else
-		find(doctor, GOOD, "%s runs a job", node->name);
-	trial_close(&trial);
-}
-
 int run_doctor(const struct invocation *invocation)
 {
 	json_object *top = invocation->json ? must(json_object_new_object()) : NULL;
 	struct doctor doctor = { .findings = top ? json_array(top, "findings") : NULL };
-	const struct view_node *node;
 
 	/* The file of a daemon at another socket cannot be guessed, and a private one has none. */
 	if (invocation->config || !getenv("SNUCL_SOCKET"))
@@ -378,9 +328,8 @@ int run_doctor(const struct invocation *invocation)
 	check_permissions(&doctor);
 	check_drivers(&doctor);
 	check_rdma(&doctor);
-	doctor.subject = "nodes";
-	vector_for_each(node, &doctor.view.nodes)
-		check_node(&doctor, node);
+	if (doctor.self)
+		check_cluster(&doctor);
 
 	if (top) {
 		json_flag(top, "healthy", !doctor.faulty);

@@ -125,7 +125,7 @@ int run_ping(const struct invocation *invocation)
 	if (!node->devices.count || node->status.draining)
 		log_fatal("%s is %s and offers no device%s%s", node->name, node_state_word(node),
 			  node->problem.text[0] ? ": " : "", node->problem.text);
-	failed = trial_open(&trial, node->name, ping.size, &reason) ||
+	failed = trial_open(&trial, node->name, CL_DEVICE_TYPE_ALL, ping.size, &reason) ||
 		 time_round_trips(&ping, &trial, &reason) || time_transfers(&ping, &trial, &reason);
 	trial_close(&trial);
 	if (failed)

@@ -24,7 +24,7 @@ static const char usage[] =
 	"  resume NODE...     undo that\n"
 	"  reload [NODE]...   make this node, or those, read the node list again\n"
 	"  ping NODE          measure latency and bandwidth to a node\n"
-	"  doctor             check this node, and say what to fix\n"
+	"  doctor             check this node and the cluster, and say what to fix\n"
 	"  keygen [FILE]      write a new cluster key to FILE or " KEY_DEFAULT_PATH "\n"
 	"\n"
 	"  --json             status, jobs, top, ping, doctor: print JSON\n"
@@ -33,8 +33,9 @@ static const char usage[] =
 	"  --count N          top: updates (1 unless on a terminal); ping: round trips (200)\n"
 	"  --size MIB         ping: how much to move each way (64)\n"
 	"  --reason TEXT      drain: shown by status\n"
-	"  --wait             drain: return once the nodes have no job\n"
+	"  --wait             drain: return once no job or program is on the nodes\n"
 	"  --all              reload: every node\n"
+	"  --force            reload: remove nodes even if jobs use them\n"
 	"  --config FILE      doctor: the file that snucld was given\n"
 	"  -h, --help         print this text\n"
 	"  --version          print the version\n"
@@ -42,12 +43,19 @@ static const char usage[] =
 	"It asks the snucld at $SNUCL_SOCKET, or else at " LOCAL_SOCKET ".\n";
 
 static const struct option options[] = {
-	{ "json", no_argument, NULL, 'j' },	      { "user", required_argument, NULL, 'u' },
-	{ "interval", required_argument, NULL, 'i' }, { "count", required_argument, NULL, 'n' },
-	{ "size", required_argument, NULL, 's' },     { "reason", required_argument, NULL, 'r' },
-	{ "wait", no_argument, NULL, 'w' },	      { "all", no_argument, NULL, 'a' },
-	{ "config", required_argument, NULL, 'c' },   { "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'v' },	      { 0 },
+	{ "json", no_argument, NULL, 'j' },
+	{ "user", required_argument, NULL, 'u' },
+	{ "interval", required_argument, NULL, 'i' },
+	{ "count", required_argument, NULL, 'n' },
+	{ "size", required_argument, NULL, 's' },
+	{ "reason", required_argument, NULL, 'r' },
+	{ "wait", no_argument, NULL, 'w' },
+	{ "all", no_argument, NULL, 'a' },
+	{ "config", required_argument, NULL, 'c' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'v' },
+	{ "force", no_argument, NULL, 'f' },
+	{ 0 },
 };
 
 static int run_keygen(const struct invocation *invocation)
@@ -73,7 +81,7 @@ static const struct command {
 	{ "status", run_status, "j", 0, 0 },	  { "jobs", run_jobs, "ju", 0, 0 },
 	{ "top", run_top, "juin", 0, 0 },	  { "metrics", run_metrics, "", 0, 0 },
 	{ "kill", run_kill, "u", 0, INT_MAX },	  { "drain", run_drain, "rw", 1, INT_MAX },
-	{ "resume", run_resume, "", 1, INT_MAX }, { "reload", run_reload, "a", 0, INT_MAX },
+	{ "resume", run_resume, "", 1, INT_MAX }, { "reload", run_reload, "af", 0, INT_MAX },
 	{ "ping", run_ping, "jns", 1, 1 },	  { "doctor", run_doctor, "jc", 0, 0 },
 	{ "keygen", run_keygen, "", 0, 1 },
 };
@@ -113,6 +121,9 @@ static void take_option(struct invocation *invocation, int letter)
 		break;
 	case 'a':
 		invocation->all = true;
+		break;
+	case 'f':
+		invocation->force = true;
 		break;
 	case 'c':
 		invocation->config = optarg;

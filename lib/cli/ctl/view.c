@@ -20,7 +20,9 @@ const char *node_state_word(const struct view_node *node)
 {
 	static const char *const states[] = { "idle", "connecting", "up", "down", "refused" };
 
-	return node->status.draining ? "draining" : WORD(states, node->status.state);
+	return node->status.draining && node->status.state == NODE_UP ?
+		       "draining" :
+		       WORD(states, node->status.state);
 }
 
 const char *device_type_word(const struct view_device *device)
@@ -240,7 +242,7 @@ const struct view_node *view_self(const struct view *view)
 	return NULL;
 }
 
-static const struct view_node *find_node(const struct view *view, const char *name)
+const struct view_node *view_find_node(const struct view *view, const char *name)
 {
 	const struct view_node *node;
 
@@ -252,7 +254,7 @@ static const struct view_node *find_node(const struct view *view, const char *na
 
 const struct view_node *view_need_node(const struct view *view, const char *name)
 {
-	const struct view_node *node = find_node(view, name);
+	const struct view_node *node = view_find_node(view, name);
 
 	if (!node)
 		log_fatal("there is no node %s; snuclctl lists them", name);
@@ -261,7 +263,7 @@ const struct view_node *view_need_node(const struct view *view, const char *name
 
 const struct view_device *view_device_of(const struct view *view, const struct order_entry *entry)
 {
-	const struct view_node *node = find_node(view, entry->node);
+	const struct view_node *node = view_find_node(view, entry->node);
 
 	if (!node || entry->usage.index >= node->devices.count)
 		return NULL;

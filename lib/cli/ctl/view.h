@@ -43,7 +43,8 @@ struct order_entries view_give_order(const struct view *view, const char *target
 				     struct order order);
 
 const struct view_node *view_self(const struct view *view);
-/* Ignores case, and exits if there is none. */
+/* Both ignore case. If there is none, the first returns NULL and the second exits. */
+const struct view_node *view_find_node(const struct view *view, const char *name);
 const struct view_node *view_need_node(const struct view *view, const char *name);
 /* NULL if it has come or gone since the view was opened. */
 const struct view_device *view_device_of(const struct view *view, const struct order_entry *entry);

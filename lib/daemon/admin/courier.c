@@ -7,6 +7,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/admin/courier.h"
+#include "daemon/admin/drain.h"
 
 #define MAX_COURIERS_PER_USER 16
 
@@ -14,6 +15,7 @@ struct courier {
 	struct list link;
 	uint64_t id;
 	uid_t caller;
+	struct order order;
 	courier_done_fn *done;
 	uint64_t cookie;
 	struct timer deadline;
@@ -56,28 +58,45 @@ static void conclude(struct courier *courier, const struct node *node, int error
 	courier->nodes[node_rank(node)].awaited = false;
 }
 
-static void take_own_usage(struct usage_sink *sink, const struct usage *usage)
+static void take_own_usage(struct usage_sink *sink, struct order_entry *entry)
 {
-	record(sink->context, node_self(), &(struct order_entry){ .usage = *usage });
+	record(sink->context, node_self(), entry);
+}
+
+static void conclude_absent(struct courier *courier, struct node *node)
+{
+	struct reason reason;
+	int error =
+		explain(&reason, EHOSTDOWN, "%s",
+			node->reason.text[0] ? node->reason.text : "there is no link to it yet");
+
+	if (courier->order.verb == ORDER_DRAIN && !node->removed)
+		error = drain_owe(node, courier->order.text, &reason);
+	else if (courier->order.verb == ORDER_RESUME && node->drain_owed)
+		error = drain_withdraw(node, &reason);
+	conclude(courier, node, -error, reason.text);
 }
 
 static void ask(struct courier *courier, struct node *node, const struct order *order)
 {
+	struct reason reason;
+
 	if (node == node_self()) {
 		struct usage_sink sink = { .accept = take_own_usage, .context = courier };
-		struct reason reason;
-		int error = order_execute(order, &sink, &reason);
+		int error = order_execute(order, courier->caller, own_name(), &sink, &reason);
 
 		conclude(courier, node, -error, reason.text);
 	} else if (node->state == NODE_UP) {
+		if (order->verb == ORDER_RESUME && node->drain_owed)
+			drain_withdraw(node, &reason);
 		conn_send(node->link, &(struct wire_message){ .type = WIRE_ORDER,
 							      .order_id = courier->id,
+							      .giver = courier->caller,
 							      .order = *order });
 		courier->nodes[node_rank(node)].awaited = true;
 		courier->holds++;
 	} else {
-		conclude(courier, node, EHOSTDOWN,
-			 node->reason.text[0] ? node->reason.text : "there is no link to it yet");
+		conclude_absent(courier, node);
 	}
 }
 
@@ -98,11 +117,11 @@ static int admit(const struct order *order, uid_t caller, struct reason *reason)
 	struct courier *courier;
 	unsigned int count = 0;
 
-	if (order->verb < ORDER_REPORT || order->verb > ORDER_RELOAD)
+	if (order->verb < ORDER_REPORT || order->verb > ORDER_SURVEY)
 		return explain(reason, EINVAL, "snucld does not know this order");
 	if (order->verb == ORDER_KILL && !administrator && order->uid != caller)
 		return explain(reason, EPERM, "only root may kill another user's job");
-	if (order->verb > ORDER_KILL && !administrator)
+	if (order->verb > ORDER_KILL && order->verb != ORDER_SURVEY && !administrator)
 		return explain(reason, EPERM, "only root may drain, resume or reload a node");
 	list_for_each(courier, &couriers, link)
 		count += courier->caller == caller;
@@ -131,6 +150,7 @@ int courier_start(const struct order *order, const char *target, uid_t caller,
 	*courier = (struct courier){
 		.id = ++last_id,
 		.caller = caller,
+		.order = *order,
 		.done = done,
 		.cookie = cookie,
 		.file = file,
@@ -158,6 +178,8 @@ void courier_answered(struct node *node, const struct wire_message *message)
 	unsigned int rank = node_rank(node);
 	struct courier *courier;
 
+	if (message->type == WIRE_OUTCOME && message->order_id == DRAIN_OWED_ID)
+		drain_delivered(node, message);
 	list_for_each(courier, &couriers, link) {
 		if (courier->id != message->order_id || !courier->nodes[rank].awaited)
 			continue;
@@ -165,8 +187,14 @@ void courier_answered(struct node *node, const struct wire_message *message)
 			conclude(courier, node, (int)message->error, message->reason.text);
 			let_go(courier);
 		} else if (courier->nodes[rank].usages < ORDER_MAX_USAGES) {
+			struct order_entry entry = { .reason = message->reason };
+
+			if (message->type == WIRE_PEER)
+				entry.peer = message->peer;
+			else
+				entry.usage = message->usage;
 			courier->nodes[rank].usages++;
-			record(courier, node, &(struct order_entry){ .usage = message->usage });
+			record(courier, node, &entry);
 		}
 		return;
 	}
@@ -179,7 +207,7 @@ void couriers_node_failed(struct node *node)
 	list_for_each(courier, &couriers, link) {
 		if (!courier->nodes[node_rank(node)].awaited)
 			continue;
-		conclude(courier, node, EHOSTDOWN, node->reason.text);
+		conclude_absent(courier, node);
 		let_go(courier);
 	}
 }

@@ -15,7 +15,7 @@ typedef void courier_done_fn(uint64_t cookie, int file);
 int courier_start(const struct order *order, const char *target, uid_t caller,
 		  courier_done_fn *done, uint64_t cookie, struct reason *reason);
 
-/* A USAGE or an OUTCOME has come from @node. */
+/* A USAGE, a PEER or an OUTCOME has come from @node. */
 void courier_answered(struct node *node, const struct wire_message *message);
 void couriers_node_failed(struct node *node);
 

@@ -32,8 +32,31 @@ static void report_devices(struct usage_sink *sink)
 	}
 }
 
-int order_execute(const struct order *order, struct usage_sink *sink, struct reason *reason)
+static void survey(struct usage_sink *sink)
 {
+	struct node *node;
+
+	for (unsigned int rank = 0; (node = node_at(rank)); rank++) {
+		struct order_entry entry = { .peer = { USAGE_PEER, node->state } };
+
+		if (node->removed)
+			continue;
+		/* A private node dials only on demand, and will know when it is asked again. */
+		if (node->state == NODE_IDLE)
+			node_hurry(node);
+		text_copy(entry.peer.name, sizeof(entry.peer.name), node->config->name);
+		if (node->state != NODE_UP)
+			entry.reason = node->reason;
+		sink->accept(sink, &entry);
+	}
+}
+
+int order_execute(const struct order *order, uint32_t giver, const char *from,
+		  struct usage_sink *sink, struct reason *reason)
+{
+	char who[SNUCL_NODE_SIZE + 32];
+
+	snprintf(who, sizeof(who), "user %u on %s", giver, from);
 	*reason = (struct reason){ "" };
 	switch (order->verb) {
 	case ORDER_REPORT:
@@ -47,14 +70,17 @@ int order_execute(const struct order *order, struct usage_sink *sink, struct rea
 	case ORDER_KILL:
 		if (applications_kill(order->job, order->uid) +
 		    workers_kill(order->job, order->uid))
-			log_info("job %0*lx of user %u is killed by order", JOB_TAG_DIGITS,
-				 order->job, order->uid);
+			log_info("job %0*lx of user %u is killed by order of %s", JOB_TAG_DIGITS,
+				 order->job, order->uid, who);
 		return 0;
 	case ORDER_DRAIN:
-		return drain_begin(order->text, reason);
+		return drain_begin(order->text, who, reason);
 	case ORDER_RESUME:
-		return drain_end(reason);
+		return drain_end(who, reason);
+	case ORDER_SURVEY:
+		survey(sink);
+		return 0;
 	default:
-		return reload(reason);
+		return reload(order->force, who, reason);
 	}
 }

@@ -20,13 +20,19 @@ enum order_verb {
 	ORDER_DRAIN = 3,
 	ORDER_RESUME = 4,
 	ORDER_RELOAD = 5,
+	/* Lists the nodes as that node sees them. */
+	ORDER_SURVEY = 6,
 };
 
 struct order {
 	uint32_t verb;
 	/* KILL: the job's owner and tag. A user chooses tags, so a tag alone may be another's. */
 	uint32_t uid;
-	uint64_t job;
+	union {
+		uint64_t job;
+		/* RELOAD: remove nodes even if jobs use them. */
+		uint64_t force;
+	};
 	/* DRAIN: why. */
 	char text[ORDER_TEXT_SIZE];
 };
@@ -35,6 +41,7 @@ enum usage_kind {
 	USAGE_APPLICATION = 1,
 	USAGE_WORKER = 2,
 	USAGE_DEVICE = 3,
+	USAGE_PEER = 4,
 };
 
 /* One line of a node's report: a process, or with the module a device. */
@@ -54,10 +61,22 @@ struct usage {
 	char command[16];
 };
 
+/* One line of a survey. Its entry's reason says what is wrong on the way to that node. */
+struct peer {
+	/* USAGE_PEER */
+	uint32_t kind;
+	/* An enum node_state. */
+	uint32_t state;
+	char name[SNUCL_NODE_SIZE];
+};
+
 /* Each node that was asked gives its usages, and then one outcome, whose usage.kind is 0. */
 struct order_entry {
 	char node[SNUCL_NODE_SIZE];
-	struct usage usage;
+	union {
+		struct usage usage;
+		struct peer peer;
+	};
 	uint32_t error;
 	struct reason reason;
 };
@@ -74,7 +93,7 @@ static inline uint64_t job_tag(const uint8_t job[SNUCL_JOB_SIZE])
 
 /* What a report is written to. */
 struct usage_sink {
-	void (*accept)(struct usage_sink *sink, const struct usage *usage);
+	void (*accept)(struct usage_sink *sink, struct order_entry *entry);
 	void *context;
 	unsigned int count;
 };
@@ -82,10 +101,14 @@ struct usage_sink {
 static inline void usage_put(struct usage_sink *sink, const struct usage *usage)
 {
 	if (sink->count++ < ORDER_MAX_USAGES)
-		sink->accept(sink, usage);
+		sink->accept(sink, &(struct order_entry){ .usage = *usage });
 }
 
-/* Carries it out on this node. @reason may hold a remark even if it succeeds. */
-int order_execute(const struct order *order, struct usage_sink *sink, struct reason *reason);
+/*
+ * Carries it out on this node, for the user @giver on the node @from. @reason may hold a remark
+ * even if it succeeds.
+ */
+int order_execute(const struct order *order, uint32_t giver, const char *from,
+		  struct usage_sink *sink, struct reason *reason);
 
 #endif

@@ -3,13 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/peers/node.h"
+#include "base/bytes.h"
+#include "daemon/jobs/application.h"
+#include "daemon/jobs/worker.h"
 #include "daemon/admin/reload.h"
+
+#define MAX_NAMES_LENGTH 40
 
 #define FIELD(name, member)                                                     \
 	{                                                                       \
 		name, offsetof(struct config, member), sizeof(at_start->member) \
 	}
+
+/* The first few of some nodes. */
+struct names {
+	char text[MAX_NAMES_LENGTH + SNUCL_NODE_SIZE];
+	unsigned int shown, count;
+};
 
 static struct config *at_start;
 static const char *config_path;
@@ -42,52 +52,121 @@ void reload_remember(const struct config *config, const char *path)
 	config_path = path;
 }
 
-static void name_fixed_changes(const struct config *config, struct reason *reason)
+static void names_add(struct names *names, const char *name)
 {
-	char names[200] = "";
+	size_t used = strlen(names->text);
+
+	if (names->shown == names->count++ && (!used || used + strlen(name) < MAX_NAMES_LENGTH)) {
+		snprintf(names->text + used, sizeof(names->text) - used, " %s", name);
+		names->shown++;
+	}
+}
+
+static void tell_names(struct bytes *news, const char *verb, const struct names *names)
+{
+	if (names->count)
+		bytes_printf(news, "%s%s%s", news->size ? "; " : "", verb, names->text);
+	if (names->count > names->shown)
+		bytes_printf(news, " and %u more", names->count - names->shown);
+}
+
+static bool is_dropped(const struct config *config, const struct node *node)
+{
+	for (unsigned int i = 0; i < config->node_count; i++)
+		if (!strcmp(config->nodes[i].name, node->config->name))
+			return false;
+	return !node->removed;
+}
+
+static void tell_node_changes(struct bytes *news, const struct config *config)
+{
+	struct names added = { 0 }, removed = { 0 }, moved = { 0 };
+	const struct node *node;
+
+	for (unsigned int i = 0; i < config->node_count; i++) {
+		const struct config_node *now = &config->nodes[i];
+
+		node = node_find(now->name);
+		if (!node)
+			names_add(&added, now->name);
+		else if (strcmp(node->config->host, now->host) != 0 ||
+			 node->config->port != now->port)
+			names_add(&moved, now->name);
+	}
+	for (unsigned int rank = 0; (node = node_at(rank)); rank++)
+		if (is_dropped(config, node))
+			names_add(&removed, node->config->name);
+	tell_names(news, "removed", &removed);
+	tell_names(news, "added", &added);
+	tell_names(news, "changed the address of", &moved);
+}
+
+static void tell_fixed_changes(struct bytes *news, const struct config *config)
+{
 	const char *last = "";
-	size_t used = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
 		if (!strcmp(fixed[i].name, last) ||
 		    !memcmp((char *)config + fixed[i].offset, (char *)at_start + fixed[i].offset,
 			    fixed[i].size))
 			continue;
+		if (*last)
+			bytes_printf(news, ", %s", fixed[i].name);
+		else
+			bytes_printf(news, "%srestart snucld to apply %s", news->size ? "; " : "",
+				     fixed[i].name);
 		last = fixed[i].name;
-		used += snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "",
-				 last);
 	}
-	if (used)
-		explain(reason, 0, "restart snucld to apply %s", names);
 }
 
-static int apply(struct config *config, struct reason *reason)
+static int spare_jobs(const struct config *config, struct reason *reason)
+{
+	const struct node *node;
+	uint64_t job;
+
+	for (unsigned int rank = 0; (node = node_at(rank)); rank++)
+		if (node->state == NODE_UP && is_dropped(config, node) &&
+		    (applications_use(node, &job) || workers_use(node, &job)))
+			return explain(
+				reason, EBUSY,
+				"the file no longer lists %s, which job %0*lx uses; drain it first, or run snuclctl reload --force",
+				node->config->name, JOB_TAG_DIGITS, job);
+	return 0;
+}
+
+static int apply(struct config *config, bool force, struct reason *reason)
 {
 	const struct config_node *was = &at_start->nodes[at_start->rank], *now;
-	char error[CONFIG_ERROR_SIZE];
+	char message[CONFIG_ERROR_SIZE];
+	struct bytes news = { 0 };
+	int error;
 
-	if (!config_load(config, config_path, error))
-		return explain(reason, EINVAL, "%s", error);
+	if (!config_load(config, config_path, message))
+		return explain(reason, EINVAL, "%s", message);
 	now = &config->nodes[config->rank];
 	if (strcmp(now->name, was->name) != 0 || now->port != was->port)
 		return explain(reason, EINVAL,
 			       "this node's own name or port has changed; restart snucld instead");
-	name_fixed_changes(config, reason);
+	error = force ? 0 : spare_jobs(config, reason);
+	if (error)
+		return error;
+	tell_node_changes(&news, config);
+	tell_fixed_changes(&news, config);
+	explain(reason, 0, "%s", news.size ? news.data : "nothing has changed");
+	bytes_free(&news);
 	return nodes_update(config, reason);
 }
 
-int reload(struct reason *reason)
+int reload(bool force, const char *who, struct reason *reason)
 {
 	struct config *config;
 	int error;
 
-	*reason = (struct reason){ "" };
 	if (!at_start)
 		return explain(reason, EOPNOTSUPP, "a private node has no configuration file");
 	config = config_create();
-	error = apply(config, reason);
+	error = apply(config, force, reason);
 	free(config);
-	log_info("%s%s%s", error ? "not reloaded" : "reloaded the nodes",
-		 reason->text[0] ? ": " : "", reason->text);
+	log_info("%s: %s (%s)", error ? "not reloaded" : "reloaded the nodes", reason->text, who);
 	return error;
 }

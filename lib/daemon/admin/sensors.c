@@ -110,9 +110,8 @@ static void list_device(unsigned int index, const uint8_t uuid[CL_UUID_SIZE_KHR]
 
 void sensors_start(void)
 {
-	const struct device *device;
-
-	for (unsigned int index = 0; (device = node_device(node_self(), index)); index++) {
+	for (unsigned int index = 0; index < node_self()->devices_received; index++) {
+		const struct device *device = &node_self()->devices[index];
 		size_t size;
 		const void *uuid = description_find(device->info, device->desc.info_size,
 						    CL_DEVICE_UUID_KHR, &size);

@@ -3,10 +3,13 @@
 #ifndef SNUCL_DAEMON_APPLICATION_H
 #define SNUCL_DAEMON_APPLICATION_H
 
-#include "daemon/peers/wire.h"
+#include "daemon/peers/node.h"
 
-/* @pid asks for a worker by @route. It is remembered until it exits. */
-void application_note(const struct route *route, pid_t pid);
+/* @pid asks for a worker by @route on @node, which may be NULL. It is remembered until it exits. */
+void application_note(const struct route *route, pid_t pid, const struct node *node);
+
+/* Whether one has asked for a worker on @node. If so, @job is its tag. */
+bool applications_use(const struct node *node, uint64_t *job);
 
 void applications_report(struct usage_sink *sink);
 /* Returns how many it killed. */

@@ -226,7 +226,7 @@ static void connect_client(struct client *client, const struct local_message *me
 		return;
 	}
 	memcpy(route.job, message->job, sizeof(route.job));
-	application_note(&route, client->pid);
+	application_note(&route, client->pid, node_find(message->desc.node));
 	dial(message->desc.node, &route, answer_client, client->id);
 }
 
@@ -335,7 +335,7 @@ static void module_asked(struct watch *watch)
 	memcpy(route.job, request.job, sizeof(route.job));
 	route.uid = request.uid;
 	route.worker = request.worker;
-	application_note(&route, (pid_t)request.pid);
+	application_note(&route, (pid_t)request.pid, node);
 	dial(node->config->name, &route, answer_module, request.id);
 }
 

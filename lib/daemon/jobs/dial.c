@@ -28,6 +28,9 @@ struct dial {
 	dial_answer_fn *answer;
 	uint64_t cookie;
 	struct timer deadline;
+	/* For worker_await_room(). */
+	struct timer again;
+	unsigned int waits;
 
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	/* Or 0, for TCP. */
@@ -51,6 +54,7 @@ static void forget(struct dial *dial)
 	dial->state = DIAL_ENDED;
 	list_remove(&dial->link);
 	timer_stop(&dial->deadline);
+	timer_stop(&dial->again);
 	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
 		if (dial->legs[leg])
 			conn_close(dial->legs[leg]);
@@ -127,6 +131,8 @@ static void join_locally(struct dial *dial)
 	struct channel_plan far_plan = dial->plan;
 	int error = dial->result;
 
+	if (!error && worker_await_room(&dial->plan.route, &dial->again, &dial->waits))
+		return;
 	far_plan.accepting = true;
 	if (!error)
 		error = make_local_ends(dial, &far_plan, &near, &far);
@@ -139,6 +145,11 @@ static void join_locally(struct dial *dial)
 	} else {
 		succeed(dial, &near);
 	}
+}
+
+static void join_again(struct timer *timer)
+{
+	join_locally(container_of(timer, struct dial, again));
 }
 
 static void find_account(struct errand *errand)
@@ -314,6 +325,7 @@ void dial(const char *node_name, const struct route *route, dial_answer_fn *answ
 	dial->cookie = cookie;
 	dial->sockets[WIRE_LEG_COMMAND] = dial->sockets[WIRE_LEG_BULK] = -1;
 	list_append(&dials, &dial->link);
+	timer_init(&dial->again, join_again);
 	timer_init(&dial->deadline, dial_expired);
 	timer_start(&dial->deadline, this_node->config->timeout * 1000);
 	begin(dial);

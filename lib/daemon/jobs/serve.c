@@ -17,6 +17,9 @@ struct opening {
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	bool rdma;
 	struct conn *legs[WIRE_LEG_COUNT];
+	/* For worker_await_room(). */
+	struct timer again;
+	unsigned int waits;
 
 	/* The errand owns the fields after it while @busy. */
 	bool busy;
@@ -32,6 +35,7 @@ static void forget(struct opening *opening)
 {
 	opening->visitor = NULL;
 	list_remove(&opening->link);
+	timer_stop(&opening->again);
 	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
 		if (opening->legs[leg])
 			conn_close(opening->legs[leg]);
@@ -126,6 +130,8 @@ static void complete(struct opening *opening)
 	};
 	int error = opening->error;
 
+	if (!error && worker_await_room(&opening->route, &opening->again, &opening->waits))
+		return;
 	/* Another machine may bear our name; its devices are not ours. */
 	if (plan.far_node == node_self())
 		plan.far_node = NULL;
@@ -139,6 +145,11 @@ static void complete(struct opening *opening)
 		error = accept_tcp(opening, &plan);
 	dial_called_back(&back, -error, opening->reason.text);
 	forget(opening);
+}
+
+static void complete_again(struct timer *timer)
+{
+	complete(container_of(timer, struct opening, again));
 }
 
 static void find_account(struct errand *errand)
@@ -188,6 +199,7 @@ static struct opening *find_or_create(const struct visitor *visitor,
 	opening->route = message->route;
 	opening->rdma = message->open.rdma;
 	memcpy(opening->token, message->open.token, SNUCL_TOKEN_SIZE);
+	timer_init(&opening->again, complete_again);
 	list_append(&openings, &opening->link);
 	return opening;
 }
@@ -197,7 +209,7 @@ void serve_leg(struct visitor *visitor, struct conn *conn, const struct wire_mes
 	struct opening *opening = find_or_create(visitor, message);
 	unsigned int leg = message->open.leg;
 
-	if (opening->legs[leg] || opening->busy) {
+	if (opening->legs[leg] || opening->busy || opening->waits) {
 		conn_close(conn);
 		return;
 	}

@@ -16,6 +16,8 @@
 #include "daemon/jobs/worker.h"
 
 #define GRACE_MS 1000
+#define ROOM_STEP_MS 20
+#define ROOM_PATIENCE_MS 2000
 
 struct worker {
 	struct list link;
@@ -27,6 +29,8 @@ struct worker {
 	struct watch socket;
 	struct timer grace;
 	bool killed;
+	/* By rank: the nodes of its application and of its peers. */
+	bool uses[CONFIG_MAX_NODES];
 	char folder[24];
 	struct errand cleanup;
 };
@@ -97,6 +101,24 @@ unsigned int workers_kill(uint64_t job, uid_t uid)
 	return count;
 }
 
+bool workers_use(const struct node *node, uint64_t *job)
+{
+	struct worker *worker;
+
+	list_for_each(worker, &workers, link) {
+		*job = job_tag(worker->route.job);
+		if (worker->socket.fd >= 0 && worker->uses[node_rank(node)])
+			return true;
+	}
+	return false;
+}
+
+static void note_use(struct worker *worker, const struct node *node)
+{
+	if (node)
+		worker->uses[node_rank(node)] = true;
+}
+
 void workers_report(struct usage_sink *sink)
 {
 	struct worker *worker;
@@ -125,6 +147,29 @@ static unsigned int count_workers(uid_t uid, const uint8_t *job)
 		count += worker->route.uid == uid &&
 			 (!job || !memcmp(worker->route.job, job, SNUCL_JOB_SIZE));
 	return count;
+}
+
+/* Those that are exiting do not count, nor does the one that @route would replace. */
+static bool is_at_limit(const struct route *route)
+{
+	const struct worker *replaced = find(route);
+	unsigned int count = 0;
+	struct worker *worker;
+
+	list_for_each(worker, &workers, link)
+		count += worker->route.uid == route->uid && worker->socket.fd >= 0 &&
+			 worker != replaced;
+	return count >= this_node->config->workers_per_user;
+}
+
+bool worker_await_room(const struct route *route, struct timer *again, unsigned int *waits)
+{
+	unsigned int patience_ms = min_u64(ROOM_PATIENCE_MS, this_node->config->timeout * 1000 / 4);
+
+	if (route->from_worker || !is_at_limit(route) || ++*waits > patience_ms / ROOM_STEP_MS)
+		return false;
+	timer_start(again, ROOM_STEP_MS);
+	return true;
 }
 
 static void answer_dial(const struct dial_answer *answer)
@@ -156,6 +201,7 @@ static void worker_spoke(struct watch *watch)
 	/* The job and the uid are those that we started it with, whatever it says. */
 	route.worker = packet.message.worker;
 	route.index = packet.message.desc.index;
+	note_use(worker, node_find(packet.message.desc.node));
 	dial(packet.message.desc.node, &route, answer_dial, 0);
 }
 
@@ -171,7 +217,7 @@ int worker_check(const struct route *route, struct reason *reason)
 					     route->worker, own_name());
 	if (node_self()->draining && !count_workers(route->uid, route->job))
 		return explain(reason, EBUSY, "%s is draining and takes no new jobs", own_name());
-	if (count_workers(route->uid, NULL) >= limit)
+	if (is_at_limit(route))
 		return explain(reason, EUSERS,
 			       "this user has %u workers on %s already; end some jobs", limit,
 			       own_name());
@@ -233,6 +279,10 @@ static int start(const struct channel_plan *plan, const struct account *account)
 		free(worker);
 		return socket;
 	}
+	if (!count_workers(plan->route.uid, plan->route.job))
+		log_info("job %0*lx of user %u, from %s, has its first worker here", JOB_TAG_DIGITS,
+			 job_tag(plan->route.job), plan->route.uid,
+			 plan->far_node ? plan->far_node->config->name : "an unlisted node");
 	/* An application that gave up on a connect may try again under the same number. */
 	worker_release(&plan->route);
 	timer_init(&worker->grace, grace_over);
@@ -254,6 +304,7 @@ int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 	if (error)
 		return explain(reason, -error, "cannot start a worker on %s: %s", own_name(),
 			       strerror(-error));
+	note_use(find(route), plan->far_node);
 	error = channel_send(find(route)->socket.fd, route->from_worker, end, 0, NULL);
 	if (error) {
 		worker_release(route);
@@ -275,11 +326,22 @@ static void folder_removed(struct errand *errand)
 
 static void worker_exited(struct worker *worker, const siginfo_t *info)
 {
+	const struct route *route = &worker->route;
+	uint64_t job = job_tag(route->job);
+
 	if (info->si_code != CLD_EXITED && !worker->killed)
-		log_error("the worker of user %u on device %u of %s died: %s", worker->route.uid,
-			  worker->route.index, own_name(), strsignal(info->si_status));
+		log_error("the worker of user %u on device %u of %s died: %s (job %0*lx)",
+			  route->uid, route->index, own_name(), strsignal(info->si_status),
+			  JOB_TAG_DIGITS, job);
+	else if (info->si_code == CLD_EXITED && info->si_status)
+		log_info("the worker of user %u on device %u of %s exited with %d (job %0*lx)",
+			 route->uid, route->index, own_name(), info->si_status, JOB_TAG_DIGITS,
+			 job);
 	worker_kill(worker);
 	list_remove(&worker->link);
+	if (!count_workers(route->uid, route->job))
+		log_info("job %0*lx of user %u has no more workers here", JOB_TAG_DIGITS, job,
+			 route->uid);
 	if (!count_workers(worker->route.uid, NULL))
 		quota_close(worker->route.uid);
 	errand_start(&worker->cleanup, remove_folder, folder_removed);

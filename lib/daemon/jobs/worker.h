@@ -10,6 +10,12 @@
 int worker_check(const struct route *route, struct reason *reason);
 
 /*
+ * A user at the limit may have a worker whose end we have yet to hear of. If there is cause to
+ * wait for that, this starts @again and returns true. @waits counts the calls, from 0.
+ */
+bool worker_await_room(const struct route *route, struct timer *again, unsigned int *waits);
+
+/*
  * Gives @end, which stays the caller's, to the worker of @plan. For an application's channel
  * it first starts that worker, as @account.
  */
@@ -21,6 +27,9 @@ void worker_release(const struct route *route);
 
 /* Kills the workers whose applications came through @anchor. */
 void workers_abort(const void *anchor);
+
+/* Whether one has had to do with @node. If so, @job is its job's tag. */
+bool workers_use(const struct node *node, uint64_t *job);
 
 void workers_report(struct usage_sink *sink);
 /* Kills those of one job, and returns their number. */

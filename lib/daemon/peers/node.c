@@ -9,12 +9,14 @@
 #include "daemon/daemon.h"
 #include "daemon/jobs/dial.h"
 #include "daemon/admin/courier.h"
+#include "daemon/admin/drain.h"
 #include "daemon/module.h"
 #include "daemon/peers/node.h"
 #include "daemon/peers/visitor.h"
 
 #define FIRST_RETRY_MS 50
 #define LONGEST_RETRY_MS 2000
+#define REPUBLISH_MS 2000
 
 static struct node nodes[CONFIG_MAX_NODES], *nodes_end = nodes;
 static bool readiness_reported;
@@ -106,8 +108,9 @@ static void report_readiness(void)
 
 static void expect_devices(struct node *node, unsigned int count)
 {
-	node->devices = must(calloc(count + 1, sizeof(*node->devices)));
-	node->devices_expected = count;
+	node->devices = must(reallocarray(node->devices, count + 1, sizeof(*node->devices)));
+	while (node->devices_expected < count)
+		node->devices[node->devices_expected++] = (struct device){ 0 };
 }
 
 static void add_device(struct node *node, const struct snucl_device_desc *from, const void *info)
@@ -157,8 +160,10 @@ void node_get_condition(const struct node *node, struct condition *condition)
 
 void node_set_condition(struct node *node, const struct condition *condition)
 {
-	node->draining = condition->draining;
-	text_copy(node->why_draining, sizeof(node->why_draining), condition->why);
+	if (!node->drain_owed) {
+		node->draining = condition->draining;
+		text_copy(node->why_draining, sizeof(node->why_draining), condition->why);
+	}
 	for (unsigned int i = 0; i < node->devices_expected; i++)
 		node->devices[i].reading = (struct reading){ 0 };
 	for (unsigned int i = 0; i < condition->reading_count; i++)
@@ -173,6 +178,7 @@ void node_set_condition(struct node *node, const struct condition *condition)
 
 static void publish_devices(struct node *node)
 {
+	node->reason = node->note;
 	for (; node->device_count < node->devices_received; node->device_count++) {
 		struct device *device = &node->devices[node->device_count];
 
@@ -180,16 +186,33 @@ static void publish_devices(struct node *node)
 			continue;
 		device->minor = module_add_device(&device->desc, device->info);
 		if (device->minor < 0) {
-			explain(&node->reason, 0, "snucl.ko refused its device %u: %s",
+			explain(&node->reason, 0,
+				"snucl.ko refused its device %u: %s; trying again",
 				node->device_count, strerror(-device->minor));
+			timer_start(&node->republish, REPUBLISH_MS);
 			return;
 		}
 		show_condition(node, device);
 	}
 }
 
+static void republish(struct timer *timer)
+{
+	struct node *node = container_of(timer, struct node, republish);
+	unsigned int before = node->device_count;
+
+	publish_devices(node);
+	if (node->device_count == before)
+		return;
+	log_info("snucl.ko has now taken %u of the %u devices of %s", node->device_count,
+		 node->devices_received, node->config->name);
+	if (node == node_self())
+		visitors_update();
+}
+
 static void remove_devices(struct node *node)
 {
+	timer_stop(&node->republish);
 	for (unsigned int i = 0; i < node->devices_received; i++) {
 		if (node->devices[i].minor >= 0)
 			module_remove_device(node->devices[i].minor);
@@ -198,7 +221,7 @@ static void remove_devices(struct node *node)
 	free(node->devices);
 	node->devices = NULL;
 	node->device_count = node->devices_received = node->devices_expected = 0;
-	node->draining = false;
+	node->draining = node->drain_owed;
 }
 
 static const char *way_to(const struct node *node)
@@ -251,6 +274,7 @@ static void node_joined(struct node *node)
 	log_info("%s is up with %u device%s %s%s%s", node->config->name, node->device_count,
 		 node->device_count == 1 ? "" : "s", way_to(node), node->reason.text[0] ? ": " : "",
 		 node->reason.text);
+	drain_deliver(node);
 	dial_node_joined(node);
 	report_readiness();
 }
@@ -263,7 +287,7 @@ static void forget_link(struct node *node, enum node_state state, const char *ca
 	appraisal_cancel(node->reappraisal);
 	node->appraisal = node->reappraisal = NULL;
 	node->link = NULL;
-	node->welcomed = false;
+	node->welcomed = node->has_condition = false;
 
 	dial_node_failed(node);
 	couriers_node_failed(node);
@@ -327,10 +351,6 @@ static void link_message(struct conn *link, const struct wire_message *message)
 		dial_call_back(node, &message->route);
 		return;
 	}
-	if (message->type == WIRE_CONDITION && node->welcomed) {
-		node_set_condition(node, &message->condition);
-		return;
-	}
 	if (message->type == WIRE_HANG_UP && node->welcomed) {
 		module_hang_up(node->terms.link, message->channel);
 		return;
@@ -339,7 +359,8 @@ static void link_message(struct conn *link, const struct wire_message *message)
 		update_transport(node, node->abilities, message->rdma_port);
 		return;
 	}
-	if ((message->type == WIRE_USAGE || message->type == WIRE_OUTCOME) &&
+	if ((message->type == WIRE_USAGE || message->type == WIRE_PEER ||
+	     message->type == WIRE_OUTCOME) &&
 	    node->state == NODE_UP) {
 		courier_answered(node, message);
 		return;
@@ -347,18 +368,25 @@ static void link_message(struct conn *link, const struct wire_message *message)
 	if (message->type == WIRE_WELCOME && !node->welcomed && !node->appraisal) {
 		node->welcomed = true;
 		node->terms = message->welcome.terms;
-		node->reason = message->welcome.note;
 		expect_devices(node, message->welcome.device_count);
 		conn_start_heartbeat(link, message->welcome.timeout);
+	} else if (message->type == WIRE_CONDITION && node->welcomed) {
+		node->has_condition = true;
+		node->note = message->reason;
+		node_set_condition(node, &message->condition);
 	} else if (message->type == WIRE_DEVICE && node->welcomed &&
-		   node->devices_received < node->devices_expected) {
+		   node->devices_received < WIRE_MAX_DEVICES) {
+		if (node->devices_received == node->devices_expected)
+			expect_devices(node, node->devices_expected + 1);
 		add_device(node, &message->device.desc, message->device.info);
 	} else {
 		conn_close(link);
 		node_failed(node, NODE_REFUSED, "it sent a message out of turn");
 		return;
 	}
-	if (node->devices_received == node->devices_expected)
+	if (node->state == NODE_UP)
+		publish_devices(node);
+	else if (node->has_condition && node->devices_received == node->devices_expected)
 		node_joined(node);
 }
 
@@ -438,6 +466,7 @@ static struct node *append_node(const struct config_node *config)
 
 	node->config = memcpy(must(malloc(sizeof(*config))), config, sizeof(*config));
 	timer_init(&node->retry, attempt);
+	timer_init(&node->republish, republish);
 	return node;
 }
 
@@ -494,7 +523,7 @@ void nodes_start(void)
 	}
 
 	self = node_self();
-	self->reason = offers->note;
+	self->note = offers->note;
 	expect_devices(self, offers->count);
 	for (unsigned int i = 0; i < offers->count; i++)
 		add_device(self, &offers->list[i].record.desc, offers->list[i].info);

@@ -22,11 +22,16 @@ struct node {
 	bool removed;
 	bool draining;
 	char why_draining[ORDER_TEXT_SIZE];
+	/* It has yet to hear that it is draining. */
+	bool drain_owed;
 	enum node_state state;
 	/* Why it is not up, or why it lacks devices. */
 	struct reason reason;
 	struct device *devices;
 	unsigned int device_count;
+	/* Its own word on missing devices; and for those that our module refused, the next try. */
+	struct reason note;
+	struct timer republish;
 
 	struct conn *link;
 	struct terms terms;
@@ -36,7 +41,7 @@ struct node {
 	union address address;
 	/* While the link is being made. */
 	struct appraisal *appraisal;
-	bool welcomed;
+	bool welcomed, has_condition;
 	unsigned int devices_expected, devices_received;
 
 	struct timer retry;

@@ -54,13 +54,17 @@ static void visitor_failed(struct conn *conn, int error, const char *reason)
 	visitor_left(conn->owner);
 }
 
-static void send_usage(struct usage_sink *sink, const struct usage *usage)
+static void send_usage(struct usage_sink *sink, struct order_entry *entry)
 {
 	struct answer *answer = sink->context;
+	struct wire_message message = { .order_id = answer->order_id, .reason = entry->reason };
 
-	conn_send(answer->conn, &(struct wire_message){ .type = WIRE_USAGE,
-							.order_id = answer->order_id,
-							.usage = *usage });
+	message.type = entry->usage.kind == USAGE_PEER ? WIRE_PEER : WIRE_USAGE;
+	if (message.type == WIRE_PEER)
+		message.peer = entry->peer;
+	else
+		message.usage = entry->usage;
+	conn_send(answer->conn, &message);
 }
 
 /* The visitor's daemon has checked that its user may give this order. */
@@ -68,8 +72,10 @@ static void obey(struct conn *conn, const struct wire_message *message)
 {
 	struct wire_message outcome = { .type = WIRE_OUTCOME, .order_id = message->order_id };
 	struct usage_sink sink = { send_usage, &(struct answer){ conn, message->order_id }, 0 };
+	const struct visitor *visitor = conn->owner;
 
-	outcome.error = -order_execute(&message->order, &sink, &outcome.reason);
+	outcome.error = -order_execute(&message->order, message->giver, visitor->hello.from, &sink,
+				       &outcome.reason);
 	conn_send(conn, &outcome);
 }
 
@@ -93,27 +99,37 @@ static void visitor_message(struct conn *conn, const struct wire_message *messag
 
 static const struct conn_ops visitor_ops = { .message = visitor_message, .failed = visitor_failed };
 
+static void send_condition(struct visitor *visitor)
+{
+	struct wire_message message = { .type = WIRE_CONDITION, .reason = node_self()->reason };
+
+	node_get_condition(node_self(), &message.condition);
+	conn_send(visitor->conn, &message);
+}
+
+/* Those that it has not been told of. */
 static void send_devices(struct visitor *visitor)
 {
-	const struct node *self = node_self();
+	const struct device *device;
+
+	for (; (device = node_device(node_self(), visitor->devices_sent)); visitor->devices_sent++)
+		conn_send(visitor->conn,
+			  &(struct wire_message){ .type = WIRE_DEVICE,
+						  .device = { device->desc, device->info } });
+}
+
+static void send_welcome(struct visitor *visitor)
+{
 	struct wire_message message = {
 		.type = WIRE_WELCOME,
 		.welcome = { .terms = visitor->terms,
 			     .timeout = this_node->config->timeout,
-			     .device_count = self->device_count,
-			     .note = self->reason },
+			     .device_count = node_self()->device_count },
 	};
 
 	conn_send(visitor->conn, &message);
-	message.type = WIRE_CONDITION;
-	node_get_condition(self, &message.condition);
-	conn_send(visitor->conn, &message);
-	message.type = WIRE_DEVICE;
-	for (unsigned int i = 0; i < self->device_count; i++) {
-		message.device =
-			(struct wire_device){ self->devices[i].desc, self->devices[i].info };
-		conn_send(visitor->conn, &message);
-	}
+	send_condition(visitor);
+	send_devices(visitor);
 }
 
 static void welcome(struct conn *conn, uint32_t abilities)
@@ -129,7 +145,7 @@ static void welcome(struct conn *conn, uint32_t abilities)
 		visitor_left(visitor);
 		return;
 	}
-	send_devices(visitor);
+	send_welcome(visitor);
 	conn_start_heartbeat(conn, visitor->hello.timeout);
 	if (node && !this_node->links_on_demand)
 		node_hurry(node);
@@ -213,13 +229,14 @@ static void open_leg(struct conn *conn, const struct wire_message *message)
 
 void visitors_update(void)
 {
-	struct wire_message message = { .type = WIRE_CONDITION };
 	struct visitor *visitor;
 
-	node_get_condition(node_self(), &message.condition);
-	list_for_each(visitor, &visitors, link)
-		if (!visitor->appraisal)
-			conn_send(visitor->conn, &message);
+	list_for_each(visitor, &visitors, link) {
+		if (visitor->appraisal)
+			continue;
+		send_devices(visitor);
+		send_condition(visitor);
+	}
 }
 
 bool visitor_ask_call_back(const char *name, const struct route *route)

@@ -13,13 +13,14 @@ struct visitor {
 	/* Until it is welcomed. */
 	struct appraisal *appraisal;
 	struct terms terms;
+	unsigned int devices_sent;
 	/* While its terms are being renewed. */
 	struct appraisal *reappraisal;
 };
 
 void visitors_start(void);
 
-/* Tells them this node's condition. */
+/* Tells them this node's condition, and of its new devices. */
 void visitors_update(void);
 
 /* An RDMA device has come or gone. */

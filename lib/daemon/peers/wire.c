@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "daemon/admin/status.h"
 #include "daemon/config/config.h"
 #include "daemon/peers/wire.h"
 
@@ -117,7 +118,6 @@ static void code_welcome(struct codec *codec, struct wire_welcome *welcome)
 	code_u32(codec, &welcome->terms.rdma_port, 0, UINT16_MAX);
 	code_u32(codec, &welcome->timeout, 1, CONFIG_MAX_TIMEOUT);
 	code_u32(codec, &welcome->device_count, 0, WIRE_MAX_DEVICES);
-	code_text(codec, welcome->note.text, sizeof(welcome->note.text));
 }
 
 static void code_device(struct codec *codec, struct wire_device *device)
@@ -175,7 +175,7 @@ static void code_condition(struct codec *codec, struct condition *condition)
 
 static void code_order(struct codec *codec, struct order *order)
 {
-	code_u32(codec, &order->verb, ORDER_REPORT, ORDER_RELOAD);
+	code_u32(codec, &order->verb, ORDER_REPORT, ORDER_SURVEY);
 	code_u32(codec, &order->uid, 0, UINT32_MAX);
 	order->job = code_u64(codec, order->job);
 	code_text(codec, order->text, sizeof(order->text));
@@ -201,10 +201,22 @@ static void code_usage(struct codec *codec, struct usage *usage)
 	code_text(codec, usage->command, sizeof(usage->command));
 }
 
+static void code_peer(struct codec *codec, struct peer *peer)
+{
+	code_u32(codec, &peer->kind, USAGE_PEER, USAGE_PEER);
+	code_u32(codec, &peer->state, NODE_IDLE, NODE_REFUSED);
+	code_name(codec, peer->name);
+}
+
+static void code_reason(struct codec *codec, struct reason *reason)
+{
+	code_text(codec, reason->text, sizeof(reason->text));
+}
+
 static void code_error(struct codec *codec, struct wire_message *message)
 {
 	code_u32(codec, &message->error, message->type != WIRE_OUTCOME, MAX_ERRNO);
-	code_text(codec, message->reason.text, sizeof(message->reason.text));
+	code_reason(codec, &message->reason);
 }
 
 static void code_body(struct codec *codec, struct wire_message *message)
@@ -242,14 +254,21 @@ static void code_body(struct codec *codec, struct wire_message *message)
 		break;
 	case WIRE_CONDITION:
 		code_condition(codec, &message->condition);
+		code_reason(codec, &message->reason);
 		break;
 	case WIRE_ORDER:
 		message->order_id = code_u64(codec, message->order_id);
+		code_u32(codec, &message->giver, 0, UINT32_MAX);
 		code_order(codec, &message->order);
 		break;
 	case WIRE_USAGE:
 		message->order_id = code_u64(codec, message->order_id);
 		code_usage(codec, &message->usage);
+		break;
+	case WIRE_PEER:
+		message->order_id = code_u64(codec, message->order_id);
+		code_peer(codec, &message->peer);
+		code_reason(codec, &message->reason);
 		break;
 	case WIRE_OUTCOME:
 		message->order_id = code_u64(codec, message->order_id);

@@ -12,7 +12,8 @@
  *
  *	HELLO ->, <- WELCOME, <- CONDITION, <- DEVICE..., then HEARTBEAT both ways
  *
- * CONDITION comes again at each change. For snuclctl there is ORDER ->, <- USAGE..., <- OUTCOME.
+ * CONDITION comes again at each change, and DEVICE for one that the module took late. For
+ * snuclctl there is ORDER ->, <- USAGE... or PEER..., <- OUTCOME.
  *
  * A leg is OPEN ->, <- ACCEPT, and then leaves the daemons. ERROR may replace either answer.
  */
@@ -21,7 +22,7 @@
 
 #include "daemon/peers/condition.h"
 
-#define WIRE_VERSION 1
+#define WIRE_VERSION 2
 #define WIRE_HEADER_SIZE 8
 #define WIRE_MAX_BODY_SIZE (SNUCL_MAX_INFO_SIZE + 1024)
 #define WIRE_MAX_DEVICES 320
@@ -47,6 +48,7 @@ enum wire_type {
 	WIRE_HANG_UP = 15,
 	/* On a link, to its dialler: the terms' rdma_port has changed. */
 	WIRE_RDMA_PORT = 16,
+	WIRE_PEER = 17,
 };
 
 /* What a node brings to the choice of a transport. */
@@ -91,8 +93,6 @@ struct wire_welcome {
 	struct terms terms;
 	uint32_t timeout;
 	uint32_t device_count;
-	/* Why devices are missing, or empty. */
-	struct reason note;
 };
 
 /* Of @desc only name, vendor, memory (64 bits), type, compute_units and info_size travel. */
@@ -113,8 +113,10 @@ struct wire_open {
 
 struct wire_message {
 	enum wire_type type;
-	/* ORDER, USAGE, OUTCOME: 64 bits, chosen by the sender of the order. */
+	/* ORDER, USAGE, PEER, OUTCOME: 64 bits, chosen by the sender of the order. */
 	uint64_t order_id;
+	/* ORDER: the uid of who gave it. */
+	uint32_t giver;
 	union {
 		struct wire_hello hello;
 		struct wire_welcome welcome;
@@ -123,6 +125,7 @@ struct wire_message {
 		struct condition condition;
 		struct order order;
 		struct usage usage;
+		struct peer peer;
 		/* HANG_UP: 64 bits, the first of the channel's token. */
 		uint64_t channel;
 		uint32_t rdma_port;
@@ -131,6 +134,7 @@ struct wire_message {
 	struct route route;
 	/* ERROR, CALL_FAILED; and OUTCOME, where the error may be 0 */
 	uint32_t error;
+	/* With the error; for PEER; and for CONDITION, why devices are missing. */
 	struct reason reason;
 };
 

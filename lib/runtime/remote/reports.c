@@ -66,6 +66,7 @@ bool tasks_on_done(struct link *link, struct reader *body)
 		offset = report->end ? worker->clock_offset : 0;
 		finish(task, report->status, report->start + offset, report->end + offset);
 	}
+	trace_flush();
 	return true;
 }
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/remote/trace.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/descriptor.h"
+#include "base/utf8.h"
 #include "program/analysis/analysis.h"
 #include "runtime/remote/stats.h"
 
@@ -20,6 +22,9 @@ struct row {
 };
 
 static int file = -1;
+static char *path;
+/* A file of snuclrun's, whose removal says that events are missing. That needs no free space. */
+static char *seal;
 static struct bytes unwritten;
 /* By the worker's id. */
 static vector(struct row) rows;
@@ -41,20 +46,43 @@ static const char *name_of(uint32_t id)
 	return id ? row_of(id)->name : "host";
 }
 
-/* Whole events only, so that the processes of one run can share the file. */
-static void write_events(void)
+static void give_up(void)
 {
-	write_fully(file, unwritten.data, unwritten.size);
+	log_line("cannot write the trace %s: %m; it will lack this process's further events", path);
+	if (seal)
+		unlink(seal);
+	if (file >= 0)
+		close(file);
+	file = -1;
+}
+
+/* Whole events only, so that the processes of one run can share the file. */
+void trace_flush(void)
+{
+	for (size_t done = 0; file >= 0 && done < unwritten.size;) {
+		ssize_t size = write(file, unwritten.data + done, unwritten.size - done);
+
+		if (size >= 0)
+			done += size;
+		else if (errno != EINTR)
+			give_up();
+	}
 	unwritten.size = 0;
 }
 
 static void put_json_text(struct bytes *out, const char *text)
 {
-	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
-			bytes_printf(out, "\\u%04x", *c);
+	while (*text) {
+		uint32_t character;
+		size_t length = utf8_decode(text, &character);
+
+		if (!length)
+			bytes_printf(out, "\\ufffd");
+		else if (character < ' ' || character == '"' || character == '\\')
+			bytes_printf(out, "\\u%04x", character);
 		else
-			bytes_append(out, c, 1);
+			bytes_append(out, text, length);
+		text += length ?: 1;
 	}
 }
 
@@ -144,7 +172,7 @@ void trace_task(const struct task *task, int status, uint64_t start, uint64_t en
 {
 	uint32_t id = task->holder->id;
 
-	if (!task->label || status)
+	if (!task->label || status || file < 0)
 		return;
 	end = max_u64(start, end);
 	bytes_printf(&unwritten,
@@ -154,7 +182,7 @@ void trace_task(const struct task *task, int status, uint64_t start, uint64_t en
 		     start % 1000, (end - start) / 1000, (end - start) % 1000);
 	bytes_printf(&unwritten, "%s},\n", task->label);
 	if (unwritten.size >= WRITE_SIZE)
-		write_events();
+		trace_flush();
 }
 
 static void finish_trace(void)
@@ -165,7 +193,7 @@ static void finish_trace(void)
 	runtime_lock();
 	/* A sender's report may trail that of the last command. */
 	runtime_poll();
-	write_events();
+	trace_flush();
 	runtime_unlock();
 }
 
@@ -175,19 +203,27 @@ void trace_after_fork(void)
 	rows.count = 0;
 }
 
+static char *copy_variable(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? must_strdup(value) : NULL;
+}
+
 void trace_init(void)
 {
-	const char *path = secure_getenv("SNUCL_TRACE");
 	struct stat status;
 
-	if (path && *path) {
-		file = above_standard_streams(
-			open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-		if (file < 0)
-			log_line("cannot write the trace %s: %m", path);
-		else if (!fstat(file, &status) && !status.st_size)
-			write_fully(file, "[\n", 2);
+	path = copy_variable("SNUCL_TRACE");
+	if (!path)
+		return;
+	seal = copy_variable("SNUCL_RUN_TRACE_SEAL");
+	file = above_standard_streams(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+	if (file < 0) {
+		give_up();
+		return;
 	}
-	if (file >= 0)
-		atexit(finish_trace);
+	if (!fstat(file, &status) && !status.st_size)
+		write_fully(file, "[\n", 2);
+	atexit(finish_trace);
 }

@@ -120,10 +120,12 @@ static bool seed_wire(struct bytes *input, unsigned int index)
 		message.order.verb = ORDER_DRAIN;
 	else if (message.type == WIRE_USAGE)
 		message.usage = (struct usage){ .kind = USAGE_WORKER, .command = "c" };
+	else if (message.type == WIRE_PEER)
+		message.peer = (struct peer){ USAGE_PEER, 2, "b" };
 	else if (message.type == WIRE_HANG_UP)
 		message.channel = 1;
 	wire_encode(&message, bytes_grow(input, wire_encode(&message, NULL)));
-	return message.type <= WIRE_RDMA_PORT;
+	return message.type <= WIRE_PEER;
 }
 
 static const struct target config_target = { "config", run_config, seed_config };

@@ -18,7 +18,7 @@
 static const struct wire_message samples[] = {
 	{ .type = WIRE_ERROR, .error = EPERM, .reason = { "no" } },
 	{ .type = WIRE_HELLO, .hello = { "a", "bc", WIRE_HAS_RDMA, 258 } },
-	{ .type = WIRE_WELCOME, .welcome = { { 1ULL << 40, 1, 7471 }, 10, 2, { "note" } } },
+	{ .type = WIRE_WELCOME, .welcome = { { 1ULL << 40, 1, 7471 }, 10, 2 } },
 	{ .type = WIRE_DEVICE,
 	  .device = { { .name = "n", .memory = 1ULL << 36, .type = 2, .info_size = 4 }, "info" } },
 	{ .type = WIRE_HEARTBEAT },
@@ -28,10 +28,13 @@ static const struct wire_message samples[] = {
 	{ .type = WIRE_CALL_BACK, .route = ROUTE },
 	{ .type = WIRE_CALL_FAILED, .route = ROUTE, .error = ESRCH, .reason = { "gone" } },
 	{ .type = WIRE_CONDITION,
-	  .condition = { 1, "why", 1, { { 3, READING_FLAGS, 4, 5, 1ULL << 33 } } } },
+	  .condition = { 1, "why", 1, { { 3, READING_FLAGS, 4, 5, 1ULL << 33 } } },
+	  .reason = { "note" } },
 	{ .type = WIRE_ORDER,
 	  .order_id = 1ULL << 35,
-	  .order = { ORDER_KILL, 1000, 1ULL << 47, "text" } },
+	  .giver = 7,
+	  .order = { ORDER_KILL, 1000, { 1ULL << 47 }, "text" } },
+	{ .type = WIRE_PEER, .order_id = 4, .peer = { USAGE_PEER, 3, "b" }, .reason = { "off" } },
 	{ .type = WIRE_USAGE,
 	  .order_id = 2,
 	  .usage = { USAGE_WORKER, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, "name" } },
@@ -56,7 +59,7 @@ static struct wire_header encode(const struct wire_message *message)
 
 static void layout_is_little_endian(void **state)
 {
-	static const char expected[] = "\x13\0\0\0\1\0\2\0"
+	static const char expected[] = "\x13\0\0\0\2\0\2\0"
 				       "\1\0\0\0a\2\0\0\0bc\4\0\0\0\2\1\0\0";
 
 	(void)state;
@@ -97,13 +100,14 @@ static void fields_out_of_range_are_refused(void **state)
 {
 	static const struct wire_message bad[] = {
 		{ .type = 0 },
-		{ .type = WIRE_RDMA_PORT + 1 },
+		{ .type = WIRE_PEER + 1 },
+		{ .type = WIRE_PEER, .peer = { USAGE_WORKER, 0, "b" } },
 		{ .type = WIRE_RDMA_PORT, .rdma_port = 65536 },
 		{ .type = WIRE_HANG_UP, .channel = 0 },
 		{ .type = WIRE_CONDITION, .condition.reading_count = CONDITION_MAX_READINGS + 1 },
 		{ .type = WIRE_CONDITION,
 		  .condition = { .reading_count = 1, .readings[0].load = 101 } },
-		{ .type = WIRE_ORDER, .order.verb = ORDER_RELOAD + 1 },
+		{ .type = WIRE_ORDER, .order.verb = ORDER_SURVEY + 1 },
 		{ .type = WIRE_USAGE, .usage = { .kind = USAGE_WORKER, .job = 1ULL << 48 } },
 		{ .type = WIRE_ERROR, .error = 0 },
 		{ .type = WIRE_ERROR, .error = 4096 },
@@ -175,8 +179,9 @@ static void headers_are_checked(void **state)
 	assert_int_equal(wire_decode_header(&header, (uint8_t[]){ 0, 0, 0, 0, 2, 1, 2, 0 }),
 			 -EPROTONOSUPPORT);
 	assert_int_equal(header.version, 258);
-	assert_int_equal(wire_decode_header(&header, (uint8_t[]){ 0, 0, 2, 0, 1, 0, 2, 0 }),
-			 -EMSGSIZE);
+	assert_int_equal(
+		wire_decode_header(&header, (uint8_t[]){ 0, 0, 2, 0, WIRE_VERSION, 0, 2, 0 }),
+		-EMSGSIZE);
 }
 
 int main(void)
