@@ -66,10 +66,21 @@ static void pin_uninitialized(LLVMBuilderRef builder, LLVMValueRef function)
 	}
 }
 
+static void make_internal(LLVMValueRef global)
+{
+	if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAppendingLinkage)
+		LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
 static void inline_calls(LLVMModuleRef module)
 {
 	struct record_map sizes = { 0 };
 
+	/* A program may include far more code than its kernels call. */
+	for_each_function(function, module)
+		if (!is_kernel(function))
+			make_internal(function);
+	module_run_passes(module, "globaldce", NULL);
 	for_each_function(function, module)
 		choose_inlining(&sizes, function);
 	module_run_passes(module, "always-inline", NULL);
@@ -83,24 +94,20 @@ void module_flatten(LLVMModuleRef module)
 	inline_calls(module);
 	for_each_function(function, module)
 		pin_uninitialized(builder, function);
+	/* DPC++ leaves ids in private arrays, with a loop over the dimensions. */
+	if (LLVMGetNamedMetadataNumOperands(module, DPCPP_NOTE))
+		module_run_passes(
+			module,
+			"function(repeat<3>(sroa,instsimplify,loop(loop-unroll-full),simplifycfg))",
+			NULL);
 	module_run_passes(module, "function(sroa,scalarizer)", NULL);
 	LLVMDisposeBuilder(builder);
 }
 
-static void make_internal(LLVMValueRef global)
-{
-	if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAppendingLinkage)
-		LLVMSetLinkage(global, LLVMInternalLinkage);
-}
-
 void module_inline_all(LLVMModuleRef module)
 {
-	for_each_function(function, module)
-		if (!is_kernel(function))
-			make_internal(function);
 	for (LLVMValueRef at = LLVMGetFirstGlobal(module); at; at = LLVMGetNextGlobal(at))
 		make_internal(at);
-	module_run_passes(module, "globaldce", NULL);
 	inline_calls(module);
 	module_run_passes(module, "globaldce", NULL);
 }

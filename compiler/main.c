@@ -19,6 +19,7 @@ static const char usage[] =
 	"       snuclc -o OUTPUT --emit TARGET [OPTION]... INPUT...\n"
 	"       snuclc -c [-o OBJECT] [OPTION]... INPUT...\n"
 	"       snuclc --explain FILE.cl [BUILD-OPTION]...\n"
+	"       snuclc --explain FILE.spv\n"
 	"\n"
 	"Compiles and links OpenCL C, C++ for OpenCL (*.clcpp) and SPIR-V into one file\n"
 	"for clCreateProgramWithBinary, or with --emit into the bare code of one target.\n"
@@ -228,6 +229,21 @@ static void compile(int count, char **words)
 						emit_program(compilation, invocation.targets));
 }
 
+static void explain(const char *path, const char *const *options)
+{
+	struct compilation compilation = { .input_count = 1 };
+
+	if (!matches_any(path, (const char *const[]){ "*.spv", NULL })) {
+		program_explain(path, options);
+		return;
+	}
+	if (*options)
+		misuse("SPIR-V takes no option such as ", *options);
+	compilation.inputs[0] = (struct input){ path, read_file(path, BUNDLE_MAX_BYTES) };
+	inputs_link(&compilation);
+	result_of_module(module_read(compilation.bitcode), stdout);
+}
+
 int main(int argc, char **argv)
 {
 	sigset_t none;
@@ -244,7 +260,7 @@ int main(int argc, char **argv)
 		write_output("-", inquiry_answer(read_all(STDIN_FILENO, COMPILER_MAX_BYTES,
 							  "the inquiry")));
 	else if (argc >= 3 && !strcmp(argv[1], "--explain"))
-		program_explain(argv[2], (const char *const *)argv + 3);
+		explain(argv[2], (const char *const *)argv + 3);
 	else if (argc == 2 && !strcmp(argv[1], "--version"))
 		puts("snuclc " SNUCL_VERSION);
 	else if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")))

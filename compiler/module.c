@@ -92,6 +92,35 @@ void module_run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachi
 	LLVMDisposePassBuilderOptions(options);
 }
 
+bool is_fixed_step(LLVMTargetDataRef layout, LLVMValueRef value, uint64_t *bytes)
+{
+	LLVMOpcode opcode = LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) :
+							 LLVMGetInstructionOpcode(value);
+	LLVMTypeRef type;
+
+	*bytes = 0;
+	if (opcode != LLVMGetElementPtr || !is_pointer(value))
+		return (opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast) && is_pointer(value);
+	type = LLVMGetGEPSourceElementType(value);
+	for (int i = 1; i < LLVMGetNumOperands(value); i++) {
+		LLVMValueRef operand = LLVMGetOperand(value, i);
+		uint64_t index;
+
+		if (!LLVMIsAConstantInt(operand) || !integer_bits(operand))
+			return false;
+		index = LLVMConstIntGetSExtValue(operand);
+		if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+			*bytes += LLVMOffsetOfElement(layout, type, index);
+			type = LLVMStructGetTypeAtIndex(type, index);
+			continue;
+		}
+		if (i > 1)
+			type = LLVMGetElementType(type);
+		*bytes += index * LLVMABISizeOfType(layout, type);
+	}
+	return true;
+}
+
 LLVMValueRef function_named(LLVMModuleRef module, const char *name, LLVMTypeRef type)
 {
 	return LLVMGetNamedFunction(module, name) ?: LLVMAddFunction(module, name, type);

@@ -16,6 +16,9 @@ enum address_space {
 	SPACE_GENERIC,
 };
 
+/* Named metadata: the module has code from DPC++. */
+#define DPCPP_NOTE "snuclc.dpcpp"
+
 #define for_each_function(function, module)                                  \
 	for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
 	     (function) = LLVMGetNextFunction(function))
@@ -42,6 +45,8 @@ void module_flatten(LLVMModuleRef module);
 /* Leaves only the kernels, and what is too large to inline into them. */
 void module_inline_all(LLVMModuleRef module);
 
+/* Whether @value is its first operand, a pointer, cast or moved by a constant number of @bytes. */
+bool is_fixed_step(LLVMTargetDataRef layout, LLVMValueRef value, uint64_t *bytes);
 /* Declares it if need be. */
 LLVMValueRef function_named(LLVMModuleRef module, const char *name, LLVMTypeRef type);
 /* One entry of a list that is attached to a kernel, such as "reqd_work_group_size", or NULL. */

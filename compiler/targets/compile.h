@@ -50,6 +50,12 @@ struct slice spirv_for_parts(struct slice module);
 /* parts.c: in any context. False if an id function has a body or another type; drop the module then. */
 bool parts_rewrite(LLVMModuleRef module);
 
+/*
+ * id_variables.c: in any context, for a module that was read with its ids disguised. The calls
+ * are OpenCL C's unless it is to become SPIR-V again. False if a variable is used in another way.
+ */
+bool id_variables_lower(LLVMModuleRef module, bool for_spirv);
+
 /* lower.c: turns the built-ins that LLVM has instructions for into those. */
 void lower_built_ins(LLVMModuleRef module);
 

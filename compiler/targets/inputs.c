@@ -85,6 +85,20 @@ static const char *does_not_compile(const struct input *input)
 	return scratch_format(&heap, "%s does not compile", input->path);
 }
 
+/* The same module, in a form that llvm-spirv reads. id_variables_lower() must follow that. */
+static struct slice readable(struct slice module)
+{
+	struct bytes bare = {}, disguised = {};
+
+	spirv_drop_non_semantic(module.bytes, module.size, &bare);
+	spirv_disguise_ids(bare.data, bare.size, &disguised);
+	module = (struct slice){ disguised.data, disguised.size };
+	module.bytes = scratch_string(&heap, module);
+	bytes_free(&bare);
+	bytes_free(&disguised);
+	return module;
+}
+
 static struct command spirv_reader(struct slice module, const char *built_ins)
 {
 	struct command command = { 0 };
@@ -95,27 +109,31 @@ static struct command spirv_reader(struct slice module, const char *built_ins)
 	return command;
 }
 
-static struct command spirv_writer(struct slice bitcode, unsigned int minor_version)
+static struct command spirv_writer(struct slice bitcode, unsigned int minor_version,
+				   const char *extensions)
 {
 	struct command command = { 0 };
 
 	add_words(&command, LLVM_SPIRV_PATH, "-o", "-",
 		  scratch_format(&heap, "--spirv-max-version=1.%u", minor_version),
-		  scratch_format(&heap, "--spirv-ext=+%s", SPIRV_WRAP_EXTENSION),
-		  memory_path(bitcode));
+		  scratch_format(&heap, "--spirv-ext=%s", extensions), memory_path(bitcode));
 	return command;
 }
 
-static struct slice read_spirv(const struct input *input)
+static LLVMModuleRef read_spirv(const struct input *input)
 {
 	const char *fault = spirv_check(input->text.bytes, input->text.size);
 	struct command command;
+	LLVMModuleRef module;
 
 	if (fault)
 		fatal("%s %s", input->path ?: "the module", fault);
 	/* With OpenCL 1.2's built-ins, atomics would lose their memory order. */
-	command = spirv_reader(input->text, "CL2.0");
-	return tool_output(&command, "the SPIR-V cannot be translated");
+	command = spirv_reader(readable(input->text), "CL2.0");
+	module = module_read(tool_output(&command, "the SPIR-V cannot be translated"));
+	if (!id_variables_lower(module, false))
+		fatal("the SPIR-V cannot be translated: it takes the address of a work-item's id");
+	return module;
 }
 
 static void add_note(LLVMModuleRef module, const char *name)
@@ -141,7 +159,7 @@ static LLVMModuleRef read_input(struct compilation *compilation, const struct in
 	if (is_object(input))
 		return read_object(compilation, input);
 	if (is_spirv(input)) {
-		module = module_read(read_spirv(input));
+		module = read_spirv(input);
 	} else {
 		struct command command = spir_command(compilation, input);
 		bool overloads = add_source(&command, input);
@@ -218,28 +236,55 @@ struct slice emit_spirv(const struct compilation *compilation)
 	bitcode = tool_output(&clang, does_not_compile(input));
 	if (overloads)
 		bitcode = with_own_names(bitcode);
-	translator = spirv_writer(bitcode, 2);
+	translator = spirv_writer(bitcode, 2, "+" SPIRV_WRAP_EXTENSION);
 	return tool_output(&translator, "the program cannot be expressed in SPIR-V");
 }
 
-struct slice spirv_for_parts(struct slice module)
+/* For the writer's option. NULL if what one of them says might be dropped on the way, and matter. */
+static const char *extensions_of(struct slice module)
 {
+	static const char *const kept[] = { SPIRV_WRAP_EXTENSION,
+					    "SPV_EXT_shader_atomic_float_add",
+					    "SPV_EXT_shader_atomic_float_min_max",
+					    "SPV_KHR_expect_assume",
+					    "SPV_KHR_linkonce_odr",
+					    "SPV_INTEL_fp_fast_math_mode",
+					    "SPV_INTEL_memory_access_aliasing",
+					    "SPV_INTEL_optnone",
+					    "SPV_INTEL_subgroups",
+					    "SPV_INTEL_unstructured_loop_controls",
+					    NULL };
+	const char *list = "+" SPIRV_WRAP_EXTENSION, *name;
+
+	for (unsigned int i = 0; (name = spirv_extension(module.bytes, module.size, i)); i++) {
+		if (i == ARRAY_SIZE(kept) || !matches_any(name, kept))
+			return NULL;
+		list = scratch_format(&heap, "%s,+%s", list, name);
+	}
+	return list;
+}
+
+struct slice spirv_for_parts(struct slice original)
+{
+	struct slice module = readable(original);
 	/* In this form, each instruction comes back as it was. */
 	struct command command = spirv_reader(module, "SPV-IR");
+	const char *extensions = extensions_of(module);
 	struct slice bitcode = { 0 };
 	LLVMModuleRef rewritten;
 
-	/* What another extension says might be dropped on the way. */
-	if (!spirv_has_other_extension(module.bytes, module.size, SPIRV_WRAP_EXTENSION))
+	if (extensions)
 		bitcode = tool_try(&command);
 	if (!bitcode.size)
 		return bitcode;
 	rewritten = module_read_apart(bitcode);
-	bitcode = parts_rewrite(rewritten) ? module_write(rewritten) : (struct slice){ 0 };
+	bitcode = id_variables_lower(rewritten, true) && parts_rewrite(rewritten) ?
+			  module_write(rewritten) :
+			  (struct slice){ 0 };
 	module_dispose_apart(rewritten);
 	if (!bitcode.size)
 		return bitcode;
-	command = spirv_writer(bitcode, spirv_minor_version(module.bytes, module.size));
+	command = spirv_writer(bitcode, spirv_minor_version(module.bytes, module.size), extensions);
 	return tool_try(&command);
 }
 

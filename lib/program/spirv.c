@@ -1,12 +1,22 @@
 // SPDX-License-Identifier: MIT
 #include "program/spirv.h"
 
+#include <stdio.h>
+
+#define MAX_DROPPED_SETS 8
 #define HEADER_WORDS 5
 #define DECORATION_SPEC_ID 1
+#define DECORATION_BUILT_IN 11
+#define DECORATION_LINKAGE 41
+#define LINKAGE_IMPORT 1
+#define STORAGE_CROSS_WORKGROUP 5
 #define MEMORY_MODEL_OPENCL 2
 
 enum spirv_op {
+	SPIRV_NAME = 5,
 	SPIRV_EXTENSION = 10,
+	SPIRV_IMPORT_SET = 11,
+	SPIRV_FROM_SET = 12,
 	SPIRV_MEMORY_MODEL = 14,
 	SPIRV_TYPE_INT = 21,
 	SPIRV_TYPE_FLOAT = 22,
@@ -14,6 +24,7 @@ enum spirv_op {
 	SPIRV_SPEC_FALSE = 49,
 	SPIRV_SPEC_NUMBER = 50,
 	SPIRV_FUNCTION = 54,
+	SPIRV_VARIABLE = 59,
 	SPIRV_DECORATE = 71,
 };
 
@@ -87,13 +98,13 @@ unsigned int spirv_minor_version(const void *module, size_t size)
 	return word((struct cursor){ (char *)module, size / 4 }, 1) >> 8 & 0xff;
 }
 
-bool spirv_has_other_extension(const void *module, size_t size, const char *name)
+const char *spirv_extension(const void *module, size_t size, unsigned int index)
 {
 	for (struct cursor at = first_instruction(module, size); is_declaration(at); at = next(at))
-		if (op_of(at) == SPIRV_EXTENSION &&
-		    (4 * (length_of(at) - 1) <= strlen(name) || strcmp(skip(at, 1).at, name) != 0))
-			return true;
-	return false;
+		if (op_of(at) == SPIRV_EXTENSION && !index--)
+			return memchr(skip(at, 1).at, 0, 4 * (length_of(at) - 1)) ? skip(at, 1).at :
+										    "";
+	return NULL;
 }
 
 static size_t type_size(struct cursor at, uint32_t type)
@@ -153,5 +164,98 @@ void spirv_specialize(void *module, size_t size, uint32_t id, const void *value)
 		} else {
 			*constant.at = *(const char *)value ? SPIRV_SPEC_TRUE : SPIRV_SPEC_FALSE;
 		}
+	}
+}
+
+static bool is_global_variable(struct cursor at, uint32_t result)
+{
+	for (; is_declaration(at); at = next(at))
+		if (op_of(at) == SPIRV_VARIABLE && word(at, 2) == result)
+			return word(at, 3) == STORAGE_CROSS_WORKGROUP;
+	return false;
+}
+
+static bool is_decoration(struct cursor at, uint32_t kind)
+{
+	return op_of(at) == SPIRV_DECORATE && word(at, 2) == kind;
+}
+
+/* Of each id, the result of its first variable if that is in global memory; else 0. */
+static void find_ids(struct cursor at, uint32_t results[SPIRV_GLOBAL_OFFSET + 1])
+{
+	bool seen[SPIRV_GLOBAL_OFFSET + 1] = {};
+
+	for (; is_declaration(at); at = next(at)) {
+		uint32_t id = word(at, 3);
+
+		if (!is_decoration(at, DECORATION_BUILT_IN) || id < SPIRV_GROUP_COUNT ||
+		    id > SPIRV_GLOBAL_OFFSET || (id > SPIRV_GLOBAL_ID && id < SPIRV_GLOBAL_SIZE) ||
+		    seen[id])
+			continue;
+		seen[id] = true;
+		results[id] = is_global_variable(at, word(at, 1)) ? word(at, 1) : 0;
+	}
+}
+
+static void put_import(struct bytes *module, uint32_t result, unsigned int id)
+{
+	struct {
+		uint32_t head, result, decoration;
+		char name[16];
+		uint32_t linkage;
+	} import = { sizeof(import) / 4 << 16 | SPIRV_DECORATE, result, DECORATION_LINKAGE, "",
+		     LINKAGE_IMPORT };
+
+	/* A string ends in its last word. */
+	snprintf(import.name, sizeof(import.name), SPIRV_DISGUISE "%03u", id);
+	bytes_append(module, &import, sizeof(import));
+}
+
+void spirv_disguise_ids(const void *module, size_t size, struct bytes *copy)
+{
+	struct cursor at = first_instruction(module, size);
+	uint32_t results[SPIRV_GLOBAL_OFFSET + 1] = {};
+
+	find_ids(at, results);
+	bytes_append(copy, module, sizeof(uint32_t[HEADER_WORDS]));
+	for (; is_declaration(at); at = next(at)) {
+		bool names = op_of(at) == SPIRV_NAME || is_decoration(at, DECORATION_LINKAGE);
+		unsigned int id = SPIRV_GLOBAL_OFFSET;
+
+		while (id && (!results[id] || results[id] != word(at, 1)))
+			id--;
+		if (id && is_decoration(at, DECORATION_BUILT_IN))
+			put_import(copy, results[id], id);
+		else if (!id || !names)
+			bytes_append(copy, at.at, 4 * length_of(at));
+	}
+	bytes_append(copy, at.at, 4 * at.words_left);
+}
+
+static bool starts_with(struct cursor at, size_t index, const char *text)
+{
+	return length_of(at) > index && 4 * (length_of(at) - index) >= strlen(text) &&
+	       !memcmp(skip(at, index).at, text, strlen(text));
+}
+
+void spirv_drop_non_semantic(const void *module, size_t size, struct bytes *copy)
+{
+	uint32_t sets[MAX_DROPPED_SETS];
+	unsigned int set_count = 0;
+
+	bytes_append(copy, module, sizeof(uint32_t[HEADER_WORDS]));
+	for (struct cursor at = first_instruction(module, size); at.words_left; at = next(at)) {
+		bool drops = op_of(at) == SPIRV_EXTENSION &&
+			     starts_with(at, 1, "SPV_KHR_non_semantic_info");
+
+		if (op_of(at) == SPIRV_IMPORT_SET && starts_with(at, 2, "NonSemantic.") &&
+		    set_count < ARRAY_SIZE(sets)) {
+			sets[set_count++] = word(at, 1);
+			drops = true;
+		}
+		for (unsigned int i = 0; op_of(at) == SPIRV_FROM_SET && i < set_count; i++)
+			drops |= word(at, 3) == sets[i];
+		if (!drops)
+			bytes_append(copy, at.at, 4 * length_of(at));
 	}
 }
