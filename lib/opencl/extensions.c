@@ -98,6 +98,18 @@ static void add(struct bytes *list, cl_device_id device, const char *name, bool 
 	}
 }
 
+/* DPC++ lets kernels follow pointers only if the platform says so, so one device is enough. */
+static bool has_shared_memory(cl_device_id device)
+{
+	const cl_device_id *devices = &device;
+	cl_uint count = device ? 1 : platform_devices(&devices);
+
+	for (cl_uint i = 0; i < count; i++)
+		if (devices[i]->limits.shared_memory)
+			return true;
+	return false;
+}
+
 cl_int answer_extensions(const struct query *query, cl_device_id device, bool with_versions)
 {
 	char *names = must_strdup(device ? driver_text(device, CL_DEVICE_EXTENSIONS) : "");
@@ -114,7 +126,7 @@ cl_int answer_extensions(const struct query *query, cl_device_id device, bool wi
 		add(&list, NULL, "cl_khr_il_program", with_versions);
 	if (device && device_translation(device))
 		add(&list, NULL, "cl_khr_spirv_no_integer_wrap_decoration", with_versions);
-	if (device && device->limits.shared_memory)
+	if (has_shared_memory(device))
 		add(&list, NULL, "cl_intel_unified_shared_memory", with_versions);
 	error = answer(query, list.data, list.size + !with_versions);
 	bytes_free(&list);

@@ -69,11 +69,17 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 	return CL_SUCCESS;
 }
 
-/* NULL if snuclc has nothing to do. For a driver that takes SPIR-V, it only analyses. */
+/*
+ * NULL if snuclc has nothing to do. For a driver that takes SPIR-V, it only analyses. DPC++ lets
+ * every kernel reach every allocation, which only an analysis takes back.
+ */
 static const char *target_for(const struct build_call *call, cl_device_id kind)
 {
 	if (driver_takes_spirv(kind))
-		return context_wants_analysis(call->program->context) ? TARGET_SPIRV : NULL;
+		return context_wants_analysis(call->program->context) ||
+				       kind->limits.shared_memory ?
+			       TARGET_SPIRV :
+			       NULL;
 	return device_translation(kind);
 }
 
