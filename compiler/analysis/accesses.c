@@ -23,11 +23,10 @@ static void give_up_on(struct kernel *kernel, uint64_t origins, unsigned int fla
 /* Every access comes by here. A pointer of unknown origin may have been stored by an earlier kernel. */
 static uint64_t known_origins(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags)
 {
-	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 	uint64_t origins = origins_of(kernel, pointer);
 
 	conduct_note_access(kernel, pointer, flags);
-	if (origins & ORIGIN_ANYWHERE && space != SPACE_PRIVATE && space != SPACE_LOCAL)
+	if (origins & ORIGIN_ANYWHERE && may_be_global(pointer))
 		give_up_on(
 			kernel, UINT64_MAX, flags,
 			"a pointer that comes from memory, an integer or a call may point into it");
@@ -130,6 +129,15 @@ static void let_escape(struct kernel *kernel, LLVMValueRef instruction, const ch
 				   ANY_ACCESS, reason);
 }
 
+/* That is how DPC++ stores and compares pointers. */
+static bool is_only_stored_or_compared(LLVMValueRef address)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(address); use; use = LLVMGetNextUse(use))
+		if (!LLVMIsAStoreInst(LLVMGetUser(use)) && !LLVMIsAICmpInst(LLVMGetUser(use)))
+			return false;
+	return true;
+}
+
 /* To store a pointer is no access to its target: whoever loads it gets one of unknown origin. */
 void accesses_collect(struct kernel *kernel, LLVMValueRef instruction)
 {
@@ -155,7 +163,8 @@ void accesses_collect(struct kernel *kernel, LLVMValueRef instruction)
 		access_whole(kernel, NULL, ANY_ACCESS, "the kernel has a call that may jump");
 		break;
 	case LLVMPtrToInt:
-		let_escape(kernel, instruction, "its address is turned into an integer");
+		if (!is_only_stored_or_compared(instruction))
+			let_escape(kernel, instruction, "its address is turned into an integer");
 		break;
 	case LLVMICmp:
 		break;

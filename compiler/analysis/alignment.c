@@ -71,6 +71,8 @@ static unsigned int derive(struct kernel *kernel, LLVMValueRef instruction)
 {
 	if (!is_pointer(instruction) && !integer_bits(instruction))
 		return LOW_BITS;
+	if (value_of(kernel, instruction)->inner_origins)
+		return 0;
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMGetElementPtr:
 		return of_element(kernel, instruction);

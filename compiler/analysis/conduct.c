@@ -8,19 +8,11 @@ void conduct_obstruct(struct kernel *kernel, const char *text, unsigned int line
 		kernel->conduct.obstacle = (struct cause){ text, line };
 }
 
-/* SPIR-V need not name them. */
-static const char *argument_title(const struct kernel *kernel, const struct argument *argument)
-{
-	return *argument->name ?
-		       argument->name :
-		       scratch_format(&heap, "argument %td", argument - kernel->arguments);
-}
-
 static const char *buffer_title(const struct kernel *kernel, uint64_t origins)
 {
 	for (unsigned int i = 0; i < kernel->argument_count; i++)
 		if (kernel->arguments[i].origin & origins)
-			return argument_title(kernel, &kernel->arguments[i]);
+			return kernel->arguments[i].name;
 	return "global memory";
 }
 
@@ -29,7 +21,7 @@ static void note_plain_write(struct kernel *kernel, struct argument *argument,
 {
 	struct argument_conduct *conduct = &kernel->conduct.arguments[argument - kernel->arguments];
 	unsigned int width = manner->merger.width, before = conduct->merger.width;
-	const char *name = argument_title(kernel, argument), *fault = NULL;
+	const char *name = argument->name, *fault = NULL;
 
 	if (conduct->unmergeable.text)
 		return;
@@ -58,10 +50,10 @@ static void note_combining(struct kernel *kernel, struct argument *argument,
 					merger->width != manner->merger.width))
 		fault = "of different kinds";
 	if (fault)
-		conduct_obstruct(kernel,
-				 scratch_format(&heap, "%s is updated by atomics %s",
-						argument_title(kernel, argument), fault),
-				 kernel->line);
+		conduct_obstruct(
+			kernel,
+			scratch_format(&heap, "%s is updated by atomics %s", argument->name, fault),
+			kernel->line);
 	*merger = manner->merger;
 }
 
@@ -85,7 +77,7 @@ static void note_for_argument(struct kernel *kernel, struct argument *argument, 
 			kernel,
 			scratch_format(&heap,
 				       "%s is updated by atomics, and also read or written plainly",
-				       argument_title(kernel, argument)),
+				       argument->name),
 			kernel->line);
 }
 
@@ -114,13 +106,12 @@ static const char *obstacle_of(const struct kernel *kernel, const struct manner 
 
 void conduct_note_access(struct kernel *kernel, LLVMValueRef pointer, unsigned int flags)
 {
-	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 	uint64_t origins = origins_of(kernel, pointer) & ~ORIGIN_ELSEWHERE;
 	struct value *value = value_of(kernel, kernel->instruction);
 	struct manner manner;
 	const char *obstacle;
 
-	if (space == SPACE_PRIVATE || space == SPACE_LOCAL)
+	if (!may_be_global(pointer))
 		origins &= ~ORIGIN_ANYWHERE;
 	if (!origins) {
 		value->changes_memory |=
@@ -156,8 +147,7 @@ static void judge_arguments(struct kernel *kernel)
 		if (!argument->origin)
 			conduct_obstruct(kernel,
 					 scratch_format(&heap, "it may write %s, and %s",
-							argument_title(kernel, argument),
-							argument->whole_reason),
+							argument->name, argument->whole_reason),
 					 0);
 		/* Its address escapes, but nothing writes there: any width finds no change. */
 		else if (!conduct->merger.width && !conduct->unmergeable.text)

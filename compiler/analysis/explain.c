@@ -48,6 +48,15 @@ struct printer {
 	unsigned int terms_left;
 };
 
+static struct expr *in_usual_launch(struct expr *expr)
+{
+	expr = expr_solved(expr);
+	for (unsigned int i = 1; i <= 2 && expr->node.op == OP_SELECT; i++)
+		if (expr->operands[i]->is_of_later_round)
+			return in_usual_launch(expr->operands[3 - i]);
+	return expr;
+}
+
 static void print_expr(struct printer *printer, struct expr *expr, int context);
 
 static void print_infix(struct printer *printer, const struct expr *expr, const char *text,
@@ -99,7 +108,7 @@ static void print_operation(struct printer *printer, struct expr *expr, int cont
 
 static void print_expr(struct printer *printer, struct expr *expr, int context)
 {
-	const struct scope_node *node = &(expr = expr_solved(expr))->node;
+	const struct scope_node *node = &(expr = in_usual_launch(expr))->node;
 
 	if (!printer->terms_left) {
 		fputs("...", printer->out);
@@ -151,7 +160,7 @@ static const struct expr *find_unknown(struct expr *expr, unsigned int depth)
 {
 	const struct expr *found = NULL;
 
-	expr = expr_solved(expr);
+	expr = in_usual_launch(expr);
 	if (depth > SCOPE_MAX_NODES || !expr_first_visit(expr))
 		return NULL;
 	if (expr->node.op == OP_UNKNOWN)
@@ -177,7 +186,10 @@ static void print_access(struct printer *printer, const struct access *access)
 
 	expr_start_walk();
 	unknown = find_unknown(access->offset, 0) ?: find_unknown(access->size, 0);
-	fprintf(printer->out, "    line %u: %s ", access->line, verbs[access->flags]);
+	fputs("    ", printer->out);
+	if (access->line)
+		fprintf(printer->out, "line %u: ", access->line);
+	fprintf(printer->out, "%s ", verbs[access->flags]);
 	print_line(printer, "", access->size, " bytes");
 	print_line(printer, " at ", access->offset, "\n");
 	if (!expr_is(access->guard, 1))
@@ -233,6 +245,8 @@ void kernel_explain(const struct kernel *kernel, FILE *out)
 	struct printer printer = { kernel, out, 0 };
 
 	fprintf(out, "kernel %s\n", name_of(kernel->function));
+	if (kernel->is_wrapped)
+		fputs("  in a launch whose work-items go round its outer loop only once:\n", out);
 	for (unsigned int i = 0; i < kernel->argument_count; i++) {
 		const struct argument *argument = &kernel->arguments[i];
 		unsigned int flags = argument->whole;

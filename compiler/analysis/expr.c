@@ -133,6 +133,9 @@ static struct expr *simplify(enum node_op op, struct expr *a, struct expr *b)
 	case OP_XOR:
 		if (expr_is(b, 1) && expr_negated(a))
 			return expr_negated(a);
+		/* An optimiser writes -1 - a so. */
+		if (a->node.bits > 1 && expr_is(b, ones))
+			return expr_binary(OP_SUBTRACT, 0, b, a);
 		return expr_is(b, 0) ? a : NULL;
 	case OP_ADD:
 	case OP_SUBTRACT:

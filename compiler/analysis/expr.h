@@ -18,6 +18,8 @@ struct expr {
 	unsigned int line;
 	/* What a loop's variable, unknown while its loop was translated, turned out to be. */
 	struct expr *solution;
+	/* A variable in the rounds after the first, of a loop that is meant to have one. */
+	bool is_of_later_round;
 
 	struct expr *next_in_bucket;
 	unsigned int scope_index, visit;

@@ -33,7 +33,7 @@ static void describe_image_or_pipe(struct kernel *kernel, unsigned int index, co
 	argument_give_up(argument, flags, is_pipe ? "it is a pipe" : "it is an image", 0);
 }
 
-static void describe_argument(struct kernel *kernel, unsigned int index, unsigned int *buffer_count)
+static void describe_argument(struct kernel *kernel, unsigned int index)
 {
 	const char *access = argument_note(kernel->function, "kernel_arg_access_qual", index);
 	LLVMValueRef parameter = LLVMGetParam(kernel->function, index);
@@ -41,7 +41,9 @@ static void describe_argument(struct kernel *kernel, unsigned int index, unsigne
 	struct value *value = value_of(kernel, parameter);
 	unsigned int bits = integer_bits(parameter), space;
 
-	argument->name = name_of(parameter);
+	/* SPIR-V need not name them. */
+	argument->name =
+		*name_of(parameter) ? name_of(parameter) : scratch_format(&heap, "arg%u", index);
 	argument->possible = ANY_ACCESS;
 	if (bits && bits % 8 == 0)
 		value->number = expr_leaf(OP_ARGUMENT, bits, (uint64_t)index << 32);
@@ -62,8 +64,8 @@ static void describe_argument(struct kernel *kernel, unsigned int index, unsigne
 	argument->is_memory = true;
 	if (space == SPACE_CONSTANT)
 		argument->possible = ACCESS_READ;
-	if (*buffer_count < KERNEL_MAX_BUFFERS)
-		value->origins = argument->origin = (uint64_t)1 << (*buffer_count)++;
+	if (kernel->buffer_count < KERNEL_MAX_BUFFERS)
+		value->origins = argument->origin = (uint64_t)1 << kernel->buffer_count++;
 	else
 		argument_give_up(argument, ANY_ACCESS, "the kernel has more than 62 buffers", 0);
 }
@@ -85,19 +87,18 @@ static void translate_block(struct kernel *kernel)
 struct kernel *kernel_analyze(LLVMValueRef function)
 {
 	struct kernel *kernel = scratch_new(&heap, struct kernel);
-	unsigned int buffer_count = 0;
+	size_t most = LLVMCountParams(function) + KERNEL_MAX_BUFFERS;
 
 	expr_start_kernel();
 	kernel->function = function;
 	kernel->layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
 	kernel->pointer_bits = 8 * LLVMPointerSizeForAS(kernel->layout, SPACE_GLOBAL);
-	kernel->argument_count = LLVMCountParams(function);
-	kernel->arguments =
-		scratch_alloc(&heap, kernel->argument_count * sizeof(*kernel->arguments));
-	kernel->conduct.arguments =
-		scratch_alloc(&heap, kernel->argument_count * sizeof(*kernel->conduct.arguments));
+	kernel->argument_count = kernel->parameter_count = LLVMCountParams(function);
+	kernel->arguments = scratch_alloc(&heap, most * sizeof(*kernel->arguments));
+	kernel->conduct.arguments = scratch_alloc(&heap, most * sizeof(*kernel->conduct.arguments));
 	for (unsigned int i = 0; i < kernel->argument_count; i++)
-		describe_argument(kernel, i, &buffer_count);
+		describe_argument(kernel, i);
+	inner_pointers_find(kernel);
 	flow_build(&kernel->flow, function);
 	origins_find(kernel);
 	alignment_find(kernel);
@@ -111,6 +112,7 @@ struct kernel *kernel_analyze(LLVMValueRef function)
 			loop_solve(kernel, kernel->flow.blocks[i]->loop);
 	for (unsigned int i = 0; i < kernel->argument_count; i++)
 		conditions_find_certain(kernel, &kernel->arguments[i]);
+	inner_pointers_drop_idle(kernel);
 	conduct_conclude(kernel);
 	return kernel;
 }

@@ -37,6 +37,8 @@ struct access {
 
 struct argument {
 	const char *name;
+	/* Of an inner pointer. */
+	struct inner_pointer place;
 	/* A buffer, an image or a pipe. */
 	bool is_memory;
 	/* Its bit in a set of origins; 0 unless it is a buffer. */
@@ -91,6 +93,8 @@ struct value {
 	/* For a pointer: what it may point into, and which of those it does, as a bit's number. */
 	uint64_t origins;
 	struct expr *base;
+	/* If it is an inner pointer, or one of several: the origins that it starts at. */
+	uint64_t inner_origins;
 	/* For a pointer into a structure passed by value and never changed: the index + 1. */
 	unsigned int structure;
 	bool overflow_undefined;
@@ -106,9 +110,12 @@ struct kernel {
 	unsigned int pointer_bits;
 	struct flow flow;
 	struct record_map values;
+	/* The function's parameters, and then its inner pointers. */
 	struct argument *arguments;
-	unsigned int argument_count;
+	unsigned int parameter_count, argument_count, buffer_count;
 	struct kernel_conduct conduct;
+	/* It is wrapped in a loop that is followed only for launches that have one round. */
+	bool is_wrapped;
 	/* Where translation has got to. */
 	struct block *block;
 	LLVMValueRef instruction;
@@ -119,6 +126,13 @@ struct kernel {
 
 /* kernel.c */
 struct kernel *kernel_analyze(LLVMValueRef function);
+
+/* inner.c */
+void inner_pointers_find(struct kernel *kernel);
+/* Of a value that has inner origins. */
+struct expr *inner_pointer_base(struct kernel *kernel, LLVMValueRef word);
+/* One that is only stored or compared need not point anywhere. */
+void inner_pointers_drop_idle(struct kernel *kernel);
 
 /* origins.c */
 void origins_find(struct kernel *kernel);
@@ -227,6 +241,13 @@ static inline uint64_t scalar_size(const struct kernel *kernel, LLVMTypeRef type
 static inline struct expr *base_constant(uint64_t origin)
 {
 	return expr_constant(8, __builtin_ctzll(origin));
+}
+
+static inline bool may_be_global(LLVMValueRef pointer)
+{
+	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+
+	return space != SPACE_PRIVATE && space != SPACE_LOCAL;
 }
 
 static inline bool is_one_buffer(uint64_t origins)

@@ -284,6 +284,100 @@ static struct expr *solution_of(const struct counter *counter, const struct loop
 	return sum;
 }
 
+/*
+ * @expr in the loop's first round, or if @second in the one after. NULL unless that
+ * follows from the values with which the loop starts.
+ */
+static struct expr *in_round(const struct solver *solver, struct expr *expr, bool second,
+			     unsigned int *budget)
+{
+	unsigned int count = op_operand_count(expr->node.op);
+	struct expr *operands[3] = {};
+
+	if (is_invariant(solver, expr))
+		return expr;
+	if (!*budget)
+		return NULL;
+	--*budget;
+	for (LLVMValueRef phi = LLVMGetFirstInstruction(solver->loop->header->ir);
+	     LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+		if (value_of(solver->kernel, phi)->number == expr)
+			return second ? in_round(solver, next_value(solver, phi), false, budget) :
+					merge_entries(solver->kernel, phi, number_of);
+	if (!count || expr->node.op == OP_TOWARD_ZERO)
+		return NULL;
+	for (unsigned int i = 0; i < count; i++) {
+		operands[i] = in_round(solver, expr->operands[i], second, budget);
+		if (!operands[i])
+			return NULL;
+	}
+	if (count == 1)
+		return expr_resize(operands[0], expr->node.bits, expr->node.flags & NODE_SIGNED);
+	return count == 2 ? expr_binary(expr->node.op, expr->node.flags, operands[0], operands[1]) :
+			    expr_ternary(expr->node.op, expr->node.flags, operands[0], operands[1],
+					 operands[2]);
+}
+
+static bool touches_no_buffer(struct kernel *kernel, const struct block *block)
+{
+	for (unsigned int i = 0; i < kernel->argument_count; i++)
+		for (const struct access *access = kernel->arguments[i].accesses; access;
+		     access = access->next)
+			if (access->block == block)
+				return false;
+	return true;
+}
+
+static bool tests_a_flag(const struct expr *test)
+{
+	unsigned int count = op_operand_count(test->node.op);
+
+	if (count == 1 || (count == 2 && test->operands[1]->node.op == OP_CONSTANT))
+		return tests_a_flag(test->operands[0]);
+	return test->node.op == OP_UNKNOWN && test->node.bits <= 8;
+}
+
+/* Whether only the header's test of a flag leaves the loop, and no buffer is touched there or later. */
+static bool wraps_the_kernel(const struct solver *solver)
+{
+	const struct block *header = solver->loop->header;
+
+	if (solver->loop->sole_exit != header || !touches_no_buffer(solver->kernel, header))
+		return false;
+	for (const struct edge *edge = header->out; edge; edge = edge->next_out)
+		if (!loop_contains(solver->loop, edge->to) &&
+		    (edge->to->out || !touches_no_buffer(solver->kernel, edge->to) ||
+		     !tests_a_flag(edge_condition(solver->kernel, header, header, edge->to))))
+			return false;
+	return true;
+}
+
+/*
+ * DPC++ rounds a launch's size up, and wraps the kernel in a loop for the rare case that
+ * it had to be smaller. Unless a launch has a second round, each variable is as it starts.
+ */
+static void solve_single_round(const struct solver *solver, struct expr *repeats)
+{
+	unsigned int budget = 4 * SCOPE_MAX_NODES;
+	struct expr *again =
+		wraps_the_kernel(solver) ? in_round(solver, repeats, true, &budget) : NULL;
+
+	if (!again)
+		return;
+	for (LLVMValueRef phi = LLVMGetFirstInstruction(solver->loop->header->ir);
+	     LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi)) {
+		struct expr *variable = value_of(solver->kernel, phi)->number, *in_any_round;
+
+		if (!variable)
+			continue;
+		in_any_round = expr_unknown(variable->node.bits, variable->latest, variable->origin,
+					    variable->line);
+		in_any_round->is_of_later_round = solver->kernel->is_wrapped = true;
+		variable->solution = expr_ternary(OP_SELECT, 0, again, in_any_round,
+						  merge_entries(solver->kernel, phi, number_of));
+	}
+}
+
 void loop_solve(struct kernel *kernel, struct loop *loop)
 {
 	struct solver solver = { kernel, loop,
@@ -291,6 +385,7 @@ void loop_solve(struct kernel *kernel, struct loop *loop)
 					 LLVMGetBasicBlockTerminator(loop->header->ir)) };
 	unsigned int budget = SCOPE_MAX_NODES;
 	struct expr *repeats;
+	bool is_counted;
 
 	kernel->block = loop->header;
 	for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->ir); LLVMIsAPHINode(phi);
@@ -300,11 +395,14 @@ void loop_solve(struct kernel *kernel, struct loop *loop)
 	bound_by_condition(&solver, repeats, true, &budget);
 	for (solver.tally = loop->tallies; solver.tally; solver.tally = solver.tally->next)
 		bound_advances(&solver, repeats);
-	if (!loop->rounds)
+	is_counted = loop->rounds;
+	if (!is_counted)
 		loop->rounds = expr_unknown(64, loop->header->position,
 					    "a loop with no counted limit", solver.line);
 	for (const struct counter *counter = solver.counters; counter; counter = counter->next)
 		counter->variable->solution = solution_of(counter, loop);
+	if (!is_counted)
+		solve_single_round(&solver, repeats);
 }
 
 static bool is_implied(const struct expr *condition, const struct expr *by, unsigned int *budget)

@@ -44,12 +44,12 @@ uint64_t origins_of(struct kernel *kernel, LLVMValueRef pointer)
 
 static uint64_t derive_origins(struct kernel *kernel, LLVMValueRef instruction)
 {
-	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(instruction));
-	uint64_t origins = 0;
+	uint64_t origins = value_of(kernel, instruction)->inner_origins;
 
+	if (origins)
+		return origins;
 	if (!passes_pointers_on(instruction) || is_offset_from_null(instruction))
-		return space == SPACE_PRIVATE || space == SPACE_LOCAL ? ORIGIN_ELSEWHERE :
-									ORIGIN_ANYWHERE;
+		return may_be_global(instruction) ? ORIGIN_ANYWHERE : ORIGIN_ELSEWHERE;
 	for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
 		if (is_pointer(LLVMGetOperand(instruction, i)))
 			origins |= origins_of(kernel, LLVMGetOperand(instruction, i));

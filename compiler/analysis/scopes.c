@@ -235,7 +235,12 @@ static void write_argument(struct argument *argument, struct format_writer *writ
 void kernel_write(struct kernel *kernel, struct format_writer *writer)
 {
 	format_put_string(writer, slice_of(name_of(kernel->function)));
-	format_put_number(writer, kernel->argument_count, 4);
+	format_put_number(writer, kernel->parameter_count, 4);
+	format_put_number(writer, kernel->argument_count - kernel->parameter_count, 1);
+	for (unsigned int i = kernel->parameter_count; i < kernel->argument_count; i++) {
+		format_put_number(writer, kernel->arguments[i].place.argument, 4);
+		format_put_number(writer, kernel->arguments[i].place.byte, 4);
+	}
 	for (unsigned int i = 0; i < kernel->argument_count; i++)
 		write_argument(&kernel->arguments[i], writer);
 }

@@ -151,7 +151,7 @@ static struct expr *argument_part(struct kernel *kernel, LLVMValueRef source, ui
 
 	if (bits % 8)
 		return NULL;
-	for (uint64_t i = 0; i < kernel->argument_count && LLVMIsAArgument(source); i++)
+	for (uint64_t i = 0; i < kernel->parameter_count && LLVMIsAArgument(source); i++)
 		if (LLVMGetParam(kernel->function, i) == source)
 			return expr_leaf(OP_ARGUMENT, bits, i << 32 | skip);
 	if (!LLVMIsALoadInst(source))
@@ -260,6 +260,11 @@ void values_translate(struct kernel *kernel, LLVMValueRef instruction)
 	if (!bits)
 		return;
 	value = value_of(kernel, instruction);
+	if (value->inner_origins) {
+		value->number = byte_count(kernel, 0);
+		value->base = inner_pointer_base(kernel, instruction);
+		return;
+	}
 	value->number = translate(kernel, instruction, bits) ?:
 				unknown_here(kernel, bits, describe_unknown(kernel, instruction));
 	if (!passes_pointers_on(instruction))

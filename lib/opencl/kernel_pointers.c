@@ -73,13 +73,20 @@ static cl_int refuse_system_memory(size_t size, const cl_bool *value)
 			   error;
 }
 
+/* DPC++ sets these in every context of a platform that has the extension. */
+static bool is_indirect_flag(cl_kernel_exec_info name)
+{
+	return name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+	       name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
+}
+
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
 			   const void *value)
 {
 	cl_int error;
 	API_CALL(value);
 
-	error = check_kernel(kernel);
+	error = is_indirect_flag(name) ? handle_check(kernel, KERNEL) : check_kernel(kernel);
 	if (error)
 		return error;
 	switch (name) {
@@ -154,8 +161,29 @@ static void resolve_pointer(struct argument *argument)
 	struct allocation *allocation = allocation_at(argument->pointer);
 
 	argument->memory = allocation ? &allocation->memory : NULL;
-	if (allocation && argument->pointer != allocation->memory.address)
-		reach(allocation);
+}
+
+/* False if one of them is neither NULL nor in an allocation. */
+static bool resolve_inner_pointers(const struct kernel *built, bool has_addresses,
+				   struct argument *arguments)
+{
+	struct argument *next = arguments + built->info->limits.argument_count;
+	const struct inner_pointer *inner;
+
+	for (size_t left = analysis_inner_pointers(built->analysis, &inner); left;
+	     left--, inner++, next++) {
+		const struct argument *holder = &arguments[inner->argument];
+
+		if (!has_addresses || holder->kind != ARGUMENT_VALUE ||
+		    inner->byte + sizeof(next->pointer) > holder->size)
+			return false;
+		memcpy(&next->pointer, (const char *)holder->value + inner->byte,
+		       sizeof(next->pointer));
+		resolve_pointer(next);
+		if (next->pointer && !next->memory)
+			return false;
+	}
+	return true;
 }
 
 /* Over an allocation, a buffer is a pointer like any other, and may lead beyond its own bytes. */
@@ -173,7 +201,7 @@ static void resolve_buffer(struct argument *argument)
 cl_int kernel_resolve_pointers(cl_kernel kernel, const struct kernel *built, cl_device_id device,
 			       struct argument *arguments, struct reach_list *reached)
 {
-	bool has_addresses = device->limits.shared_memory;
+	bool has_addresses = device->limits.shared_memory, is_astray;
 
 	reach_set.memories.count = 0;
 	reach_set.id++;
@@ -187,9 +215,11 @@ cl_int kernel_resolve_pointers(cl_kernel kernel, const struct kernel *built, cl_
 		else if (argument->kind == ARGUMENT_BUFFER && argument->memory && has_addresses)
 			resolve_buffer(argument);
 	}
+	is_astray = !resolve_inner_pointers(built, has_addresses, arguments);
 	if (has_addresses && !list_empty(&kernel->program->context->allocations) &&
-	    analysis_follows_pointers(built->analysis))
+	    (is_astray || analysis_follows_pointers(built->analysis)))
 		reach_indirectly(kernel, arguments);
-	*reached = (struct reach_list){ reach_set.memories.items, reach_set.memories.count };
+	*reached = (struct reach_list){ reach_set.memories.items, reach_set.memories.count,
+					is_astray };
 	return CL_SUCCESS;
 }

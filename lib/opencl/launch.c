@@ -185,6 +185,7 @@ static cl_int check_arguments_and_submit(const struct launch_call *launch)
 	static vector(struct argument) arguments;
 	cl_ulong local_memory = launch->call->queue->device->limits.local_memory;
 	const struct kernel_info *info = launch->built->info;
+	const struct inner_pointer *inner;
 
 	arguments.count = 0;
 	for (size_t i = 0; i < info->limits.argument_count; i++) {
@@ -194,6 +195,8 @@ static cl_int check_arguments_and_submit(const struct launch_call *launch)
 		if (error)
 			return error;
 	}
+	for (size_t i = analysis_inner_pointers(launch->built->analysis, &inner); i; i--)
+		vector_push(&arguments, (struct argument){ .kind = ARGUMENT_BUFFER });
 	if (kernel_local_memory(launch->kernel, info) > local_memory)
 		return refuse(CL_OUT_OF_RESOURCES,
 			      "%s needs more than the device's %lu bytes of local memory",

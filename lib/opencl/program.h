@@ -198,7 +198,8 @@ cl_ulong kernel_local_memory(cl_kernel kernel, const struct kernel_info *info);
 
 /*
  * kernel_pointers.c: turns those of @arguments that lie in allocations into addresses, and
- * lists what else the launch may reach. The list holds until the lock is next dropped.
+ * fills in the blank ones that follow for the inner pointers. It lists what else the launch may
+ * reach, and the list holds until the lock is next dropped.
  */
 cl_int kernel_resolve_pointers(cl_kernel kernel, const struct kernel *built, cl_device_id device,
 			       struct argument *arguments, struct reach_list *reached);

@@ -13,7 +13,7 @@ DEMO_PACKAGES=(clinfo libpng-dev)
 # The run time of the sanitizers and libFuzzer, and the symbolizer.
 SANITIZER_PACKAGES=(libclang-common-15-dev llvm-15)
 TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq
-	llvm-spirv-15 libclc-15 lld-15 rocm-device-libs groff-base "${SANITIZER_PACKAGES[@]}")
+	llvm-spirv-15 spirv-tools libclc-15 lld-15 rocm-device-libs groff-base "${SANITIZER_PACKAGES[@]}")
 COMPARE_PACKAGES=(piglit clblast-tests hashcat ffmpeg python3-pytest)
 BENCH_PACKAGES=(python3 libclblast-dev iproute2 hashcat clpeak perftest iperf3)
 LINT_PACKAGES=(git mypy clang-format clang-tidy shellcheck)

@@ -69,14 +69,32 @@ const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, c
 
 /*
  * False only if it is proven that the kernel reaches global memory through its
- * pointer arguments alone, and so stays within their allocations. @kernel may be NULL.
+ * pointer arguments and inner pointers alone, and so stays within their allocations.
+ * @kernel may be NULL.
  */
 bool analysis_follows_pointers(const struct kernel_analysis *kernel);
+
+/* A pointer within the value of an argument, as in a structure. */
+struct inner_pointer {
+	uint32_t argument, byte;
+};
+
+#define MAX_INNER_POINTERS 62
+
+/*
+ * Lists those that the kernel uses; none for NULL. In footprints, touches and conduct they are
+ * further arguments, after the kernel's own. If one is not NULL and points into no known
+ * allocation, nothing that the analysis says holds for that launch.
+ */
+size_t analysis_inner_pointers(const struct kernel_analysis *kernel,
+			       const struct inner_pointer **pointers);
 
 struct launch_argument {
 	/* The bytes of an argument passed by value; NULL for any other kind. */
 	const void *value;
 	size_t size;
+	/* How far into its buffer a pointer points. Footprints count from the buffer's start. */
+	uint64_t offset;
 };
 
 struct launch_geometry {

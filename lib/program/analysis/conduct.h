@@ -15,7 +15,7 @@ struct cause {
 
 struct argument_conduct {
 	/*
-	 * For plain stores: all have this scalar width, and are aligned to it within the argument.
+	 * For plain stores: all have this scalar width, and are aligned to it from the pointer on.
 	 * For an atomic: its result is unused, and nothing else touches the argument.
 	 */
 	struct merger merger;

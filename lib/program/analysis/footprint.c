@@ -6,7 +6,8 @@ struct collector {
 	struct scope_values values;
 	struct scope_sums sums;
 	struct coverage coverage;
-	uint64_t buffer_size;
+	/* The argument points @start bytes into its buffer. */
+	uint64_t start, buffer_size;
 	/* Exact for a certain scope; otherwise it may take in more than is added. */
 	struct byte_set *set;
 };
@@ -92,18 +93,21 @@ static bool find_interval(struct arc offset, uint64_t size, uint64_t buffer_size
 
 static void add_run(struct collector *collector, struct run run)
 {
-	const struct linear *sum = &collector->sums.nodes[run.offset];
+	struct linear sum = collector->sums.nodes[run.offset];
 	struct arc offset = collector->values.arcs[run.offset];
 	bool certain = collector->values.scope->certain;
 	struct bounds interval, starts;
 	struct box box;
 
+	sum.constant += collector->start;
+	if (!arc_is_full(offset))
+		offset.start = (offset.start + collector->start) & bits_mask(offset.bits);
 	if (!find_interval(offset, run.size, collector->buffer_size, &interval))
 		return;
 	if (!offset.undefined && run.size <= BYTE_SET_MAX_END &&
-	    linear_unwrap(&collector->sums, sum, offset.bits,
+	    linear_unwrap(&collector->sums, &sum, offset.bits,
 			  (struct bounds){ interval.low - run.size + 1, interval.high }, &starts)) {
-		if (linear_box(&collector->sums, sum, run.size, &box) || !certain)
+		if (linear_box(&collector->sums, &sum, run.size, &box) || !certain)
 			add_clipped(collector, box, (int64_t)starts.low, (int64_t)interval.low,
 				    (int64_t)interval.high + 1);
 	} else if (!certain) {
@@ -224,7 +228,8 @@ void analysis_footprint(const struct kernel_analysis *kernel, unsigned int index
 	const struct argument_analysis *argument;
 	struct collector collector;
 
-	if (!kernel || index >= kernel->argument_count || buffer_size > BYTE_SET_MAX_END) {
+	if (!kernel || index >= kernel->argument_count + kernel->inner_count ||
+	    buffer_size > BYTE_SET_MAX_END) {
 		set_whole(footprint, ACCESS_READ | ACCESS_WRITE, buffer_size);
 		return;
 	}
@@ -236,6 +241,7 @@ void analysis_footprint(const struct kernel_analysis *kernel, unsigned int index
 	set_whole(footprint, argument->whole, buffer_size);
 	collector.values.geometry = geometry;
 	collector.values.arguments = arguments;
+	collector.start = arguments[index].offset;
 	collector.buffer_size = buffer_size;
 	for (uint32_t i = 0; i < argument->scope_count; i++) {
 		collector.values.scope = &argument->scopes[i];

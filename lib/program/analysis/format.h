@@ -9,7 +9,9 @@
  *           u32 count of { string name, string text }
  * result:   ANALYSIS_RESULT_MAGIC, u32 version, u32 count of kernels, a string of notes if there
  *           are any, SHA-256 of all before it
- * kernel:   string name, u32 count of arguments, and from version 2 its conduct
+ * kernel:   string name, u32 count of arguments, u8 count of { u32 argument, u32 byte } for its
+ *           inner pointers, an argument for each of both, its conduct; version 1 has only the
+ *           name and the arguments
  * argument: u8 ACCESS_* flags that hold for the whole buffer, u32 count of scopes
  * scope:    u8 certain, u16 guard, u16 count of nodes, u16 count of accesses
  * node:     u8 op, u8 bits, u8 flags, u16 for each operand, u64 immediate if the op has one
@@ -139,7 +141,9 @@ struct argument_analysis {
 
 struct kernel_analysis {
 	const char *name;
-	uint32_t argument_count;
+	uint32_t argument_count, inner_count;
+	struct inner_pointer *inner_pointers;
+	/* For both. */
 	struct argument_analysis *arguments;
 	/* NULL in version 1. */
 	struct kernel_conduct *conduct;

@@ -146,6 +146,19 @@ static struct kernel_conduct *get_conduct(struct format_reader *reader, uint32_t
 	return conduct;
 }
 
+static void get_inner_pointers(struct format_reader *reader, struct kernel_analysis *kernel)
+{
+	kernel->inner_count = format_get_number(reader, 1);
+	format_require(reader, kernel->inner_count <= MAX_INNER_POINTERS);
+	kernel->inner_pointers = scratch_alloc(
+		reader->scratch, kernel->inner_count * sizeof(*kernel->inner_pointers));
+	for (uint32_t i = 0; i < kernel->inner_count; i++) {
+		kernel->inner_pointers[i].argument = format_get_number(reader, 4);
+		kernel->inner_pointers[i].byte = format_get_number(reader, 4);
+		format_require(reader, kernel->inner_pointers[i].argument < kernel->argument_count);
+	}
+}
+
 static void get_kernels(struct format_reader *reader, struct analysis *analysis, uint32_t version)
 {
 	analysis->kernel_count = format_get_count(reader, 9);
@@ -153,15 +166,19 @@ static void get_kernels(struct format_reader *reader, struct analysis *analysis,
 		scratch_alloc(reader->scratch, analysis->kernel_count * sizeof(*analysis->kernels));
 	for (uint32_t i = 0; i < analysis->kernel_count; i++) {
 		struct kernel_analysis *kernel = &analysis->kernels[i];
+		uint32_t count;
 
 		kernel->name = format_get_string(reader).bytes;
 		kernel->argument_count = format_get_count(reader, 5);
-		kernel->arguments = scratch_alloc(
-			reader->scratch, kernel->argument_count * sizeof(*kernel->arguments));
-		for (uint32_t j = 0; j < kernel->argument_count; j++)
+		if (version >= 2)
+			get_inner_pointers(reader, kernel);
+		count = kernel->argument_count + kernel->inner_count;
+		kernel->arguments =
+			scratch_alloc(reader->scratch, count * sizeof(*kernel->arguments));
+		for (uint32_t j = 0; j < count; j++)
 			get_argument(reader, &kernel->arguments[j], kernel->argument_count);
 		if (version >= 2)
-			kernel->conduct = get_conduct(reader, kernel->argument_count);
+			kernel->conduct = get_conduct(reader, count);
 	}
 }
 
@@ -233,6 +250,13 @@ const struct kernel_analysis *analysis_kernel(const struct analysis *analysis, c
 const struct kernel_conduct *analysis_conduct(const struct kernel_analysis *kernel)
 {
 	return kernel ? kernel->conduct : NULL;
+}
+
+size_t analysis_inner_pointers(const struct kernel_analysis *kernel,
+			       const struct inner_pointer **pointers)
+{
+	*pointers = kernel ? kernel->inner_pointers : NULL;
+	return kernel ? kernel->inner_count : 0;
 }
 
 bool analysis_follows_pointers(const struct kernel_analysis *kernel)

@@ -34,7 +34,7 @@ uint64_t analysis_deciding_values(const struct kernel_analysis *kernel)
 {
 	uint64_t values = 0;
 
-	for (uint32_t i = 0; kernel && i < kernel->argument_count; i++)
+	for (uint32_t i = 0; kernel && i < kernel->argument_count + kernel->inner_count; i++)
 		for (uint32_t s = 0; s < kernel->arguments[i].scope_count; s++)
 			values |= values_in(&kernel->arguments[i].scopes[s]);
 	return values;
@@ -54,10 +54,12 @@ static void make_key(struct footprint_memo *memo, const struct launch_facts *lau
 	for (size_t i = 0; i < launch->count; i++) {
 		const struct launch_argument *argument = &launch->arguments[i];
 
-		if (!argument->value)
+		if (!argument->value) {
 			put_u64(&memo->key, launch->buffer_sizes[i]);
-		else if (value_decides(memo->deciding_values, i))
+			put_u64(&memo->key, argument->offset);
+		} else if (value_decides(memo->deciding_values, i)) {
 			put_blob(&memo->key, argument->value, argument->size);
+		}
 	}
 	put_geometry(&memo->key, launch->geometry);
 }

@@ -26,7 +26,7 @@ DEFINE_VECTOR(touch_list, struct touch);
 
 struct launch_facts {
 	const struct launch_geometry *geometry;
-	/* For each of @count arguments. The size is 0 for those that are no buffer. */
+	/* For each of @count arguments and inner pointers. The size is 0 for what is no buffer. */
 	const struct launch_argument *arguments;
 	const uint64_t *buffer_sizes;
 	size_t count;

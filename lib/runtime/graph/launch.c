@@ -12,8 +12,7 @@ struct touches {
 };
 
 /* It holds until the next call. */
-static struct launch_facts facts_of(const struct kernel_info *info,
-				    const struct argument *arguments,
+static struct launch_facts facts_of(const struct argument *arguments, size_t count,
 				    const struct launch_geometry *geometry)
 {
 	/* Guarded by the lock, and kept to spare each launch two allocations. */
@@ -21,13 +20,15 @@ static struct launch_facts facts_of(const struct kernel_info *info,
 	static vector(uint64_t) sizes;
 
 	values.count = sizes.count = 0;
-	for (size_t i = 0; i < info->limits.argument_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct argument *argument = &arguments[i];
 		bool is_buffer = argument->kind == ARGUMENT_BUFFER && argument->memory;
 		struct launch_argument value = {};
 
 		if (argument->kind == ARGUMENT_VALUE)
-			value = (struct launch_argument){ argument->value, argument->size };
+			value = (struct launch_argument){ argument->value, .size = argument->size };
+		else if (is_buffer)
+			value.offset = argument_offset(argument);
 		vector_push(&values, value);
 		vector_push(&sizes, is_buffer ? memory_size(argument->memory) : 0);
 	}
@@ -65,7 +66,11 @@ static struct access access_of(const struct argument_traits *traits, struct memo
 static struct access *access_memory(const struct launch *launch, size_t index,
 				    struct touches *touches, struct access *next)
 {
-	const struct argument_traits *traits = &launch->info->arguments[index].traits;
+	static const struct argument_traits of_inner = { .kind = ARGUMENT_BUFFER,
+							 .address = CL_KERNEL_ARG_ADDRESS_GLOBAL };
+	const struct argument_traits *traits = index < launch->info->limits.argument_count ?
+						       &launch->info->arguments[index].traits :
+						       &of_inner;
 	struct memory *memory = launch->arguments[index].memory;
 	struct access whole = { memory->root, 0, index, memory->box }, *first = next;
 	const unsigned int both = ACCESS_READ | ACCESS_WRITE;
@@ -86,7 +91,8 @@ static struct access *access_memory(const struct launch *launch, size_t index,
 void launch_list_accesses(const struct launch *launch, const struct launch_geometry *geometry,
 			  struct access_list *accesses)
 {
-	struct launch_facts facts = facts_of(launch->info, launch->arguments, geometry);
+	struct launch_facts facts =
+		facts_of(launch->arguments, launch_argument_count(launch), geometry);
 	struct touch_list list = {};
 	struct touches touches;
 	struct access *end;
@@ -165,7 +171,10 @@ const struct operation *operation_launch(struct kernel *kernel,
 					 struct reach_list reached)
 {
 	bool is_empty = !geometry->global[0] || !geometry->global[1] || !geometry->global[2];
-	size_t count = kernel->info->limits.argument_count, memories = reached.count,
+	const struct kernel_analysis *analysis = reached.is_astray ? NULL : kernel->analysis;
+	const struct inner_pointer *inner;
+	size_t inner_count = analysis_inner_pointers(analysis, &inner);
+	size_t count = kernel->info->limits.argument_count + inner_count, memories = reached.count,
 	       values_size = 0;
 	struct touches touches = {};
 	struct operation *operation;
@@ -178,10 +187,10 @@ const struct operation *operation_launch(struct kernel *kernel,
 		values_size += arguments[i].kind == ARGUMENT_VALUE ? arguments[i].size : 0;
 		memories += arguments[i].kind != ARGUMENT_VALUE;
 	}
-	if (kernel->analysis && !is_empty) {
-		struct launch_facts facts = facts_of(kernel->info, arguments, geometry);
+	if (analysis && !is_empty) {
+		struct launch_facts facts = facts_of(arguments, count, geometry);
 
-		touches = all_of(analysis_touches(&kernel->memo, kernel->analysis, &facts));
+		touches = all_of(analysis_touches(&kernel->memo, analysis, &facts));
 	}
 	operation = operation_create(
 		is_empty ? OPERATION_MARKER : OPERATION_LAUNCH, kernel->info->name,
@@ -189,9 +198,12 @@ const struct operation *operation_launch(struct kernel *kernel,
 		count * sizeof(*kept) + reached.count * sizeof(*kept_reached) + values_size,
 		(void **)&kept);
 	kept_reached = (struct memory **)(kept + count);
-	operation->launch = (struct launch){ kernel->build,	 kernel->info,
-					     *geometry,		 kept,
-					     history_of(kernel), { kept_reached, reached.count } };
+	operation->launch = (struct launch){
+		kernel->build,	    kernel->info,
+		*geometry,	    kept,
+		history_of(kernel), { kept_reached, reached.count, reached.is_astray },
+		inner_count
+	};
 	end = operation->accesses;
 	operation_hold(operation, &kernel->build->object);
 	values = (char *)(kept_reached + reached.count);
@@ -206,7 +218,7 @@ const struct operation *operation_launch(struct kernel *kernel,
 			operation_hold(operation, kept[i].memory->object);
 			if (!is_empty)
 				end = access_memory(&operation->launch, i,
-						    kernel->analysis ? &touches : NULL, end);
+						    analysis ? &touches : NULL, end);
 		}
 	}
 	operation->access_count = end - operation->accesses;

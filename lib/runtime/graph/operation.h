@@ -83,12 +83,23 @@ struct argument {
 struct reach_list {
 	struct memory *const *items;
 	size_t count;
+	/* An inner pointer leads into no allocation, so the analysis does not hold. */
+	bool is_astray;
 };
 
 static inline bool argument_is_memory(const struct argument *argument)
 {
 	return (argument->kind == ARGUMENT_BUFFER || argument->kind == ARGUMENT_IMAGE) &&
 	       argument->memory;
+}
+
+/* How far into its memory it points. */
+static inline uint64_t argument_offset(const struct argument *argument)
+{
+	const struct memory *memory = argument->memory;
+
+	return argument->pointer ? argument->pointer - memory->root->address - memory->box.offset :
+				   0;
 }
 
 /* Whether a local size is given, and does not divide the global size. */
@@ -119,11 +130,18 @@ struct launch {
 	struct build *build;
 	const struct kernel_info *info;
 	struct launch_geometry geometry;
+	/* The kernel's own, and then one for each of its inner pointers (program/analysis/analysis.h). */
 	const struct argument *arguments;
 	/* NULL unless the device is joined. The build keeps it. */
 	struct kernel_history *history;
 	struct reach_list reached;
+	size_t inner_count;
 };
+
+static inline size_t launch_argument_count(const struct launch *launch)
+{
+	return launch->info->limits.argument_count + launch->inner_count;
+}
 
 struct operation {
 	unsigned int references;

@@ -108,11 +108,22 @@ struct check *check_place(struct placement *placement, const struct division *di
 	return check;
 }
 
+/* An inner pointer is known by the argument that holds it. */
+static size_t parameter_of(const struct launch *launch, size_t index)
+{
+	size_t count = launch->info->limits.argument_count;
+	const struct inner_pointer *inner;
+
+	analysis_inner_pointers(launch->history->analysis, &inner);
+	return index < count ? index : inner[index - count].argument;
+}
+
 static bool report(const struct output *output, const struct launch *launch)
 {
 	const unsigned char *parts = output->results[IN_PARTS], *whole = output->results[WHOLE];
 	uint64_t size = box_size(&output->access.box), first = size, count = 0;
-	size_t index = output->access.argument;
+	const struct argument *argument = &launch->arguments[output->access.argument];
+	size_t index = parameter_of(launch, output->access.argument);
 
 	for (uint64_t at = memcmp(parts, whole, size) ? size : 0; at--;) {
 		count += parts[at] != whole[at];
@@ -122,8 +133,7 @@ static bool report(const struct output *output, const struct launch *launch)
 		log_line(
 			"check: %s, argument %zu (%s): byte %lu is 0x%02x in parts and 0x%02x whole (first of %lu)",
 			launch->info->name, index, launch->info->arguments[index].name,
-			output->access.box.offset + first -
-				launch->arguments[index].memory->box.offset,
+			output->access.box.offset + first - argument->memory->box.offset,
 			parts[first], whole[first], count);
 	return count;
 }

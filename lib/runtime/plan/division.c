@@ -85,7 +85,7 @@ struct cause division_prepare(const struct launch *launch, size_t members,
 	*geometry = launch->geometry;
 	if (launch->history->obstacle.text)
 		return launch->history->obstacle;
-	if (launch->reached.count)
+	if (launch->reached.count || launch->reached.is_astray)
 		return (struct cause){
 			.text = "it may reach shared memory through other pointers than its arguments"
 		};

@@ -65,7 +65,7 @@ void history_note(const struct launch *launch, double time, bool replaces)
 static void make_key(struct bytes *key, const struct launch *launch, uint64_t version)
 {
 	key->size = 0;
-	for (size_t i = 0; i < launch->info->limits.argument_count; i++) {
+	for (size_t i = 0; i < launch_argument_count(launch); i++) {
 		const struct argument *argument = &launch->arguments[i];
 
 		if (argument->kind != ARGUMENT_VALUE) {

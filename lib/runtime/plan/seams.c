@@ -26,9 +26,9 @@ static const struct argument_conduct *conduct_of(const struct meeting *meeting,
 	return &meeting->launch->history->conduct->arguments[use->access->argument];
 }
 
-static const struct memory *view_of(const struct meeting *meeting, const struct use *use)
+static const struct argument *argument_of(const struct meeting *meeting, const struct use *use)
 {
-	return meeting->launch->arguments[use->access->argument].memory;
+	return &meeting->launch->arguments[use->access->argument];
 }
 
 static const struct use *foreign_write(const struct meeting *meeting, const struct use *use)
@@ -58,7 +58,8 @@ static struct cause find_bounded_race(const struct meeting *meeting)
 	const struct use *read, *write;
 
 	vector_for_each(read, &meeting->reads) {
-		if (box_size(&read->access->box) == box_size(&view_of(meeting, read)->box))
+		if (box_size(&read->access->box) ==
+		    box_size(&argument_of(meeting, read)->memory->box))
 			continue;
 		write = foreign_write(meeting, read);
 		if (write)
@@ -75,6 +76,7 @@ static struct cause find_merger(const struct meeting *meeting, struct merger *me
 	*merger = conduct_of(meeting, meeting->writes.items)->merger;
 	vector_for_each(use, &meeting->writes) {
 		const struct argument_conduct *conduct = conduct_of(meeting, use);
+		const struct argument *argument = argument_of(meeting, use);
 
 		if (!merger_is_valid(conduct->merger))
 			return conduct->unmergeable.text ?
@@ -82,10 +84,14 @@ static struct cause find_merger(const struct meeting *meeting, struct merger *me
 				       (struct cause){ "its writes overlap, and cannot be merged",
 						       conduct->write_line };
 		if (conduct->merger.combination != merger->combination ||
-		    conduct->merger.width != merger->width ||
-		    view_of(meeting, use)->box.offset % merger->width)
+		    conduct->merger.width != merger->width)
 			return (struct cause){ "two arguments write one buffer in different ways",
 					       conduct->write_line };
+		if ((argument->memory->box.offset + argument_offset(argument)) % merger->width)
+			return (struct cause){
+				"its writes overlap, and its pointer is not aligned to them",
+				conduct->write_line
+			};
 	}
 	return (struct cause){};
 }
@@ -234,8 +240,7 @@ void division_resolve(struct division *division, const struct launch *launch)
 {
 	struct meeting meeting = { division, .launch = launch };
 
-	for (size_t i = 0; i < launch->info->limits.argument_count && !division->obstacle.text;
-	     i++) {
+	for (size_t i = 0; i < launch_argument_count(launch) && !division->obstacle.text; i++) {
 		if (!argument_is_memory(&launch->arguments[i]) || !is_first_of_its_root(launch, i))
 			continue;
 		meeting.memory = launch->arguments[i].memory->root;

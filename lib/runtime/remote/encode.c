@@ -64,7 +64,7 @@ static void define_sampler(struct worker *worker, const struct sampler *sampler)
 
 static void define_arguments(struct worker *worker, const struct launch *launch)
 {
-	for (size_t i = 0; i < launch->info->limits.argument_count; i++) {
+	for (size_t i = 0; i < launch_argument_count(launch); i++) {
 		const struct argument *argument = &launch->arguments[i];
 
 		if (argument->kind == ARGUMENT_SAMPLER)
@@ -214,11 +214,20 @@ void encode_trial(struct bytes *out, const struct launch *launch)
 	put_launch(out, launch, &geometry, put_stand_in);
 }
 
+static void put_reached(struct bytes *out, const struct launch *launch)
+{
+	for (size_t i = launch->info->limits.argument_count; i < launch_argument_count(launch); i++)
+		if (launch->arguments[i].memory)
+			put_argument(out, ARGUMENT_REACHED,
+				     launch->arguments[i].memory->object->id);
+	for (size_t i = 0; i < launch->reached.count; i++)
+		put_argument(out, ARGUMENT_REACHED, launch->reached.items[i]->object->id);
+}
+
 static void put_whole(struct bytes *out, const struct launch *launch)
 {
 	put_launch(out, launch, &launch->geometry, put_object);
-	for (size_t i = 0; i < launch->reached.count; i++)
-		put_argument(out, ARGUMENT_REACHED, launch->reached.items[i]->object->id);
+	put_reached(out, launch);
 }
 
 static void put_part(struct bytes *out, const struct launch *whole, const struct launch_part *part)
@@ -233,6 +242,7 @@ static void put_part(struct bytes *out, const struct launch *whole, const struct
 	geometry->global[part->cut] = part->count * local;
 	geometry->dimensions = 3;
 	put_launch(out, &launch, geometry, put_object);
+	put_reached(out, whole);
 }
 
 static void put_move(struct bytes *out, const struct action *action)

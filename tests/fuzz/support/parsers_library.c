@@ -90,17 +90,19 @@ static void evaluate(const struct kernel_analysis *kernel)
 	static const struct launch_geometry geometry = { 2,	      { 3, 0, 0 }, { 64, 6, 1 },
 							 { 8, 2, 1 }, { 0 },	   { 0 } };
 	static const uint32_t value = 100;
-	const struct launch_argument arguments[MAX_ARGUMENTS] = { { 0 },
-								  { &value, sizeof(value) } };
-	uint64_t sizes[MAX_ARGUMENTS];
+	const struct launch_argument arguments[MAX_ARGUMENTS + MAX_INNER_POINTERS] = {
+		{ .offset = 12 }, { &value, .size = sizeof(value) }
+	};
+	uint64_t sizes[ARRAY_SIZE(arguments)];
 	struct footprint_memo *memo = NULL;
 	const struct touch_list *touches;
 
-	for (unsigned int i = 0; i < MAX_ARGUMENTS; i++)
+	for (unsigned int i = 0; i < ARRAY_SIZE(sizes); i++)
 		sizes[i] = BUFFER_SIZE;
 	touches = analysis_touches(
 		&memo, kernel,
-		&(struct launch_facts){ &geometry, arguments, sizes, kernel->argument_count });
+		&(struct launch_facts){ &geometry, arguments, sizes,
+					kernel->argument_count + kernel->inner_count });
 	for (size_t i = 0; i < touches->count; i++)
 		assert(box_fits(&touches->items[i].box, BUFFER_SIZE));
 	footprint_memo_free(memo);

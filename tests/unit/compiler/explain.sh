@@ -16,7 +16,7 @@ kernel void k(global float *out, global float *in, global int *index, global int
 	int i = get_global_id(0);
 	if (i < n)
 		out[STEP * i + SHIFT] = in[index[i]];
-	*leaked = (long)leaked;
+	*leaked = (long)leaked >> 2;
 }
 END
 check_equal "each argument is described" "$(

@@ -28,9 +28,9 @@ static const struct launch_geometry usual_geometry = { 1, .global = { 32, 1, 1 }
 						       .local = { 8, 1, 1 } };
 
 static const int32_t n = 20, s[] = { 3, 5 }, v[] = { 7, 9 };
-static const struct launch_argument arguments[PARAMETER_COUNT] = { [2] = { &n, sizeof(n) },
-								   { s, sizeof(s) },
-								   { v, sizeof(v) } };
+static struct launch_argument arguments[PARAMETER_COUNT] = { [2] = { &n, .size = sizeof(n) },
+							     { s, .size = sizeof(s) },
+							     { v, .size = sizeof(v) } };
 
 /* The first row, then the count and pitch of rows and of slices: "8..12 x4/80 x2/800". */
 static void print_box(struct bytes *text, const char *verb, const struct box *box)
@@ -120,6 +120,7 @@ static void indices_and_guards(void **state)
 		  "overwrites 0..128" },
 		{ "if (!get_local_id(0)) a[get_group_id(0)] = 0;", "overwrites 0..16" },
 		{ "b[i] = a[s.first] + a[s.second];", "reads 12..16 x2/8" },
+		{ "b[i] = a[~i + 40];", "reads 32..160" },
 		{ "b[i] = a[v.y];", "reads 36..40" },
 		{ "b[i] = a[clamp(i - 1, 2, n)];", "reads 8..84" },
 		{ "b[i] = a[mad24(i, 2, n)];", "reads 80..84 x32/8" },
@@ -380,6 +381,7 @@ static void the_unproven_is_the_whole_buffer(void **state)
 		{ "int at; if (b[0]) at = 1; a[at] = 0;", "writes 0..4096" },
 		{ "s.second = b[0]; a[s.second] = 0;", "writes 0..4096" },
 		{ "b[i] = (long)a;", WHOLE },
+		{ "((global long *)b)[i] = (long)a;", "unused" },
 		{ "global int *both[] = { a, b }; both[b[0]][0] = 0;", "writes 0..4096" },
 		{ "((global int *global *)b)[i] = a + i;", "unused" },
 		{ "**(global int *global *)b = 0;", "writes 0..4096" },
@@ -387,6 +389,57 @@ static void the_unproven_is_the_whole_buffer(void **state)
 		{ "elsewhere();", WHOLE },
 		{ "__asm__ volatile(\"\");", WHOLE },
 		{ "if (b[0]) goto in; while (i < n) { a[i] = 0; in: i++; }", "writes 0..4096" },
+	};
+
+	check(examples);
+}
+
+static void a_pointer_into_the_inside_of_its_buffer(void **state)
+{
+	static const struct example examples[] = {
+		{ "a[i] = 0;", "overwrites 1000..1128" },
+		{ "a[-1 - i] = 0;", "overwrites 872..1000" },
+		{ "b[i] = a[i - n];", "reads 920..1048" },
+		{ "a[-10 * i] = 0;", "overwrites 0..4 x26/40" },
+		{ "a[i + 760] = 0;", "overwrites 4040..4096" },
+		{ "a[i - 300] = 0;", "unused" },
+		{ "for (global int *p = a; p > a - n; p--) b[i] += *p;", "reads 924..1004" },
+		{ "b[i] = a[(char)b[i]];", "reads 488..1512" },
+		{ "b[i] = a[(uint)b[i]];", "reads 1000..4096" },
+		{ "b[i] = a[b[i]];", "reads 0..4096" },
+		{ "elsewhere();", WHOLE },
+	};
+
+	arguments[0].offset = 1000;
+	check(examples);
+}
+
+static int point_at_the_start(void **state)
+{
+	arguments[0].offset = 0;
+	return 0;
+}
+
+#define WRAPPED(size, step, body)                                                     \
+	"size_t x = get_global_id(0); bool goes = x < " size "; while (goes) { " body \
+	" x += " step "; goes = x < " size "; }"
+
+static void a_loop_around_the_kernel_that_has_one_round(void **state)
+{
+	static const struct example examples[] = {
+		{ WRAPPED("n", "get_global_size(0)", "a[x] = 0;"), "overwrites 0..80" },
+		{ WRAPPED("n", "32", "for (int k = 0; k < 3; k++) a[3 * x + k] = 0;"),
+		  "overwrites 0..240" },
+		{ WRAPPED("2 * n", "32", "a[x] = 0;"), "writes 0..4096" },
+		{ WRAPPED("n", "b[x]", "a[x] = 0;"), "writes 0..4096" },
+		{ "size_t x = i, y = get_global_id(1); char done = x < n ? y >= 1 : 1;"
+		  "while (!done) { a[100 * y + x] = 0; if ((y += 1) >= 1) { y = 0;"
+		  "if ((x += 32) >= n) { x = i; done = 1; } } }",
+		  "overwrites 0..80" },
+		/* The variable has moved on by then. */
+		{ WRAPPED("n", "32", "b[x] = 0;") "a[x] = 0;", "writes 0..4096" },
+		{ "size_t x = i; bool goes = x < n; while (a[x] = 0, goes) { x += 32; goes = x < n; }",
+		  "writes 0..4096" },
 	};
 
 	check(examples);
@@ -551,6 +604,9 @@ int main(void)
 		cmocka_unit_test(touches_fold_reads_into_writes),
 		cmocka_unit_test(calls_casts_and_built_ins),
 		cmocka_unit_test(the_unproven_is_the_whole_buffer),
+		cmocka_unit_test_teardown(a_pointer_into_the_inside_of_its_buffer,
+					  point_at_the_start),
+		cmocka_unit_test(a_loop_around_the_kernel_that_has_one_round),
 		cmocka_unit_test(opencl_c_2),
 		cmocka_unit_test(a_range_of_groups_with_an_offset),
 		cmocka_unit_test(the_driver_chooses_the_groups),

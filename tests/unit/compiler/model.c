@@ -34,6 +34,9 @@ struct trial {
 	struct footprint_memo *memo;
 	struct launch_geometry geometry;
 	int64_t scalars[SCALAR_COUNT];
+	uint64_t starts[BUFFER_COUNT];
+	/* b comes within a structure. */
+	bool inner;
 	/* What the analysis is told, which may lack the local size. */
 	struct launch_geometry told;
 	struct observation seen;
@@ -80,7 +83,9 @@ static void complain(const struct trial *trial, unsigned int buffer, uint64_t by
 	const struct launch_geometry *told = &trial->told;
 	struct bytes text = {};
 
-	tree_print(trial->body, "failing", &text);
+	tree_print(trial->body, "failing", trial->inner, &text);
+	for (int i = 0; i < BUFFER_COUNT; i++)
+		bytes_printf(&text, "%c starts at byte %" PRIu64 "\n", 'a' + i, trial->starts[i]);
 	for (int i = 0; i < SCALAR_COUNT; i++)
 		bytes_printf(&text, "v%d = %" PRId64 "\n", i, trial->scalars[i]);
 	for (unsigned int i = 0; i < told->dimensions; i++)
@@ -155,6 +160,11 @@ static void check_form(const struct touch *touch)
 	totals.overwritten_rows += touch->mode == ACCESS_WRITE && box->rows > 1;
 }
 
+static unsigned int argument_of(const struct trial *trial, unsigned int buffer)
+{
+	return buffer && trial->inner ? ARGUMENT_COUNT : buffer;
+}
+
 static void check_buffer(const struct trial *trial, unsigned int buffer,
 			 const struct touch *touches, size_t count)
 {
@@ -166,7 +176,7 @@ static void check_buffer(const struct trial *trial, unsigned int buffer,
 	for (size_t i = 0; i < count; i++) {
 		const struct touch *touch = &touches[i];
 
-		if (touch->argument != buffer)
+		if (touch->argument != argument_of(trial, buffer))
 			continue;
 		check_form(touch);
 		if (touch->mode & ACCESS_READ)
@@ -189,30 +199,54 @@ static void check_buffer(const struct trial *trial, unsigned int buffer,
 
 static void check_launch(struct trial *trial)
 {
-	static const uint64_t sizes[ARGUMENT_COUNT] = { MODEL_BUFFER_SIZE, MODEL_BUFFER_SIZE };
-	struct launch_argument arguments[ARGUMENT_COUNT] = {};
+	struct launch_argument arguments[ARGUMENT_COUNT + 1] = {};
+	const struct inner_pointer *inner;
+	size_t inner_count = analysis_inner_pointers(trial->kernel, &inner);
+	uint64_t sizes[ARGUMENT_COUNT + 1] = {};
 	int32_t scalars[SCALAR_COUNT];
 	const struct touch_list *touches;
 
+	assert_in_range(inner_count, 0, trial->inner);
+	assert_true(!inner_count || (inner->argument == 1 && inner->byte == INNER_BYTE));
+	assert_false(analysis_follows_pointers(trial->kernel));
+	for (unsigned int buffer = 0; buffer < BUFFER_COUNT; buffer++) {
+		sizes[argument_of(trial, buffer)] = MODEL_BUFFER_SIZE;
+		arguments[argument_of(trial, buffer)].offset = trial->starts[buffer];
+	}
 	for (int i = 0; i < SCALAR_COUNT; i++) {
 		scalars[i] = trial->scalars[i];
 		arguments[BUFFER_COUNT + 1 + i] =
-			(struct launch_argument){ &scalars[i], sizeof(scalars[i]) };
+			(struct launch_argument){ &scalars[i], .size = sizeof(scalars[i]) };
 	}
-	touches = analysis_touches(
-		&trial->memo, trial->kernel,
-		&(struct launch_facts){ &trial->told, arguments, sizes, ARGUMENT_COUNT });
+	touches = analysis_touches(&trial->memo, trial->kernel,
+				   &(struct launch_facts){ &trial->told, arguments, sizes,
+							   ARGUMENT_COUNT + inner_count });
 	for (size_t i = 1; i < touches->count; i++)
 		assert_true(touches->items[i - 1].argument <= touches->items[i].argument);
 	for (unsigned int buffer = 0; buffer < BUFFER_COUNT; buffer++)
 		check_buffer(trial, buffer, touches->items, touches->count);
 }
 
+static uint64_t choose_start(uint64_t *random)
+{
+	static const uint64_t edges[] = { 1, 4, 22, MODEL_BUFFER_SIZE - 40, MODEL_BUFFER_SIZE };
+
+	return random_below(random, 3) ? 4 * random_below(random, MODEL_BUFFER_SIZE / 8) :
+					 edges[random_below(random, ARRAY_SIZE(edges))];
+}
+
 static void try_launches(struct trial *trial, uint64_t *random)
 {
 	for (int i = 0; i < LAUNCHES_PER_KERNEL; i++) {
-		choose_launch(trial, random);
-		if (!tree_run(trial->body, &trial->geometry, trial->scalars, &trial->seen))
+		/* Every fourth repeats the one before, with pointers into the buffers' insides. */
+		bool is_moved = i % 4 == 3;
+
+		if (!is_moved)
+			choose_launch(trial, random);
+		for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
+			trial->starts[buffer] = is_moved ? choose_start(random) : 0;
+		if (!tree_run(trial->body, &trial->geometry, trial->scalars, trial->starts,
+			      &trial->seen))
 			continue;
 		totals.launches++;
 		check_launch(trial);
@@ -233,11 +267,12 @@ static void try_seed(uint64_t seed, enum family family)
 	for (int i = 0; i < KERNELS_PER_SEED; i++) {
 		snprintf(names[i], sizeof(names[i]), "k%d", i);
 		bodies[i] = tree_generate(&random, family);
-		tree_print(bodies[i], names[i], &source);
+		tree_print(bodies[i], names[i], i % 2, &source);
 	}
 	analysis = analyze(source.data, "");
 	for (int i = 0; i < KERNELS_PER_SEED; i++) {
 		trial.body = bodies[i];
+		trial.inner = i % 2;
 		trial.kernel = analysis_kernel(analysis, names[i], ARGUMENT_COUNT);
 		assert_non_null(trial.kernel);
 		try_launches(&trial, &random);

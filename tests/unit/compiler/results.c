@@ -141,7 +141,7 @@ static void reseal(uint8_t *bytes, size_t size)
 static bool stays_in_its_buffer(const uint8_t *bytes, size_t size)
 {
 	static const int32_t n = 12;
-	static const struct launch_argument arguments[] = { {}, { &n, sizeof(n) } };
+	static const struct launch_argument arguments[] = { {}, { &n, .size = sizeof(n) } };
 	struct analysis *analysis = analysis_load(bytes, size);
 	struct footprint footprint;
 

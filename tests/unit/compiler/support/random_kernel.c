@@ -542,12 +542,20 @@ static void print(const struct tree *tree, struct bytes *text)
 	}
 }
 
-void tree_print(const struct tree *body, const char *name, struct bytes *text)
+void tree_print(const struct tree *body, const char *name, bool inner, struct bytes *text)
 {
-	bytes_printf(text, "kernel void %s(global uint *a, global uint *b, global int *data", name);
+	if (inner)
+		bytes_printf(text, "struct %s { int unused; ulong b; };\n", name);
+	bytes_printf(text, "kernel void %s(global uint *a, ", name);
+	if (inner)
+		bytes_printf(text, "struct %s s, global int *data", name);
+	else
+		bytes_printf(text, "global uint *b, global int *data");
 	for (int i = 0; i < SCALAR_COUNT; i++)
 		bytes_printf(text, ", %s v%d", type_names[variable_types[i]], i);
 	bytes_printf(text, ") {\nglobal uint *p = a; uint sum = 0;");
+	if (inner)
+		bytes_printf(text, " global uint *b = (global uint *)s.b;");
 	for (int i = SCALAR_COUNT; i < VARIABLE_COUNT; i++)
 		bytes_printf(text, " %s v%d = %d;", type_names[variable_types[i]], i, i);
 	bytes_printf(text, "\n");

@@ -15,6 +15,7 @@
 /* As a pointer's number, after those of a and b. */
 #define MOVING_POINTER BUFFER_COUNT
 #define MODEL_BUFFER_SIZE 16384
+#define INNER_BYTE 8
 
 enum type {
 	INT,
@@ -107,7 +108,8 @@ extern const enum type variable_types[VARIABLE_COUNT];
 
 /* random_kernel.c */
 struct tree *tree_generate(uint64_t *random, enum family family);
-void tree_print(const struct tree *body, const char *name, struct bytes *text);
+/* If @inner, the second argument is a structure, and b is INNER_BYTE bytes into it. */
+void tree_print(const struct tree *body, const char *name, bool inner, struct bytes *text);
 void tree_free(struct tree *tree);
 
 /* random_run.c */
@@ -117,10 +119,11 @@ struct observation {
 
 /*
  * Runs the groups that @geometry names, which must have a local size. False if
- * the launch is undefined in OpenCL C, or very long. Nothing outside the
- * buffers is recorded.
+ * the launch is undefined in OpenCL C, or very long. a and b point @starts
+ * bytes into their buffers. Nothing outside the buffers is recorded.
  */
 bool tree_run(const struct tree *body, const struct launch_geometry *geometry,
-	      const int64_t scalars[SCALAR_COUNT], struct observation *observation);
+	      const int64_t scalars[SCALAR_COUNT], const uint64_t starts[BUFFER_COUNT],
+	      struct observation *observation);
 
 #endif

@@ -236,7 +236,8 @@ static bool is_chosen(const struct item *item)
 }
 
 bool tree_run(const struct tree *body, const struct launch_geometry *geometry,
-	      const int64_t scalars[SCALAR_COUNT], struct observation *observation)
+	      const int64_t scalars[SCALAR_COUNT], const uint64_t starts[BUFFER_COUNT],
+	      struct observation *observation)
 {
 	const uint64_t *global = geometry->global;
 
@@ -246,7 +247,9 @@ bool tree_run(const struct tree *body, const struct launch_geometry *geometry,
 				     observation,
 				     { i % global[0], i / global[0] % global[1],
 				       i / global[0] / global[1] },
-				     .pointers[1].buffer = 1 };
+				     .pointers = { { .buffer = 0, .offset = starts[0] },
+						   { .buffer = 1, .offset = starts[1] },
+						   { .buffer = 0, .offset = starts[0] } } };
 
 		for (int k = 0; k < VARIABLE_COUNT; k++)
 			item.variables[k] =
