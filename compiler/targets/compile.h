@@ -45,7 +45,7 @@ struct slice emit_object(struct compilation *compilation);
 struct slice emit_spirv(const struct compilation *compilation);
 struct slice emit_amd(const struct compilation *compilation, const char *processor);
 /* Of a checked module. Empty if our tools cannot write it back. */
-struct slice spirv_for_parts(struct slice module);
+struct slice spirv_for_parts(struct slice original);
 
 /* parts.c: in any context. False if an id function has a body or another type; drop the module then. */
 bool parts_rewrite(LLVMModuleRef module);
