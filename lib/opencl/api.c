@@ -50,7 +50,8 @@ const char *api_enter(const char *name, const void *const *pointers, size_t coun
 	runtime_lock();
 	list_init(&deferred);
 	current_call = name;
-	api_reach(pointers, count);
+	if (pages_may_be_withheld)
+		api_reach(pointers, count);
 	return name;
 }
 

@@ -41,7 +41,8 @@ struct refresh {
 };
 
 static struct list refreshes = LIST_INIT(refreshes), stale = LIST_INIT(stale);
-static bool serves_faults;
+
+bool pages_may_be_withheld;
 
 static void note_stale(struct allocation *allocation, struct page_run run)
 {
@@ -219,7 +220,7 @@ void refresh_all(void)
 		struct page_run run = allocation->stale;
 
 		outdate_refreshes(allocation, run);
-		if (allocation->pins || !serves_faults || !pages_withhold(allocation, run))
+		if (allocation->pins || !pages_may_be_withheld || !pages_withhold(allocation, run))
 			refresh_run(allocation, run, (struct demand){ .awaited_since = now });
 	}
 	runtime_wait(has_none_awaited, &now);
@@ -287,5 +288,5 @@ static void *serve_faults(void *unused)
 void refresh_start(const struct fabric_device *device)
 {
 	if (pages_watch(device))
-		serves_faults = start_thread(serve_faults, NULL, "snucl-faults");
+		pages_may_be_withheld = start_thread(serve_faults, NULL, "snucl-faults");
 }

@@ -9,6 +9,9 @@
 #include "runtime/graph/command.h"
 #include "runtime/shared/allocation.h"
 
+/* Set once there is a thread to fetch them. */
+extern bool pages_may_be_withheld;
+
 /* Before each fine-grained allocation is mapped. */
 void refresh_start(const struct fabric_device *device);
 /* As a command ends. */
