@@ -12,6 +12,7 @@
 #include "cli/private.h"
 #include "daemon/files.h"
 #include "daemon/jobs/spawn.h"
+#include "daemon/peers/tls.h"
 
 #define TEMPLATE "/snuclrun-XXXXXX"
 #define MAX_SOCKET_PATH sizeof(((struct sockaddr_un *)0)->sun_path)
@@ -64,7 +65,7 @@ void private_end(void)
 int private_find_devices(struct offers *offers, const struct config *config, int cancel,
 			 struct reason *reason)
 {
-	int work = spawn_init(reason);
+	int work = tls_check_policy(reason) ?: spawn_init(reason);
 
 	if (work)
 		return work;

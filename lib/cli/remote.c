@@ -13,6 +13,7 @@
 #include "cli/launch.h"
 #include "cli/private.h"
 #include "daemon/jobs/spawn.h"
+#include "daemon/patience.h"
 
 /* For a login, and then the 120 s that drivers have to list their devices. */
 #define START_TIMEOUT_S 180
@@ -183,7 +184,7 @@ static int explain_silence(const struct cluster_shape *shape, struct reason *rea
 
 static int await_helpers(struct remote *remote, int cancel, struct reason *reason)
 {
-	uint64_t deadline_ms = monotonic_ns() / 1000000 + (uint64_t)START_TIMEOUT_S * 1000;
+	unsigned int left_ms = START_TIMEOUT_S * 1000;
 	struct pollfd waits[HOSTFILE_MAX_HOSTS + 1];
 	int error = 0;
 
@@ -191,11 +192,9 @@ static int await_helpers(struct remote *remote, int cancel, struct reason *reaso
 		waits[i] =
 			(struct pollfd){ i < stream_count ? streams[i].socket : cancel, POLLIN, 0 };
 	while (!error && remote->introduced < remote->shape->nodes) {
-		uint64_t now_ms = monotonic_ns() / 1000000;
-
-		if (now_ms >= deadline_ms)
+		if (!left_ms)
 			return explain_silence(remote->shape, reason);
-		if (poll(waits, stream_count + 1, (int)(deadline_ms - now_ms)) <= 0)
+		if (patient_poll(waits, stream_count + 1, &left_ms) <= 0)
 			continue;
 		if (waits[stream_count].revents)
 			return explain(reason, ECANCELED, "%s", "");

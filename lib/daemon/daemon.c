@@ -101,6 +101,7 @@ void daemon_run(const struct daemon_setup *setup)
 	sensors_start();
 	loop_run();
 
+	links_close("its snucld was stopped");
 	clients_stop();
 	module_close();
 	workers_stop();

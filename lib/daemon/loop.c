@@ -9,9 +9,14 @@
 #include "daemon/loop.h"
 
 #define NS_PER_MS 1000000
+/* A shorter delay is the scheduler's everyday one. */
+#define MIN_HOLD_NS (200ULL * NS_PER_MS)
+#define MAX_SLEEP_NS (1000ULL * NS_PER_MS)
 
 static int epoll_fd;
 static bool stopping;
+/* How long the loop has been held up in all; and when it should be back at the latest, or 0. */
+static uint64_t held_ns, expected_ns;
 static struct epoll_event batch[256];
 static int batch_size;
 /* Earliest first. */
@@ -68,16 +73,41 @@ void timer_init(struct timer *timer, void (*expired)(struct timer *timer))
 	timer->expired = expired;
 }
 
-void timer_start(struct timer *timer, unsigned int delay_ms)
+/* Returns the time. */
+static uint64_t note_hold(void)
+{
+	uint64_t now = monotonic_ns();
+
+	if (expected_ns && now > expected_ns + MIN_HOLD_NS) {
+		held_ns += now - expected_ns;
+		expected_ns = now;
+	}
+	return now;
+}
+
+static void schedule(struct timer *timer, uint64_t due_ns)
 {
 	struct list *next = &timers;
 
 	list_remove(&timer->link);
-	timer->due_ns = monotonic_ns() + (uint64_t)delay_ms * NS_PER_MS;
+	timer->due_ns = due_ns;
+	timer->held_ns = held_ns;
 	while (next->prev != &timers &&
 	       container_of(next->prev, struct timer, link)->due_ns > timer->due_ns)
 		next = next->prev;
 	list_append(next, &timer->link);
+}
+
+void timer_start(struct timer *timer, unsigned int delay_ms)
+{
+	timer->is_deadline = false;
+	schedule(timer, note_hold() + (uint64_t)delay_ms * NS_PER_MS);
+}
+
+void timer_start_deadline(struct timer *timer, unsigned int delay_ms)
+{
+	timer_start(timer, delay_ms);
+	timer->is_deadline = true;
 }
 
 void timer_stop(struct timer *timer)
@@ -87,11 +117,15 @@ void timer_stop(struct timer *timer)
 
 static int ms_to_next_timer(void)
 {
-	uint64_t now = monotonic_ns(), due;
+	uint64_t now = note_hold(), due;
 
+	expected_ns = 0;
 	if (list_empty(&timers))
 		return -1;
 	due = list_first(&timers, struct timer, link)->due_ns;
+	/* Of a hold, only what outlasts the sleep can be told. */
+	due = min_u64(due, now + MAX_SLEEP_NS);
+	expected_ns = max_u64(due, now);
 	return due > now ? (int)((due - now + NS_PER_MS - 1) / NS_PER_MS) : 0;
 }
 
@@ -100,7 +134,10 @@ static void run_timers(uint64_t now)
 	while (!list_empty(&timers) && list_first(&timers, struct timer, link)->due_ns <= now) {
 		struct timer *timer = list_pop(&timers, struct timer, link);
 
-		timer->expired(timer);
+		if (timer->is_deadline && timer->held_ns != held_ns)
+			schedule(timer, timer->due_ns + held_ns - timer->held_ns);
+		else
+			timer->expired(timer);
 	}
 }
 
@@ -157,7 +194,7 @@ void loop_run(void)
 		if (batch_size < 0)
 			continue;
 		/* Input goes first, so that our own delay is not taken for a peer's silence. */
-		now = monotonic_ns();
+		now = note_hold();
 		for (int i = 0; i < batch_size; i++) {
 			struct watch *watch = batch[i].data.ptr;
 

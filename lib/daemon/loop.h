@@ -16,6 +16,9 @@ struct watch {
 struct timer {
 	struct list link;
 	uint64_t due_ns;
+	/* For a deadline: how long the loop had been held up in all, when @due_ns was set. */
+	bool is_deadline;
+	uint64_t held_ns;
 	void (*expired)(struct timer *timer);
 };
 
@@ -41,6 +44,11 @@ void watch_close(struct watch *watch);
 
 void timer_init(struct timer *timer, void (*expired)(struct timer *timer));
 void timer_start(struct timer *timer, unsigned int delay_ms);
+/*
+ * For how long another may take. Time in which this process did not run is added, since when
+ * a whole run is paused the other did not run either.
+ */
+void timer_start_deadline(struct timer *timer, unsigned int delay_ms);
 void timer_stop(struct timer *timer);
 
 void errand_start(struct errand *errand, void (*work)(struct errand *),

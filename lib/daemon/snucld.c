@@ -15,6 +15,7 @@
 #include "daemon/daemon.h"
 #include "daemon/files.h"
 #include "daemon/module.h"
+#include "daemon/peers/tls.h"
 #include "daemon/jobs/quota.h"
 #include "daemon/admin/reload.h"
 #include "daemon/jobs/spawn.h"
@@ -103,9 +104,10 @@ static void run(struct config *config)
 	setup.config = config;
 	setup.unprivileged = &account;
 	setup.signals = daemon_catch_signals();
-	if (key_load(&setup.key, config->key, &reason) || topology_fill_groups(config, &reason) ||
-	    spawn_init(&reason) || (!geteuid() && account_init(config, &reason)) ||
-	    account_find(&account, 0, &reason) || quota_init(config->memory_per_user, &reason))
+	if (tls_check_policy(&reason) || key_load(&setup.key, config->key, &reason) ||
+	    topology_fill_groups(config, &reason) || spawn_init(&reason) ||
+	    (!geteuid() && account_init(config, &reason)) || account_find(&account, 0, &reason) ||
+	    quota_init(config->memory_per_user, &reason))
 		log_fatal("%s", reason.text);
 	group = getgrnam(ACCESS_GROUP);
 	if (group && !geteuid())

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 
 SHARED_PROGRAMS := $(O)/tests/support/programs
-TESTS += $(addprefix $(SHARED_PROGRAMS)/,holder mover subject victim mock-gpu.so mock-nvml.so)
+TESTS += $(addprefix $(SHARED_PROGRAMS)/,holder mover subject victim mock-gpu.so mock-nvml.so \
+	mock-refusal.so)
 
 $(SHARED_PROGRAMS)/holder: $(O)/%: $(O)/obj/%.o $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link)

@@ -305,9 +305,10 @@ static void check_rdma(struct doctor *doctor)
 	vector_for_each(node, &doctor->view.nodes) {
 		const struct view_device *first = node->devices.items;
 
-		if (active && node->devices.count && first->desc.transport == SNUCL_TRANSPORT_TCP)
+		if (active && node->devices.count && first->desc.transport == SNUCL_TRANSPORT_TCP &&
+		    !node->status.rdma_problem.text[0])
 			find(doctor, WARNING,
-			     "%s is reached by TCP; both nodes need snucl.ko, and addresses in nodes that are on their adapters",
+			     "%s is reached by TCP; both nodes need snucl.ko, and addresses in nodes that are on their adapters (on InfiniBand, those of IPoIB)",
 			     node->name);
 	}
 }

@@ -32,6 +32,9 @@ static void print_table(const struct view *view)
 		add_rows(&table, node);
 		if (node->problem.text[0])
 			bytes_printf(&notes, "%s: %s\n", node->name, node->problem.text);
+		if (node->status.rdma_problem.text[0])
+			bytes_printf(&notes, "%s: %s\n", node->name,
+				     node->status.rdma_problem.text);
 		if (node->status.draining && node->status.why_draining[0])
 			bytes_printf(&notes, "%s: draining: %s\n", node->name,
 				     node->status.why_draining);
@@ -71,6 +74,7 @@ static void describe_node(json_object *object, const struct view_node *node)
 	json_flag(object, "self", node->status.is_self);
 	json_flag(object, "encrypted", node->status.encrypted);
 	json_text(object, "problem", node->problem.text);
+	json_text(object, "rdma_problem", node->status.rdma_problem.text);
 	json_text(object, "drain_reason", node->status.draining ? node->status.why_draining : "");
 	devices = json_array(object, "devices");
 	vector_for_each(device, &node->devices)

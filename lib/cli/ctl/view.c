@@ -83,6 +83,7 @@ static struct view_node *add_node(struct view *view, const struct local_message 
 	text_copy(node.name, sizeof(node.name), message->desc.node);
 	text_copy(node.status.address, sizeof(status->address), status->address);
 	text_copy(node.status.why_draining, sizeof(status->why_draining), status->why_draining);
+	explain(&node.status.rdma_problem, 0, "%.255s", status->rdma_problem.text);
 	explain(&node.problem, 0, "%s", message->reason);
 	return vector_push(&view->nodes, node);
 }

@@ -89,7 +89,7 @@ static void ask(struct courier *courier, struct node *node, const struct order *
 	} else if (node->state == NODE_UP) {
 		if (order->verb == ORDER_RESUME && node->drain_owed)
 			drain_withdraw(node, &reason);
-		conn_send(node->link, &(struct wire_message){ .type = WIRE_ORDER,
+		link_send(node->link, &(struct wire_message){ .type = WIRE_ORDER,
 							      .order_id = courier->id,
 							      .giver = courier->caller,
 							      .order = *order });
@@ -158,7 +158,7 @@ int courier_start(const struct order *order, const char *target, uid_t caller,
 	};
 	list_append(&couriers, &courier->link);
 	timer_init(&courier->deadline, courier_expired);
-	timer_start(&courier->deadline, this_node->config->timeout * 1000);
+	timer_start_deadline(&courier->deadline, this_node->config->timeout * 1000);
 
 	/* This node is first, since a reload changes which the others are. */
 	if (!only || only == node_self())

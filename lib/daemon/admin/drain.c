@@ -150,7 +150,7 @@ void drain_deliver(struct node *node)
 
 	text_copy(message.order.text, sizeof(message.order.text), node->why_draining);
 	if (node->drain_owed)
-		conn_send(node->link, &message);
+		link_send(node->link, &message);
 }
 
 void drain_delivered(struct node *node, const struct wire_message *outcome)

@@ -45,8 +45,7 @@ static void survey(struct usage_sink *sink)
 		if (node->state == NODE_IDLE)
 			node_hurry(node);
 		text_copy(entry.peer.name, sizeof(entry.peer.name), node->config->name);
-		if (node->state != NODE_UP)
-			entry.reason = node->reason;
+		entry.reason = node->state == NODE_UP ? node->rdma_problem : node->reason;
 		sink->accept(sink, &entry);
 	}
 }

@@ -56,7 +56,7 @@ static void reader_spoke(struct watch *watch)
 	if (size < 0 && errno == EAGAIN)
 		return;
 	if (size == sizeof(report) && report_is_valid()) {
-		timer_start(&stale, STALE_MS);
+		timer_start_deadline(&stale, STALE_MS);
 	} else {
 		report.reading_count = report.process_count = 0;
 		watch_close(watch);

@@ -27,6 +27,8 @@ struct status_node {
 	uint32_t timeout;
 	char address[276];
 	char why_draining[ORDER_TEXT_SIZE];
+	/* Why channels to it go by TCP although both nodes have RDMA, or empty. */
+	struct reason rdma_problem;
 };
 
 struct status_device {

@@ -13,6 +13,7 @@
 #include "daemon/files.h"
 #include "daemon/config/probe.h"
 #include "daemon/jobs/spawn.h"
+#include "daemon/patience.h"
 
 #define TIMEOUT_S 120
 #define MAX_OUTPUT (CONFIG_MAX_GPUS * (sizeof(struct local_probe_record) + SNUCL_MAX_INFO_SIZE))
@@ -76,13 +77,12 @@ static bool read_more(struct probe *probe, int pipe)
 /* Closes each of @pipes that reaches its end in time. The entry after them is the cancel. */
 static void collect(struct probe *probes, struct pollfd *pipes, unsigned int count)
 {
-	uint64_t deadline_ms = monotonic_ns() / 1000000 + (uint64_t)TIMEOUT_S * 1000, now_ms;
-	unsigned int open = 0;
+	unsigned int open = 0, left_ms = TIMEOUT_S * 1000;
 
 	for (unsigned int i = 0; i < count; i++)
 		open += pipes[i].fd >= 0;
-	while (open && !pipes[count].revents && (now_ms = monotonic_ns() / 1000000) < deadline_ms) {
-		int ready = poll(pipes, count + 1, (int)(deadline_ms - now_ms));
+	while (open && !pipes[count].revents && left_ms) {
+		int ready = patient_poll(pipes, count + 1, &left_ms);
 
 		if (ready < 0 && errno == EINVAL)
 			log_fatal("cannot look for so many devices; raise ulimit -n");

@@ -40,8 +40,8 @@ static void lease_returned(struct watch *watch)
 	if (plan.accepting || plan.far_node == node_self())
 		worker_release(&plan.route);
 	else
-		conn_send(plan.far_node->link,
-			  &(struct wire_message){ .type = WIRE_RELEASE, .route = plan.route });
+		link_send_soon(plan.far_node->link,
+			       &(struct wire_message){ .type = WIRE_RELEASE, .route = plan.route });
 }
 
 static int lease_create(const struct channel_plan *plan)

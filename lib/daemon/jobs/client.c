@@ -75,6 +75,7 @@ static int send_node(const struct client *client, const struct node *node)
 
 	snprintf(status.address, sizeof(status.address), "%s%s%s:%u", v6 ? "[" : "", config->host,
 		 v6 ? "]" : "", config->port);
+	status.rdma_problem = node->rdma_problem;
 	text_copy(status.why_draining, sizeof(status.why_draining), node->why_draining);
 	text_copy(packet.message.desc.node, SNUCL_NODE_SIZE, config->name);
 	text_copy(packet.message.reason, SNUCL_REASON_SIZE, node->reason.text);
@@ -309,7 +310,7 @@ static void accepted(int socket)
 	list_append(&clients, &client->link);
 	watch_start(&client->socket, socket, client_ready);
 	timer_init(&client->idle, client_idle);
-	timer_start(&client->idle, this_node->config->timeout * 1000);
+	timer_start_deadline(&client->idle, this_node->config->timeout * 1000);
 }
 
 static void answer_module(const struct dial_answer *answer)

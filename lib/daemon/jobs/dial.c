@@ -35,6 +35,10 @@ struct dial {
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	/* Or 0, for TCP. */
 	uint16_t rdma_port;
+	/* RDMA: how long it may take, the channel once it is connected, and why it was given up. */
+	struct timer rdma_patience;
+	int rdma_channel;
+	struct reason rdma_failure;
 	struct conn *legs[WIRE_LEG_COUNT];
 	int sockets[WIRE_LEG_COUNT];
 
@@ -49,16 +53,29 @@ struct dial {
 
 static struct list dials = LIST_INIT(dials);
 
+static void open_legs(struct dial *dial);
+
+static void close_legs(struct dial *dial)
+{
+	if (dial->rdma_channel >= 0)
+		close(dial->rdma_channel);
+	dial->rdma_channel = -1;
+	timer_stop(&dial->rdma_patience);
+	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++) {
+		if (dial->legs[leg])
+			conn_close(dial->legs[leg]);
+		dial->legs[leg] = NULL;
+	}
+	channel_close_sockets(dial->sockets);
+}
+
 static void forget(struct dial *dial)
 {
 	dial->state = DIAL_ENDED;
 	list_remove(&dial->link);
 	timer_stop(&dial->deadline);
 	timer_stop(&dial->again);
-	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
-		if (dial->legs[leg])
-			conn_close(dial->legs[leg]);
-	channel_close_sockets(dial->sockets);
+	close_legs(dial);
 	if (!dial->busy)
 		free(dial);
 }
@@ -174,20 +191,34 @@ static void connect_rdma(struct errand *errand)
 	dial->result = module_create_channel(&dial->rdma);
 }
 
+/* No worker has the other end yet, so nothing of the attempt remains. */
+static void fall_back(struct dial *dial, const char *cause)
+{
+	explain(&dial->rdma_failure, 0, "%s", *cause ? cause : "refused");
+	close_legs(dial);
+	open_legs(dial);
+}
+
+static void rdma_is_late(struct timer *timer)
+{
+	fall_back(container_of(timer, struct dial, rdma_patience), "no answer");
+}
+
 static void rdma_connected(struct errand *errand)
 {
 	int channel = container_of(errand, struct dial, errand)->result;
 	struct dial *dial = end_errand(errand);
 
-	if (dial && channel >= 0) {
-		succeed(dial, &(struct channel_end){ .fds = { channel }, .count = 1 });
-	} else if (dial) {
-		explain(&dial->reason, 0,
-			"RDMA failed (%s); check it with rping, or set transport = tcp",
-			strerror(-channel));
-		fail(dial, -channel, dial->reason.text);
-	} else if (channel >= 0) {
-		close(channel);
+	if (!dial || !dial->rdma_port) {
+		if (channel >= 0)
+			close(channel);
+	} else if (channel < 0) {
+		fall_back(dial, strerror(-channel));
+	} else {
+		timer_stop(&dial->rdma_patience);
+		dial->rdma_channel = channel;
+		conn_send(dial->legs[WIRE_LEG_COMMAND],
+			  &(struct wire_message){ .type = WIRE_ACCEPT });
 	}
 }
 
@@ -198,6 +229,7 @@ static void start_rdma(struct dial *dial)
 	address_set_port(&address, dial->rdma_port);
 	dial->rdma = channel_rdma_setup(&dial->plan, dial->token);
 	dial->rdma.address = module_address(&address);
+	timer_start_deadline(&dial->rdma_patience, this_node->config->timeout * 1000 / 2);
 	run_errand(dial, connect_rdma, rdma_connected);
 }
 
@@ -212,40 +244,58 @@ static enum wire_leg detach_leg(struct conn *conn)
 
 static void leg_failed(struct conn *conn, int error, const char *reason)
 {
+	struct dial *dial = conn->owner;
+
 	detach_leg(conn);
-	fail(conn->owner, error, reason);
+	if (dial->rdma_port && conn->refused && error == ENETUNREACH)
+		fall_back(dial, reason);
+	else
+		fail(dial, error, reason);
+}
+
+static void rdma_accepted(struct dial *dial)
+{
+	struct channel_end end = { .fds = { dial->rdma_channel }, .count = 1 };
+
+	dial->rdma_channel = -1;
+	node_rdma_worked(dial->plan.far_node);
+	succeed(dial, &end);
+}
+
+static void tcp_accepted(struct dial *dial, struct conn *conn)
+{
+	struct node *node = dial->plan.far_node;
+	enum wire_leg leg = detach_leg(conn);
+	int result = dial->sockets[leg] = conn_release(conn, node->terms.encrypt);
+	struct channel_end end;
+
+	if (result >= 0 && dial->legs[!leg])
+		return;
+	if (result >= 0)
+		result = channel_from_sockets(&end, &dial->plan, dial->sockets, -1);
+	if (result >= 0 && dial->rdma_failure.text[0])
+		node_rdma_failed(node, dial->rdma_failure.text);
+	if (result < 0 && node->terms.encrypt && !tls_kernel_available())
+		fail(dial, ENOPROTOOPT,
+		     "RDMA does not work, and this kernel has no TLS for TCP; run snuclctl doctor");
+	else if (result < 0)
+		fail(dial, -result, strerror(-result));
+	else
+		succeed(dial, &end);
 }
 
 static void leg_message(struct conn *conn, const struct wire_message *message)
 {
 	struct dial *dial = conn->owner;
-	const struct terms *terms = &dial->plan.far_node->terms;
-	struct channel_end end;
-	enum wire_leg leg;
-	int result;
 
-	if (message->type != WIRE_ACCEPT) {
+	if (message->type != WIRE_ACCEPT || (dial->rdma_port && dial->busy))
 		fail(dial, EPROTO, "it sent a message out of turn");
-		return;
-	}
-	leg = detach_leg(conn);
-	if (dial->rdma_port) {
-		conn_close(conn);
+	else if (!dial->rdma_port)
+		tcp_accepted(dial, conn);
+	else if (dial->rdma_channel < 0)
 		start_rdma(dial);
-		return;
-	}
-	result = dial->sockets[leg] = conn_release(conn, terms->encrypt);
-	if (result >= 0 && dial->legs[!leg])
-		return;
-	if (result >= 0)
-		result = channel_from_sockets(&end, &dial->plan, dial->sockets, -1);
-	if (result < 0 && terms->encrypt && !tls_kernel_available())
-		fail(dial, ENOPROTOOPT,
-		     "RDMA is gone and this kernel has no TLS; run modprobe tls");
-	else if (result < 0)
-		fail(dial, -result, strerror(-result));
 	else
-		succeed(dial, &end);
+		rdma_accepted(dial);
 }
 
 static const struct conn_ops leg_ops = { .message = leg_message, .failed = leg_failed };
@@ -254,7 +304,7 @@ static void open_legs(struct dial *dial)
 {
 	struct wire_message message = { .type = WIRE_OPEN, .route = dial->plan.route };
 	const struct node *node = dial->plan.far_node;
-	bool rdma = node_transport(node) == SNUCL_TRANSPORT_RDMA;
+	bool rdma = node_transport(node) == SNUCL_TRANSPORT_RDMA && !dial->rdma_failure.text[0];
 	unsigned int count = rdma ? 1 : WIRE_LEG_COUNT;
 
 	dial->state = DIAL_OPENING;
@@ -324,10 +374,12 @@ void dial(const char *node_name, const struct route *route, dial_answer_fn *answ
 	dial->answer = answer;
 	dial->cookie = cookie;
 	dial->sockets[WIRE_LEG_COMMAND] = dial->sockets[WIRE_LEG_BULK] = -1;
+	dial->rdma_channel = -1;
 	list_append(&dials, &dial->link);
+	timer_init(&dial->rdma_patience, rdma_is_late);
 	timer_init(&dial->again, join_again);
 	timer_init(&dial->deadline, dial_expired);
-	timer_start(&dial->deadline, this_node->config->timeout * 1000);
+	timer_start_deadline(&dial->deadline, this_node->config->timeout * 1000);
 	begin(dial);
 }
 
@@ -342,7 +394,7 @@ static void answer_call_back(const struct dial_answer *answer)
 	else
 		message.error = -worker_give(&plan, answer->end, NULL, &message.reason);
 	if (message.error && node->link)
-		conn_send(node->link, &message);
+		link_send(node->link, &message);
 }
 
 void dial_call_back(struct node *node, const struct route *route)
@@ -352,7 +404,7 @@ void dial_call_back(struct node *node, const struct route *route)
 
 	message.error = -worker_check(route, &message.reason);
 	if (message.error)
-		conn_send(node->link, &message);
+		link_send(node->link, &message);
 	else
 		dial(node->config->name, &back, answer_call_back, node - node_at(0));
 }

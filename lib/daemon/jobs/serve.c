@@ -16,6 +16,8 @@ struct opening {
 	struct route route;
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	bool rdma;
+	/* The passive end, until the other node has connected to it. */
+	struct channel_end passive;
 	struct conn *legs[WIRE_LEG_COUNT];
 	/* For worker_await_room(). */
 	struct timer again;
@@ -36,6 +38,7 @@ static void forget(struct opening *opening)
 	opening->visitor = NULL;
 	list_remove(&opening->link);
 	timer_stop(&opening->again);
+	channel_end_close(&opening->passive);
 	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
 		if (opening->legs[leg])
 			conn_close(opening->legs[leg]);
@@ -57,19 +60,24 @@ static void answer_legs(struct opening *opening, int error)
 }
 
 /* The passive end exists before the other node is told to dial it. */
-static int accept_rdma(struct opening *opening, const struct channel_plan *plan)
+static int expect_rdma(struct opening *opening, const struct channel_plan *plan)
 {
 	struct snucl_channel_setup setup = channel_rdma_setup(plan, opening->token);
-	struct channel_end end = { .fds = { module_create_channel(&setup) }, .count = 1 };
-	int error;
+	int channel = module_create_channel(&setup);
 
-	if (end.fds[0] < 0) {
-		error = explain(&opening->reason, -end.fds[0], "its snucl.ko made no channel: %s",
-				strerror(-end.fds[0]));
-	} else {
-		error = worker_give(plan, &end, &opening->account, &opening->reason);
-		channel_end_close(&end);
-	}
+	if (channel < 0)
+		return explain(&opening->reason, ENETUNREACH, "its snucl.ko made no channel: %s",
+			       strerror(-channel));
+	opening->passive = (struct channel_end){ .fds = { channel }, .count = 1 };
+	answer_legs(opening, 0);
+	return 0;
+}
+
+/* Only a connected end goes to a worker, since TCP may have to take an unconnected one's place. */
+static int accept_rdma(struct opening *opening, const struct channel_plan *plan)
+{
+	int error = worker_give(plan, &opening->passive, &opening->account, &opening->reason);
+
 	answer_legs(opening, error);
 	return error;
 }
@@ -110,11 +118,11 @@ static int check_transport(struct opening *opening)
 	const struct terms *terms = &opening->visitor->terms;
 
 	if (opening->rdma && !terms->rdma_port)
-		return explain(&opening->reason, ENETUNREACH,
-			       "it has just lost its RDMA device; try again");
+		return explain(&opening->reason, ENETUNREACH, "it has just lost its RDMA device");
 	if (!opening->rdma && terms->encrypt && !tls_kernel_available())
-		return explain(&opening->reason, ENOPROTOOPT,
-			       "RDMA is gone and its kernel has no TLS; run modprobe tls there");
+		return explain(
+			&opening->reason, ENOPROTOOPT,
+			"RDMA does not work, and its kernel has no TLS for TCP; run snuclctl doctor there");
 	return 0;
 }
 
@@ -137,13 +145,20 @@ static void complete(struct opening *opening)
 		plan.far_node = NULL;
 	if (!error)
 		error = check_transport(opening) ?: worker_check(&opening->route, &opening->reason);
+	if (!error && opening->rdma && !opening->passive.count) {
+		error = expect_rdma(opening, &plan);
+		if (!error)
+			return;
+	}
 	if (error)
 		answer_legs(opening, error);
 	else if (opening->rdma)
 		error = accept_rdma(opening, &plan);
 	else
 		error = accept_tcp(opening, &plan);
-	dial_called_back(&back, -error, opening->reason.text);
+	/* That error sends the other node to TCP, so the call may yet come. */
+	if (error != -ENETUNREACH)
+		dial_called_back(&back, -error, opening->reason.text);
 	forget(opening);
 }
 
@@ -172,8 +187,12 @@ static void account_found(struct errand *errand)
 
 static void leg_message(struct conn *conn, const struct wire_message *message)
 {
-	(void)message;
-	forget(conn->owner);
+	struct opening *opening = conn->owner;
+
+	if (message->type == WIRE_ACCEPT && opening->passive.count)
+		complete(opening);
+	else
+		forget(opening);
 }
 
 static void leg_failed(struct conn *conn, int error, const char *reason)
@@ -209,7 +228,7 @@ void serve_leg(struct visitor *visitor, struct conn *conn, const struct wire_mes
 	struct opening *opening = find_or_create(visitor, message);
 	unsigned int leg = message->open.leg;
 
-	if (opening->legs[leg] || opening->busy || opening->waits) {
+	if (opening->legs[leg] || opening->busy || opening->waits || opening->passive.count) {
 		conn_close(conn);
 		return;
 	}

@@ -8,10 +8,6 @@
 
 #include "daemon/peers/conn.h"
 
-#define BEATS_PER_TIMEOUT 10
-/* Room for a node's devices; a peer that lets more pile up is not reading. */
-#define MAX_BACKLOG ((size_t)(WIRE_MAX_DEVICES + 16) * WIRE_MAX_BODY_SIZE)
-
 static void conn_free(struct conn *conn)
 {
 	free(conn->in);
@@ -25,7 +21,6 @@ static void shut(struct conn *conn)
 		return;
 	conn->state = CONN_CLOSED;
 	timer_stop(&conn->silence);
-	timer_stop(&conn->beat);
 	watch_close(&conn->watch);
 	gnutls_deinit(conn->tls);
 }
@@ -66,16 +61,31 @@ static void flush(struct conn *conn)
 	watch_change(&conn->watch, sent == GNUTLS_E_AGAIN ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
 
-void conn_send(struct conn *conn, const struct wire_message *message)
+/* Returns NULL if there is no room, and the conn then fails. */
+static uint8_t *extend_output(struct conn *conn, size_t size)
 {
-	size_t size = wire_encode(message, NULL);
-
-	if (conn->out_size + size > MAX_BACKLOG) {
+	if (conn->out_size + size > CONN_MAX_BACKLOG) {
 		shutdown(conn->watch.fd, SHUT_RDWR);
-		return;
+		return NULL;
 	}
 	conn->out = must(realloc(conn->out, conn->out_size + size));
-	conn->out_size += wire_encode(message, conn->out + conn->out_size);
+	conn->out_size += size;
+	return conn->out + conn->out_size - size;
+}
+
+void conn_send(struct conn *conn, const struct wire_message *message)
+{
+	wire_encode(message, extend_output(conn, wire_encode(message, NULL)));
+	if (conn->state == CONN_OPEN)
+		flush(conn);
+}
+
+void conn_send_frames(struct conn *conn, const void *frames, size_t size)
+{
+	uint8_t *room = size ? extend_output(conn, size) : NULL;
+
+	if (room)
+		memcpy(room, frames, size);
 	if (conn->state == CONN_OPEN)
 		flush(conn);
 }
@@ -134,13 +144,23 @@ static void take_message(struct conn *conn)
 		return;
 	}
 	conn->in_size = conn->header.size = 0;
-	/* Only a link may stay by heartbeats alone. */
-	if (message.type != WIRE_HEARTBEAT || conn->beat_ms)
-		timer_start(&conn->silence, conn->timeout * 1000);
+	if (!conn->kept)
+		timer_start_deadline(&conn->silence, conn->timeout * 1000);
 	if (message.type == WIRE_ERROR)
 		fail_refused(conn, (int)message.error, message.reason.text);
-	else if (message.type != WIRE_HEARTBEAT)
+	else
 		conn->ops->message(conn, &message);
+}
+
+/* GnuTLS gives one error for both ends. */
+static void fail_at_end(struct conn *conn)
+{
+	struct tcp_info info = { 0 };
+
+	getsockopt(conn->watch.fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) });
+	conn->hung_up = info.tcpi_state == TCP_CLOSE_WAIT;
+	fail(conn, ECONNRESET,
+	     conn->hung_up ? "it closed the connection" : "the connection was reset");
 }
 
 /* Reads no further than the current message: what follows may belong to a channel. */
@@ -154,7 +174,7 @@ static void receive(struct conn *conn)
 		if (size == GNUTLS_E_AGAIN || size == GNUTLS_E_INTERRUPTED)
 			return;
 		if (size <= 0) {
-			fail(conn, ECONNRESET, "it closed the connection");
+			fail_at_end(conn);
 			return;
 		}
 		conn->in_size += size;
@@ -244,20 +264,12 @@ static void conn_silent(struct timer *timer)
 	conn_free(conn);
 }
 
-static void conn_beat(struct timer *timer)
-{
-	struct conn *conn = container_of(timer, struct conn, beat);
-
-	conn_send(conn, &(struct wire_message){ .type = WIRE_HEARTBEAT });
-	timer_start(timer, conn->beat_ms);
-}
-
-void conn_start_heartbeat(struct conn *conn, unsigned int peer_timeout)
+void conn_keep(struct conn *conn)
 {
 	/* Exponential back-off would make a short stall of the network look like a long one. */
 	setsockopt(conn->watch.fd, IPPROTO_TCP, TCP_THIN_LINEAR_TIMEOUTS, &(int){ 1 }, sizeof(int));
-	conn->beat_ms = min_u64(conn->timeout, peer_timeout) * 1000 / BEATS_PER_TIMEOUT;
-	timer_start(&conn->beat, conn->beat_ms);
+	conn->kept = true;
+	timer_stop(&conn->silence);
 }
 
 bool conn_within_host(const struct conn *conn)
@@ -283,8 +295,7 @@ static struct conn *conn_create(const union address *peer, unsigned int timeout,
 		.in = must(malloc(WIRE_HEADER_SIZE)),
 	};
 	timer_init(&conn->silence, conn_silent);
-	timer_init(&conn->beat, conn_beat);
-	timer_start(&conn->silence, timeout * 1000);
+	timer_start_deadline(&conn->silence, timeout * 1000);
 	return conn;
 }
 

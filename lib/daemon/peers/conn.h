@@ -8,13 +8,16 @@
 #include "daemon/peers/tls.h"
 #include "daemon/peers/wire.h"
 
+/* Room for a node's devices; a peer that lets more pile up is not reading. */
+#define CONN_MAX_BACKLOG ((size_t)(WIRE_MAX_DEVICES + 16) * WIRE_MAX_BODY_SIZE)
+
 struct conn;
 
 /* These are called from the loop, never from within a conn_*() call. Any may close the conn. */
 struct conn_ops {
 	/* Optional: the peer has proved that it holds the key. */
 	void (*secured)(struct conn *conn);
-	/* Never a heartbeat or an error. */
+	/* Never an error. */
 	void (*message)(struct conn *conn, const struct wire_message *message);
 	/* The conn is closed already, and is freed on return. */
 	void (*failed)(struct conn *conn, int error, const char *reason);
@@ -34,14 +37,17 @@ struct conn {
 	enum conn_state state;
 	/* It failed because one side turned the other away, and not for want of a network. */
 	bool refused;
+	/* It failed because the peer closed its socket, as one that exits does; not by a reset. */
+	bool hung_up;
 
 	struct watch watch;
 	gnutls_session_t tls;
 	/* A callback is running, so freeing waits for its return. */
 	bool busy;
 	int connect_error;
-	unsigned int timeout, beat_ms;
-	struct timer silence, beat;
+	unsigned int timeout;
+	bool kept;
+	struct timer silence;
 	uint8_t *in, *out;
 	size_t in_size, out_size, out_sent;
 	struct wire_header header;
@@ -54,8 +60,9 @@ struct conn *conn_accept(int socket, const union address *peer, unsigned int tim
 			 const struct conn_ops *ops, void *owner);
 
 void conn_send(struct conn *conn, const struct wire_message *message);
-/* Often enough for both our timeout and the peer's. */
-void conn_start_heartbeat(struct conn *conn, unsigned int peer_timeout);
+void conn_send_frames(struct conn *conn, const void *frames, size_t size);
+/* From now on it is up to the owner how much silence is too much. */
+void conn_keep(struct conn *conn);
 bool conn_within_host(const struct conn *conn);
 
 /* These three end the conn without calling @failed. */

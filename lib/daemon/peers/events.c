@@ -7,11 +7,11 @@
 /* If the link is gone, the other node ends all its channels by itself. */
 static void pass_on_hang_up(const struct snucl_channel_name *name)
 {
-	struct conn *link = nodes_find_link(name->link) ?: visitors_find_link(name->link);
+	struct link *link = link_find(name->link);
 
 	if (link)
-		conn_send(link,
-			  &(struct wire_message){ .type = WIRE_HANG_UP, .channel = name->id });
+		link_send_soon(link,
+			       &(struct wire_message){ .type = WIRE_HANG_UP, .channel = name->id });
 }
 
 static void adapters_changed(void)

@@ -17,6 +17,8 @@
 #define FIRST_RETRY_MS 50
 #define LONGEST_RETRY_MS 2000
 #define REPUBLISH_MS 2000
+#define FIRST_RDMA_RETRY_S 60
+#define LONGEST_RDMA_RETRY_S 3600
 
 static struct node nodes[CONFIG_MAX_NODES], *nodes_end = nodes;
 static bool readiness_reported;
@@ -77,16 +79,9 @@ enum snucl_transport node_transport(const struct node *node)
 {
 	if (node == node_self())
 		return SNUCL_TRANSPORT_LOCAL;
-	return node->abilities & WIRE_HAS_RDMA && node->terms.rdma_port ? SNUCL_TRANSPORT_RDMA :
-									  SNUCL_TRANSPORT_TCP;
-}
-
-struct conn *nodes_find_link(uint64_t link)
-{
-	for (struct node *node = nodes; node < nodes_end; node++)
-		if (node->welcomed && node->terms.link == link)
-			return node->link;
-	return NULL;
+	if (node->abilities & WIRE_HAS_RDMA && node->terms.rdma_port && !node->rdma_problem.text[0])
+		return SNUCL_TRANSPORT_RDMA;
+	return SNUCL_TRANSPORT_TCP;
 }
 
 /* Only a private cluster reports readiness, and there a node that fails will not come back. */
@@ -234,25 +229,60 @@ static const char *way_to(const struct node *node)
 }
 
 /* Channels that are open stay as they are. */
-static void update_transport(struct node *node, uint32_t abilities, uint32_t rdma_port)
+static void show_transport(struct node *node, enum snucl_transport before)
 {
-	enum snucl_transport before = node_transport(node);
-
-	node->abilities = abilities;
-	node->terms.rdma_port = rdma_port;
 	if (node_transport(node) == before)
 		return;
 	if (node->state == NODE_UP)
-		log_info("new channels to %s go %s", node->config->name, way_to(node));
+		log_info("new channels to %s go %s%s%s", node->config->name, way_to(node),
+			 node->rdma_problem.text[0] ? ": " : "", node->rdma_problem.text);
 	for (unsigned int i = 0; i < node->devices_received; i++) {
 		node->devices[i].desc.transport = node_transport(node);
 		show_condition(node, &node->devices[i]);
 	}
 }
 
-static void reappraised(struct conn *link, uint32_t abilities)
+/* Whatever kept RDMA from working may have changed too. */
+static void update_transport(struct node *node, uint32_t abilities, uint32_t rdma_port)
 {
-	struct node *node = link->owner;
+	enum snucl_transport before = node_transport(node);
+
+	node->abilities = abilities;
+	node->terms.rdma_port = rdma_port;
+	node->rdma_problem.text[0] = '\0';
+	timer_stop(&node->rdma_retry);
+	show_transport(node, before);
+}
+
+static void retry_rdma(struct timer *timer)
+{
+	struct node *node = container_of(timer, struct node, rdma_retry);
+
+	update_transport(node, node->abilities, node->terms.rdma_port);
+}
+
+/* Each try may cost a job half of the timeout, so they grow rare. */
+void node_rdma_failed(struct node *node, const char *cause)
+{
+	if (node_transport(node) != SNUCL_TRANSPORT_RDMA)
+		return;
+	explain(&node->rdma_problem, 0,
+		"RDMA does not connect (%.120s), so TCP stands in; check it with rping, and then run snuclctl reload",
+		cause);
+	node->rdma_retry_s =
+		min_u64(node->rdma_retry_s * 2 ?: FIRST_RDMA_RETRY_S, LONGEST_RDMA_RETRY_S);
+	timer_start(&node->rdma_retry, node->rdma_retry_s * 1000);
+	show_transport(node, SNUCL_TRANSPORT_RDMA);
+}
+
+void node_rdma_worked(struct node *node)
+{
+	node->rdma_retry_s = 0;
+}
+
+static void reappraised(void *owner, uint32_t abilities)
+{
+	struct node *node = owner;
 
 	node->reappraisal = NULL;
 	update_transport(node, abilities, node->terms.rdma_port);
@@ -261,9 +291,9 @@ static void reappraised(struct conn *link, uint32_t abilities)
 void nodes_reappraise(void)
 {
 	for (struct node *node = nodes; node < nodes_end; node++)
-		if (node->link && node->link->state == CONN_OPEN && !node->appraisal &&
-		    !node->reappraisal)
-			node->reappraisal = appraisal_start(node->link, reappraised);
+		if ((node->link || (node->conn && node->conn->state == CONN_OPEN)) &&
+		    !node->appraisal && !node->reappraisal)
+			node->reappraisal = appraisal_start(&node->address, node, reappraised);
 }
 
 static void node_joined(struct node *node)
@@ -286,8 +316,11 @@ static void forget_link(struct node *node, enum node_state state, const char *ca
 	appraisal_cancel(node->appraisal);
 	appraisal_cancel(node->reappraisal);
 	node->appraisal = node->reappraisal = NULL;
+	node->conn = NULL;
 	node->link = NULL;
-	node->welcomed = node->has_condition = false;
+	node->has_condition = false;
+	node->rdma_problem.text[0] = '\0';
+	timer_stop(&node->rdma_retry);
 
 	dial_node_failed(node);
 	couriers_node_failed(node);
@@ -316,73 +349,21 @@ static void node_failed(struct node *node, enum node_state state, const char *ca
 	node->retry_ms = min_u64((uint64_t)node->retry_ms * 2, LONGEST_RETRY_MS);
 }
 
-static void link_failed(struct conn *link, int error, const char *reason)
+static void link_failed(void *node, bool refused, const char *reason)
 {
-	(void)error;
-	node_failed(link->owner, link->refused ? NODE_REFUSED : NODE_DOWN, reason);
+	node_failed(node, refused ? NODE_REFUSED : NODE_DOWN, reason);
 }
 
-static void send_hello(struct conn *link, uint32_t abilities)
+static void take_listing(struct node *node, const struct wire_message *message)
 {
-	struct wire_message message = { .type = WIRE_HELLO };
-	struct node *node = link->owner;
-
-	node->appraisal = NULL;
-	node->abilities = abilities;
-	text_copy(message.hello.from, sizeof(message.hello.from), own_name());
-	text_copy(message.hello.to, sizeof(message.hello.to), node->config->name);
-	message.hello.abilities = abilities;
-	message.hello.timeout = this_node->config->timeout;
-	conn_send(link, &message);
-}
-
-static void link_secured(struct conn *link)
-{
-	struct node *node = link->owner;
-
-	node->appraisal = appraisal_start(link, send_hello);
-}
-
-static void link_message(struct conn *link, const struct wire_message *message)
-{
-	struct node *node = link->owner;
-
-	if (message->type == WIRE_CALL_BACK && node->state == NODE_UP) {
-		dial_call_back(node, &message->route);
-		return;
-	}
-	if (message->type == WIRE_HANG_UP && node->welcomed) {
-		module_hang_up(node->terms.link, message->channel);
-		return;
-	}
-	if (message->type == WIRE_RDMA_PORT && node->welcomed) {
-		update_transport(node, node->abilities, message->rdma_port);
-		return;
-	}
-	if ((message->type == WIRE_USAGE || message->type == WIRE_PEER ||
-	     message->type == WIRE_OUTCOME) &&
-	    node->state == NODE_UP) {
-		courier_answered(node, message);
-		return;
-	}
-	if (message->type == WIRE_WELCOME && !node->welcomed && !node->appraisal) {
-		node->welcomed = true;
-		node->terms = message->welcome.terms;
-		expect_devices(node, message->welcome.device_count);
-		conn_start_heartbeat(link, message->welcome.timeout);
-	} else if (message->type == WIRE_CONDITION && node->welcomed) {
+	if (message->type == WIRE_CONDITION) {
 		node->has_condition = true;
 		node->note = message->reason;
 		node_set_condition(node, &message->condition);
-	} else if (message->type == WIRE_DEVICE && node->welcomed &&
-		   node->devices_received < WIRE_MAX_DEVICES) {
+	} else {
 		if (node->devices_received == node->devices_expected)
 			expect_devices(node, node->devices_expected + 1);
 		add_device(node, &message->device.desc, message->device.info);
-	} else {
-		conn_close(link);
-		node_failed(node, NODE_REFUSED, "it sent a message out of turn");
-		return;
 	}
 	if (node->state == NODE_UP)
 		publish_devices(node);
@@ -390,15 +371,87 @@ static void link_message(struct conn *link, const struct wire_message *message)
 		node_joined(node);
 }
 
-static const struct conn_ops link_ops = {
-	.secured = link_secured,
-	.message = link_message,
-	.failed = link_failed,
+static void link_message(void *owner, const struct wire_message *message)
+{
+	enum wire_type type = message->type;
+	struct node *node = owner;
+	bool up = node->state == NODE_UP;
+
+	if (type == WIRE_CONDITION ||
+	    (type == WIRE_DEVICE && node->devices_received < WIRE_MAX_DEVICES)) {
+		take_listing(node, message);
+	} else if (type == WIRE_HANG_UP) {
+		module_hang_up(node->terms.link, message->channel);
+	} else if (type == WIRE_RDMA_PORT) {
+		update_transport(node, node->abilities, message->rdma_port);
+	} else if (up && type == WIRE_CALL_BACK) {
+		dial_call_back(node, &message->route);
+	} else if (up && (type == WIRE_USAGE || type == WIRE_PEER || type == WIRE_OUTCOME)) {
+		courier_answered(node, message);
+	} else {
+		link_close(node->link, "this node sent a message out of turn");
+		node_failed(node, NODE_REFUSED, "it sent a message out of turn");
+	}
+}
+
+static const struct link_ops link_ops = { .message = link_message, .failed = link_failed };
+
+static void send_hello(void *owner, uint32_t abilities)
+{
+	struct wire_message message = { .type = WIRE_HELLO };
+	struct node *node = owner;
+
+	node->appraisal = NULL;
+	node->abilities = abilities;
+	text_copy(message.hello.from, sizeof(message.hello.from), own_name());
+	text_copy(message.hello.to, sizeof(message.hello.to), node->config->name);
+	message.hello.abilities = abilities | terms_wish(node->conn);
+	message.hello.timeout = this_node->config->timeout;
+	conn_send(node->conn, &message);
+}
+
+static void call_secured(struct conn *conn)
+{
+	struct node *node = conn->owner;
+
+	node->appraisal = appraisal_start(&node->address, node, send_hello);
+}
+
+static void call_answered(struct conn *conn, const struct wire_message *message)
+{
+	struct node *node = conn->owner;
+
+	if (message->type != WIRE_WELCOME || node->appraisal) {
+		conn_close(conn);
+		node_failed(node, NODE_REFUSED, "it sent a message out of turn");
+		return;
+	}
+	node->terms = message->welcome.terms;
+	expect_devices(node, message->welcome.device_count);
+	node->conn = NULL;
+	node->link = link_create(conn, &(struct link_setup){
+					       .id = node->terms.link,
+					       .dialled = node->config->name,
+					       .peer_timeout = message->welcome.timeout,
+					       .ops = &link_ops,
+					       .owner = node,
+				       });
+}
+
+static void call_failed(struct conn *conn, int error, const char *reason)
+{
+	link_failed(conn->owner, conn->refused, reason);
+}
+
+static const struct conn_ops call_ops = {
+	.secured = call_secured,
+	.message = call_answered,
+	.failed = call_failed,
 };
 
 static void dial_link(struct node *node)
 {
-	node->link = conn_dial(&node->address, this_node->config->timeout, &link_ops, node);
+	node->conn = conn_dial(&node->address, this_node->config->timeout, &call_ops, node);
 }
 
 static void resolve_work(struct errand *errand)
@@ -446,17 +499,16 @@ void node_hurry(struct node *node)
 	if (node == node_self() || node->resolving || node->removed)
 		return;
 	node->retry_ms = FIRST_RETRY_MS;
-	if (node->state == NODE_UP) {
-		/* If the node has restarted, this draws a reset from it. */
-		conn_send(node->link, &(struct wire_message){ .type = WIRE_HEARTBEAT });
+	if (node->link) {
+		link_prod(node->link);
 		return;
 	}
 	/* A dial to a node that was off may be deep in TCP's back-off. */
-	if (node->link && node->link->state == CONN_CONNECTING) {
-		conn_close(node->link);
-		node->link = NULL;
+	if (node->conn && node->conn->state == CONN_CONNECTING) {
+		conn_close(node->conn);
+		node->conn = NULL;
 	}
-	if (!node->link)
+	if (!node->conn)
 		timer_start(&node->retry, 0);
 }
 
@@ -466,6 +518,7 @@ static struct node *append_node(const struct config_node *config)
 
 	node->config = memcpy(must(malloc(sizeof(*config))), config, sizeof(*config));
 	timer_init(&node->retry, attempt);
+	timer_init(&node->rdma_retry, retry_rdma);
 	timer_init(&node->republish, republish);
 	return node;
 }
@@ -475,8 +528,10 @@ static void remove_node(struct node *node)
 	log_info("%s is removed", node->config->name);
 	node->removed = true;
 	timer_stop(&node->retry);
+	if (node->conn)
+		conn_close(node->conn);
 	if (node->link)
-		conn_close(node->link);
+		link_close(node->link, "it no longer lists this node");
 	forget_link(node, NODE_IDLE, "it was removed from snucl.conf");
 	node->reason.text[0] = '\0';
 }
@@ -502,6 +557,7 @@ int nodes_update(const struct config *config, struct reason *reason)
 		*node->config = config->nodes[i];
 		node->removed = false;
 		listed[node_rank(node)] = true;
+		retry_rdma(&node->rdma_retry);
 		node_hurry(node);
 	}
 	for (node = nodes; node < nodes_end; node++)

@@ -33,15 +33,21 @@ struct node {
 	struct reason note;
 	struct timer republish;
 
-	struct conn *link;
+	/* From WELCOME on. It may be between two connections, while the node stays up. */
+	struct link *link;
 	struct terms terms;
 	/* Ours towards it, and the appraisal that will renew them. */
 	uint32_t abilities;
 	struct appraisal *reappraisal;
+	/* Why RDMA is not tried, or empty; and when it will be again. */
+	struct reason rdma_problem;
+	struct timer rdma_retry;
+	unsigned int rdma_retry_s;
 	union address address;
 	/* While the link is being made. */
+	struct conn *conn;
 	struct appraisal *appraisal;
-	bool welcomed, has_condition;
+	bool has_condition;
 	unsigned int devices_expected, devices_received;
 
 	struct timer retry;
@@ -70,8 +76,9 @@ const struct device *node_device(const struct node *node, unsigned int index);
 enum snucl_transport node_transport(const struct node *node);
 /* An RDMA device has come or gone. */
 void nodes_reappraise(void);
-/* These links are those that we dialled. Returns NULL if none bears that name. */
-struct conn *nodes_find_link(uint64_t link);
+/* RDMA to @node has failed for @cause where TCP has worked; and it has worked. */
+void node_rdma_failed(struct node *node, const char *cause);
+void node_rdma_worked(struct node *node);
 
 void node_get_condition(const struct node *node, struct condition *condition);
 /* Shows it in sysfs, and if the node is this one, to its visitors. */

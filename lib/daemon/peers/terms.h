@@ -6,19 +6,22 @@
 #ifndef SNUCL_DAEMON_TERMS_H
 #define SNUCL_DAEMON_TERMS_H
 
-#include "daemon/peers/conn.h"
+#include "daemon/peers/link.h"
 
 struct appraisal;
 
 /*
- * Finds out what this node can do towards @conn's peer, and later calls @done with those WIRE_*
- * flags. Cancel it if the conn ends before then.
+ * Finds out what this node can do towards @peer, and later calls @done with those WIRE_* flags.
+ * Cancel it if @owner ends before then.
  */
-struct appraisal *appraisal_start(struct conn *conn,
-				  void (*done)(struct conn *conn, uint32_t abilities));
+struct appraisal *appraisal_start(const union address *peer, void *owner,
+				  void (*done)(void *owner, uint32_t abilities));
 void appraisal_cancel(struct appraisal *appraisal);
 /* Makes the appraisals that are running start over. */
 void appraisals_outdate(void);
+
+/* WIRE_WANTS_ENCRYPTION towards @conn's peer, or 0. */
+uint32_t terms_wish(const struct conn *conn);
 
 /* The side that was dialled decides. */
 int terms_decide(struct terms *terms, uint32_t abilities, const struct wire_hello *hello,

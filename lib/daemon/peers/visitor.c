@@ -24,7 +24,7 @@ struct stranger {
 };
 
 struct answer {
-	struct conn *conn;
+	struct link *link;
 	uint64_t order_id;
 };
 
@@ -42,16 +42,28 @@ static void visitor_left(struct visitor *visitor)
 	workers_abort(visitor);
 	leases_abort(visitor);
 	module_hang_up(visitor->terms.link, 0);
-	list_remove(&visitor->link);
+	list_remove(&visitor->entry);
 	visitor_count--;
 	free(visitor);
 }
 
-static void visitor_failed(struct conn *conn, int error, const char *reason)
+static void caller_message(struct conn *conn, const struct wire_message *message)
 {
-	(void)error;
-	(void)reason;
 	visitor_left(conn->owner);
+	conn_close(conn);
+}
+
+static void caller_failed(struct conn *conn, int error, const char *reason)
+{
+	visitor_left(conn->owner);
+}
+
+/* Between HELLO and WELCOME. */
+static const struct conn_ops caller_ops = { .message = caller_message, .failed = caller_failed };
+
+static void visitor_failed(void *visitor, bool refused, const char *reason)
+{
+	visitor_left(visitor);
 }
 
 static void send_usage(struct usage_sink *sink, struct order_entry *entry)
@@ -64,47 +76,47 @@ static void send_usage(struct usage_sink *sink, struct order_entry *entry)
 		message.peer = entry->peer;
 	else
 		message.usage = entry->usage;
-	conn_send(answer->conn, &message);
+	link_send(answer->link, &message);
 }
 
 /* The visitor's daemon has checked that its user may give this order. */
-static void obey(struct conn *conn, const struct wire_message *message)
+static void obey(struct visitor *visitor, const struct wire_message *message)
 {
 	struct wire_message outcome = { .type = WIRE_OUTCOME, .order_id = message->order_id };
-	struct usage_sink sink = { send_usage, &(struct answer){ conn, message->order_id }, 0 };
-	const struct visitor *visitor = conn->owner;
+	struct usage_sink sink = { send_usage, &(struct answer){ visitor->link, message->order_id },
+				   0 };
 
 	outcome.error = -order_execute(&message->order, message->giver, visitor->hello.from, &sink,
 				       &outcome.reason);
-	conn_send(conn, &outcome);
+	link_send(visitor->link, &outcome);
 }
 
-static void visitor_message(struct conn *conn, const struct wire_message *message)
+static void visitor_message(void *owner, const struct wire_message *message)
 {
-	struct visitor *visitor = conn->owner;
+	struct visitor *visitor = owner;
 
 	if (message->type == WIRE_RELEASE) {
 		worker_release(&message->route);
-	} else if (message->type == WIRE_ORDER && !visitor->appraisal) {
-		obey(conn, message);
+	} else if (message->type == WIRE_ORDER) {
+		obey(visitor, message);
 	} else if (message->type == WIRE_HANG_UP) {
 		module_hang_up(visitor->terms.link, message->channel);
 	} else if (message->type == WIRE_CALL_FAILED) {
 		dial_called_back(&message->route, (int)message->error, message->reason.text);
 	} else {
-		conn_close(conn);
+		link_close(visitor->link, "this node sent a message out of turn");
 		visitor_left(visitor);
 	}
 }
 
-static const struct conn_ops visitor_ops = { .message = visitor_message, .failed = visitor_failed };
+static const struct link_ops visitor_ops = { .message = visitor_message, .failed = visitor_failed };
 
 static void send_condition(struct visitor *visitor)
 {
 	struct wire_message message = { .type = WIRE_CONDITION, .reason = node_self()->reason };
 
 	node_get_condition(node_self(), &message.condition);
-	conn_send(visitor->conn, &message);
+	link_send(visitor->link, &message);
 }
 
 /* Those that it has not been told of. */
@@ -113,7 +125,7 @@ static void send_devices(struct visitor *visitor)
 	const struct device *device;
 
 	for (; (device = node_device(node_self(), visitor->devices_sent)); visitor->devices_sent++)
-		conn_send(visitor->conn,
+		link_send(visitor->link,
 			  &(struct wire_message){ .type = WIRE_DEVICE,
 						  .device = { device->desc, device->info } });
 }
@@ -128,16 +140,24 @@ static void send_welcome(struct visitor *visitor)
 	};
 
 	conn_send(visitor->conn, &message);
+	visitor->link = link_create(visitor->conn,
+				    &(struct link_setup){ .id = visitor->terms.link,
+							  .peer_timeout = visitor->hello.timeout,
+							  .ops = &visitor_ops,
+							  .owner = visitor });
+	visitor->conn = NULL;
 	send_condition(visitor);
 	send_devices(visitor);
 }
 
-static void welcome(struct conn *conn, uint32_t abilities)
+static void welcome(void *owner, uint32_t abilities)
 {
-	struct visitor *visitor = conn->owner;
+	struct visitor *visitor = owner;
+	struct conn *conn = visitor->conn;
 	struct node *node = node_find(visitor->hello.from);
 	struct reason reason;
-	int error = terms_decide(&visitor->terms, abilities, &visitor->hello, &reason);
+	int error = terms_decide(&visitor->terms, abilities | terms_wish(conn), &visitor->hello,
+				 &reason);
 
 	visitor->appraisal = NULL;
 	if (error) {
@@ -146,7 +166,6 @@ static void welcome(struct conn *conn, uint32_t abilities)
 		return;
 	}
 	send_welcome(visitor);
-	conn_start_heartbeat(conn, visitor->hello.timeout);
 	if (node && !this_node->links_on_demand)
 		node_hurry(node);
 }
@@ -170,48 +189,42 @@ static void greet(struct conn *conn, const struct wire_hello *hello)
 		return;
 	}
 	visitor = must(malloc(sizeof(*visitor)));
-	*visitor = (struct visitor){ .conn = conn, .hello = *hello };
-	list_append(&visitors, &visitor->link);
+	*visitor = (struct visitor){ .address = conn->peer, .conn = conn, .hello = *hello };
+	list_append(&visitors, &visitor->entry);
 	visitor_count++;
-	conn->ops = &visitor_ops;
+	conn->ops = &caller_ops;
 	conn->owner = visitor;
-	visitor->appraisal = appraisal_start(conn, welcome);
+	visitor->appraisal = appraisal_start(&visitor->address, visitor, welcome);
 }
 
 static struct visitor *find_visitor(uint64_t link)
 {
 	struct visitor *visitor;
 
-	list_for_each(visitor, &visitors, link)
+	list_for_each(visitor, &visitors, entry)
 		if (!visitor->appraisal && visitor->terms.link == link)
 			return visitor;
 	return NULL;
 }
 
-struct conn *visitors_find_link(uint64_t link)
+static void reappraised(void *owner, uint32_t abilities)
 {
-	struct visitor *visitor = find_visitor(link);
-
-	return visitor ? visitor->conn : NULL;
-}
-
-static void reappraised(struct conn *conn, uint32_t abilities)
-{
-	struct visitor *visitor = conn->owner;
+	struct visitor *visitor = owner;
 
 	visitor->reappraisal = NULL;
 	visitor->terms.rdma_port = terms_rdma_port(abilities);
-	conn_send(conn, &(struct wire_message){ .type = WIRE_RDMA_PORT,
-						.rdma_port = visitor->terms.rdma_port });
+	link_send(visitor->link, &(struct wire_message){ .type = WIRE_RDMA_PORT,
+							 .rdma_port = visitor->terms.rdma_port });
 }
 
 void visitors_reappraise(void)
 {
 	struct visitor *visitor;
 
-	list_for_each(visitor, &visitors, link)
+	list_for_each(visitor, &visitors, entry)
 		if (!visitor->appraisal && !visitor->reappraisal)
-			visitor->reappraisal = appraisal_start(visitor->conn, reappraised);
+			visitor->reappraisal =
+				appraisal_start(&visitor->address, visitor, reappraised);
 }
 
 static void open_leg(struct conn *conn, const struct wire_message *message)
@@ -231,7 +244,7 @@ void visitors_update(void)
 {
 	struct visitor *visitor;
 
-	list_for_each(visitor, &visitors, link) {
+	list_for_each(visitor, &visitors, entry) {
 		if (visitor->appraisal)
 			continue;
 		send_devices(visitor);
@@ -243,11 +256,11 @@ bool visitor_ask_call_back(const char *name, const struct route *route)
 {
 	struct visitor *visitor, *newest = NULL;
 
-	list_for_each(visitor, &visitors, link)
+	list_for_each(visitor, &visitors, entry)
 		if (!visitor->appraisal && !strcmp(visitor->hello.from, name))
 			newest = visitor;
 	if (newest)
-		conn_send(newest->conn,
+		link_send(newest->link,
 			  &(struct wire_message){ .type = WIRE_CALL_BACK, .route = *route });
 	return newest;
 }
@@ -270,6 +283,8 @@ static void stranger_message(struct conn *conn, const struct wire_message *messa
 		greet(conn, &message->hello);
 	else if (message->type == WIRE_OPEN)
 		open_leg(conn, message);
+	else if (message->type == WIRE_RESUME)
+		link_accept_resume(conn, &message->resume);
 	else
 		conn_close(conn);
 }

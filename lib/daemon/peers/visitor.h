@@ -7,11 +7,13 @@
 
 /* Another node's link to us. Any holder of the key may visit, in our node list or not. */
 struct visitor {
-	struct list link;
-	struct conn *conn;
+	struct list entry;
+	union address address;
 	struct wire_hello hello;
-	/* Until it is welcomed. */
+	/* These two until it is welcomed, and @link from then on. */
+	struct conn *conn;
 	struct appraisal *appraisal;
+	struct link *link;
 	struct terms terms;
 	unsigned int devices_sent;
 	/* While its terms are being renewed. */
@@ -25,8 +27,6 @@ void visitors_update(void);
 
 /* An RDMA device has come or gone. */
 void visitors_reappraise(void);
-/* Returns NULL if no visitor's link bears that name. */
-struct conn *visitors_find_link(uint64_t link);
 
 /* Returns false if no node of that name is visiting. */
 bool visitor_ask_call_back(const char *name, const struct route *route);

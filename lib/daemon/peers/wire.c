@@ -235,6 +235,10 @@ static void code_body(struct codec *codec, struct wire_message *message)
 		code_device(codec, &message->device);
 		break;
 	case WIRE_HEARTBEAT:
+	case WIRE_RESUME:
+		message->resume.link = code_u64(codec, message->resume.link);
+		message->resume.received = code_u64(codec, message->resume.received);
+		break;
 	case WIRE_ACCEPT:
 		break;
 	case WIRE_OPEN:

@@ -15,7 +15,10 @@
  * CONDITION comes again at each change, and DEVICE for one that the module took late. For
  * snuclctl there is ORDER ->, <- USAGE... or PEER..., <- OUTCOME.
  *
- * A leg is OPEN ->, <- ACCEPT, and then leaves the daemons. ERROR may replace either answer.
+ * A link's later connections start with RESUME ->, <- RESUME; see link.h.
+ *
+ * A leg is OPEN ->, <- ACCEPT, and then leaves the daemons. For RDMA, which may yet fail, the
+ * dialler then connects, and ACCEPT ->, <- ACCEPT follow. ERROR may replace any answer.
  */
 #ifndef SNUCL_DAEMON_WIRE_H
 #define SNUCL_DAEMON_WIRE_H
@@ -49,12 +52,15 @@ enum wire_type {
 	/* On a link, to its dialler: the terms' rdma_port has changed. */
 	WIRE_RDMA_PORT = 16,
 	WIRE_PEER = 17,
+	WIRE_RESUME = 18,
 };
 
 /* What a node brings to the choice of a transport. */
 #define WIRE_WANTS_ENCRYPTION (1U << 0)
 #define WIRE_HAS_KERNEL_TLS (1U << 1)
 #define WIRE_HAS_RDMA (1U << 2)
+/* Its kernel has TLS, but not with our cipher. */
+#define WIRE_LACKS_CIPHER (1U << 3)
 
 enum wire_leg {
 	WIRE_LEG_COMMAND,
@@ -111,6 +117,13 @@ struct wire_open {
 	uint32_t rdma;
 };
 
+/* Both have 64 bits. */
+struct wire_resume {
+	uint64_t link;
+	/* How many messages have come since WELCOME, but for HEARTBEAT and RESUME. */
+	uint64_t received;
+};
+
 struct wire_message {
 	enum wire_type type;
 	/* ORDER, USAGE, PEER, OUTCOME: 64 bits, chosen by the sender of the order. */
@@ -122,6 +135,8 @@ struct wire_message {
 		struct wire_welcome welcome;
 		struct wire_device device;
 		struct wire_open open;
+		/* Also HEARTBEAT. */
+		struct wire_resume resume;
 		struct condition condition;
 		struct order order;
 		struct usage usage;

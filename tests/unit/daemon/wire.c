@@ -21,7 +21,8 @@ static const struct wire_message samples[] = {
 	{ .type = WIRE_WELCOME, .welcome = { { 1ULL << 40, 1, 7471 }, 10, 2 } },
 	{ .type = WIRE_DEVICE,
 	  .device = { { .name = "n", .memory = 1ULL << 36, .type = 2, .info_size = 4 }, "info" } },
-	{ .type = WIRE_HEARTBEAT },
+	{ .type = WIRE_HEARTBEAT, .resume = { 1, 2 } },
+	{ .type = WIRE_RESUME, .resume = { 1ULL << 50, 1ULL << 34 } },
 	{ .type = WIRE_OPEN, .open = { 7, { 9, 8 }, WIRE_LEG_BULK, 1 }, .route = ROUTE },
 	{ .type = WIRE_ACCEPT },
 	{ .type = WIRE_RELEASE, .route = ROUTE },
@@ -100,7 +101,7 @@ static void fields_out_of_range_are_refused(void **state)
 {
 	static const struct wire_message bad[] = {
 		{ .type = 0 },
-		{ .type = WIRE_PEER + 1 },
+		{ .type = WIRE_RESUME + 1 },
 		{ .type = WIRE_PEER, .peer = { USAGE_WORKER, 0, "b" } },
 		{ .type = WIRE_RDMA_PORT, .rdma_port = 65536 },
 		{ .type = WIRE_HANG_UP, .channel = 0 },
