@@ -29,6 +29,8 @@ struct cluster_shape {
 	bool local;
 	/* SSH: the first @nodes of them are used. */
 	const struct hosts *hosts;
+	/* SSH, SLURM: as in network.h, or NULL for the one that the launcher uses. */
+	const char *network;
 };
 
 /*

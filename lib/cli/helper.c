@@ -11,6 +11,7 @@
 #include "base/bytes.h"
 #include "cli/helper.h"
 #include "cli/hostfile.h"
+#include "cli/network.h"
 #include "cli/private.h"
 #include "daemon/config/topology.h"
 
@@ -23,6 +24,8 @@ struct helper {
 	struct config *config;
 	struct daemon_setup setup;
 	unsigned int port;
+	/* Empty unless a network was chosen. */
+	char address[ADDRESS_TEXT_SIZE];
 };
 
 /* The launcher has gone, or has given up and said why. */
@@ -33,7 +36,8 @@ static int dismissed(struct reason *reason)
 
 static int receive_key(struct helper *helper, struct reason *reason)
 {
-	char line[sizeof(GREETING) + 2 * KEY_SIZE + 1] = "";
+	char line[sizeof(GREETING) + 2 * KEY_SIZE + 1 + NETWORK_SIZE] = "",
+							network[NETWORK_SIZE] = "";
 	gnutls_datum_t digits = { (uint8_t *)line + strlen(GREETING), 2 * KEY_SIZE };
 	size_t size = KEY_SIZE;
 	bool valid;
@@ -44,7 +48,11 @@ static int receive_key(struct helper *helper, struct reason *reason)
 		return dismissed(reason);
 	valid = !strncmp(line, GREETING, strlen(GREETING)) &&
 		!gnutls_hex_decode(&digits, &helper->setup.key, &size) && size == KEY_SIZE;
+	if (valid)
+		sscanf(line + strlen(GREETING) + 2 * KEY_SIZE, " %63s", network);
 	explicit_bzero(line, sizeof(line));
+	if (*network)
+		return network_find_address(network, helper->address, reason);
 	return valid ? 0 :
 		       explain(reason, EPROTO,
 			       "its snuclrun is " SNUCL_VERSION
@@ -89,7 +97,8 @@ static void introduce(const struct helper *helper)
 		sscanf(connection, "%63s %*s %63s", caller, address);
 	/* A shell's start-up files may have left a line unfinished. */
 	dprintf(STDOUT_FILENO, "\n" HELPER_MARK " %s %.8s %u %s %s %s\n", helper->name,
-		place ? place : "-", helper->port, host, caller, address);
+		place ? place : "-", helper->port, host, caller,
+		helper->address[0] ? helper->address : address);
 }
 
 static int receive_settings(struct helper *helper, struct reason *reason)

@@ -17,11 +17,16 @@
 /* srun goes on when one helper fails, so the failure must show in the output. */
 #define RUN_HELPER "\"$0\" " HELPER_OPTION " - || echo " HELPER_MARK " \"$SLURMD_NODENAME\" failed"
 
-/* An outer srun leaves these behind, and they would narrow our step to one process's share. */
+/*
+ * salloc, sbatch and an outer srun leave these behind. They would narrow our step to one task's
+ * share, or contradict its one task on each node, which srun dies of.
+ */
 static const char *const step_variables[] = {
-	"SLURM_CPU_BIND",      "SLURM_CPU_BIND_LIST", "SLURM_CPU_BIND_TYPE",
-	"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK",  "SLURM_EXACT",
-	"SLURM_LABELIO",       "SLURM_GPU_BIND",      "SLURM_GPUS_PER_TASK",
+	"SLURM_CPU_BIND",	"SLURM_CPU_BIND_LIST",	 "SLURM_CPU_BIND_TYPE",
+	"SLURM_CPUS_PER_TASK",	"SRUN_CPUS_PER_TASK",	 "SLURM_EXACT",
+	"SLURM_LABELIO",	"SLURM_GPU_BIND",	 "SLURM_GPUS_PER_TASK",
+	"SLURM_TRES_PER_TASK",	"SLURM_TRES_BIND",	 "SLURM_CPUS_PER_GPU",
+	"SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_TRES",
 };
 
 static const char *own_path(void)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/network.h"
 #include "cli/options.h"
 
 static const char usage[] =
@@ -19,6 +20,7 @@ static const char usage[] =
 	"      --cores K        give each of them K cores, overlapping if need be\n"
 	"      --local          run COMMAND on node0, instead of reaching it over TCP\n"
 	"      --hostfile FILE  start a node on each host in FILE, through ssh\n"
+	"      --network NET    reach hosts on an interface (ib0) or subnet (10.1.0.0/16)\n"
 	"      --installed      use the installed cluster, even in an allocation\n"
 	"      --encrypt WHEN   auto (between hosts), always or never\n"
 	"      --timeout S      lose a private node after S seconds of silence (10)\n"
@@ -29,19 +31,13 @@ static const char usage[] =
 	"      --version        print the version\n";
 
 static const struct option known[] = {
-	{ "nodes", required_argument, NULL, 'n' },
-	{ "cores", required_argument, NULL, 'c' },
-	{ "local", no_argument, NULL, 'l' },
-	{ "hostfile", required_argument, NULL, 'f' },
-	{ "installed", no_argument, NULL, 'i' },
-	{ "encrypt", required_argument, NULL, 'e' },
-	{ "timeout", required_argument, NULL, 'w' },
-	{ "trace", required_argument, NULL, 't' },
-	{ "stats", no_argument, NULL, 's' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'v' },
-	{ "as-one", no_argument, NULL, 'a' },
-	{ 0 },
+	{ "nodes", required_argument, NULL, 'n' },   { "cores", required_argument, NULL, 'c' },
+	{ "local", no_argument, NULL, 'l' },	     { "hostfile", required_argument, NULL, 'f' },
+	{ "network", required_argument, NULL, 'N' }, { "installed", no_argument, NULL, 'i' },
+	{ "encrypt", required_argument, NULL, 'e' }, { "timeout", required_argument, NULL, 'w' },
+	{ "trace", required_argument, NULL, 't' },   { "stats", no_argument, NULL, 's' },
+	{ "help", no_argument, NULL, 'h' },	     { "version", no_argument, NULL, 'v' },
+	{ "as-one", no_argument, NULL, 'a' },	     { 0 },
 };
 
 /* What decides the place, besides the environment. */
@@ -83,6 +79,9 @@ static void take_option(struct options *options, struct wishes *wishes, int lett
 		break;
 	case 'f':
 		wishes->hostfile = optarg;
+		break;
+	case 'N':
+		shape->network = optarg;
 		break;
 	case 'i':
 		wishes->installed = true;
@@ -188,6 +187,18 @@ static void choose_place(struct cluster_shape *shape, const struct wishes *wishe
 		misuse("--encrypt and --timeout are for a private cluster; snucl.conf sets the installed one's");
 }
 
+static void choose_network(struct cluster_shape *shape)
+{
+	bool remote = shape->place == CLUSTER_SSH || shape->place == CLUSTER_SLURM;
+
+	if (shape->network && !remote)
+		misuse("--network needs a host file or an allocation; snucl.conf has the installed cluster's addresses");
+	if (!shape->network && remote)
+		shape->network = variable("SNUCL_NETWORK");
+	if (shape->network && !network_valid(shape->network))
+		misuse("a network is an interface such as ib0 or 'ib*', or a subnet such as 10.1.0.0/16, in up to 63 characters");
+}
+
 static bool is_number(const char *word)
 {
 	return *word && !word[strspn(word, "0123456789")];
@@ -212,4 +223,5 @@ void options_parse(struct options *options, int argc, char **argv)
 		misuse("no command given");
 	options->command = argv + optind;
 	choose_place(&options->shape, &wishes);
+	choose_network(&options->shape);
 }

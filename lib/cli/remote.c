@@ -81,6 +81,8 @@ static void send_key(struct remote *remote)
 	bytes_printf(&line, HELPER_MARK " " SNUCL_VERSION " ");
 	for (int i = 0; i < KEY_SIZE; i++)
 		bytes_printf(&line, "%02x", remote->setup.key.bytes[i]);
+	if (remote->shape->network)
+		bytes_printf(&line, " %s", remote->shape->network);
 	bytes_printf(&line, "\n");
 	tell_all(line.data, line.size);
 	bytes_free(&line);
@@ -99,6 +101,8 @@ static const char *choose_address(struct remote *remote, unsigned int rank, char
 	const struct host *host;
 	union address numeric;
 
+	if (remote->shape->network)
+		return fields[ADDRESS];
 	if (remote->shape->place == CLUSTER_SLURM)
 		return node_name_valid(fields[HOST]) ? fields[HOST] : fields[NODE];
 	host = &remote->shape->hosts->list[rank];

@@ -70,4 +70,12 @@ else
 	check "a kernel without TLS is refused" shows a '^b: the kernel of . has no TLS; run modprobe tls'
 fi
 
+# FIPS mode refuses the same cipher, but only a GnuTLS that was built for it has one.
+printf '%s\n' '[overrides]' 'tls-disabled-cipher = CHACHA20-POLY1305' >"$SCRATCH/policy"
+for command in "snucld --config $SCRATCH/b.conf" 'snuclrun -n 1 true' 'snuclctl doctor'; do
+	# shellcheck disable=SC2086
+	check_fails "${command%% *} names a policy that forbids the cipher" 'policy for GnuTLS forbids .*ChaCha20' \
+		on none env GNUTLS_SYSTEM_PRIORITY_FILE="$SCRATCH/policy" $command
+done
+
 check_fails "snuclctl says when there is no daemon" 'no snucld answers at .*; start it' on none snuclctl

@@ -51,3 +51,10 @@ check "which then see no problem" eventually eval '! shows node1 refused'
 check "and can use it" lab-on node1 snuclctl ping node0 --size 1 --count 1
 kill $!
 wait
+
+# Stand-ins for a vendor's RDMA stack: its folder, and then what the kernel says of our module.
+must eventually rmmod snucl
+mkdir -p /usr/src/ofa_kernel
+check_fails "doctor knows the vendor's stack" '^warning +module .*MLNX_OFED or DOCA is installed' snuclctl doctor
+echo 'snucl: disagrees about version of symbol ib_alloc_mr' >/dev/kmsg
+check_fails "and a module that was built without it" '^fault +module .*another RDMA stack.*dkms' snuclctl doctor

@@ -71,6 +71,8 @@ check_equal "all of a node's cores, whatever the tasks" "node0:$all node1:$all n
 check_equal "N takes the first nodes" "node0:1 node1:1" "$(must as_user "salloc -Q -N 3 $RUN 2 $DEVICES" | xargs)"
 check_equal "it works from within a step" "node0:$all node1:$all" \
 	"$(must as_user "salloc -Q -N 2 --exclusive srun -N 1 -n 1 -c 1 --cpu-bind=threads env SLURM_JOB_NUM_NODES=2 $RUN $DEVICES" | xargs)"
+check_equal "and where tasks or cores are counted by GPU" "node1:$all" \
+	"$(must as_user "salloc -Q -w node1 --exclusive --gres gpu:1 env SLURM_NTASKS_PER_GPU=1 SLURM_CPUS_PER_GPU=1 $RUN $DEVICES")"
 check "a batch job spans its nodes" as_user "sbatch -Q -W -N 2 --wrap '$RUN mover 4'"
 check_fails "too many nodes are an error" '3 nodes are wanted, but the allocation has 2' \
 	as_user "salloc -Q -N 2 $RUN 3 true"

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/klog.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,9 @@
 
 /* With less, RDMA cannot keep full windows in flight. */
 #define GOOD_MEMLOCK (8 * MiB)
+/* Where MLNX_OFED and DOCA keep the headers of their RDMA stack. */
+#define VENDOR_STACK "/usr/src/ofa_kernel"
+#define SYSLOG_ACTION_READ_ALL 3
 
 void find(struct doctor *doctor, enum verdict verdict, const char *format, ...)
 {
@@ -111,23 +115,59 @@ static void check_daemon(struct doctor *doctor)
 		find(doctor, WARNING, "its nodes are not those of the file; run snuclctl reload");
 }
 
+/* Most systems show the kernel's log only to root. */
+static bool kernel_has_said(const char *text)
+{
+	char *log = must(calloc(MiB + 1, 1));
+	bool found = klogctl(SYSLOG_ACTION_READ_ALL, log, MiB) > 0 && strstr(log, text);
+
+	free(log);
+	return found;
+}
+
+static void explain_missing_module(struct doctor *doctor)
+{
+	if (kernel_has_said("snucl: disagrees about version of symbol ib_") ||
+	    kernel_has_said("snucl: disagrees about version of symbol rdma_"))
+		find(doctor, FAULT,
+		     "snucl.ko was built for another RDMA stack than the one that is loaded, as after installing MLNX_OFED or DOCA; with that stack's headers in %s, run dkms remove and dkms install on snucl/%s, and restart snucld",
+		     VENDOR_STACK, SNUCL_VERSION);
+	else if (!access(VENDOR_STACK, F_OK))
+		find(doctor, WARNING,
+		     "snucl.ko is not loaded, and MLNX_OFED or DOCA is installed; if snucl-dkms came first, run dkms remove and dkms install on snucl/%s, then modprobe snucl, and restart snucld",
+		     SNUCL_VERSION);
+	else
+		find(doctor, WARNING,
+		     "snucl.ko is not loaded, so there is no RDMA and no /dev/snucl; install snucl-dkms and the kernel's headers, run modprobe snucl, and restart snucld");
+}
+
 static void check_module(struct doctor *doctor)
 {
 	doctor->subject = "module";
 	if (access("/sys/module/snucl", F_OK))
-		find(doctor, WARNING,
-		     "snucl.ko is not loaded, so there is no RDMA and no /dev/snucl; install snucl-dkms and the kernel's headers, run modprobe snucl, and restart snucld");
+		explain_missing_module(doctor);
 	else if (doctor->self && !doctor->self->status.uses_module)
 		find(doctor, getenv("SNUCL_SOCKET") ? WARNING : FAULT,
 		     "snucl.ko is loaded but snucld does not use it; restart snucld as root");
 	else
 		find(doctor, GOOD, "snucl.ko is loaded");
+}
+
+static void check_encryption(struct doctor *doctor)
+{
+	enum kernel_tls tls = tls_probe_kernel();
+	struct reason reason;
 
 	doctor->subject = "encryption";
-	if (tls_kernel_available())
+	if (tls_check_policy(&reason))
+		find(doctor, FAULT, "%s", reason.text);
+	else if (tls == KERNEL_TLS_USABLE)
 		find(doctor, GOOD, "the kernel has TLS");
 	else if (doctor->config && doctor->config->encrypt == ENCRYPT_NEVER)
 		find(doctor, GOOD, "turned off by encrypt = never");
+	else if (tls == KERNEL_TLS_LACKS_CIPHER)
+		find(doctor, WARNING,
+		     "the kernel's TLS has no ChaCha20-Poly1305, so TCP to other hosts is refused; use Linux 5.11 or later, or on a trusted network encrypt = never");
 	else
 		find(doctor, WARNING,
 		     "the kernel has no TLS, so TCP to other hosts is refused; run modprobe tls");
@@ -286,6 +326,7 @@ static void check_rdma(struct doctor *doctor)
 	const struct config *config = doctor->config;
 	const struct view_node *node;
 	struct rlimit memlock;
+	bool by_rdma = false;
 
 	doctor->subject = "rdma";
 	if (config && (config->transport == TRANSPORT_TCP || config->encrypt == ENCRYPT_ALWAYS)) {
@@ -305,12 +346,15 @@ static void check_rdma(struct doctor *doctor)
 	vector_for_each(node, &doctor->view.nodes) {
 		const struct view_device *first = node->devices.items;
 
+		by_rdma |= node->devices.count && first->desc.transport == SNUCL_TRANSPORT_RDMA;
 		if (active && node->devices.count && first->desc.transport == SNUCL_TRANSPORT_TCP &&
 		    !node->status.rdma_problem.text[0])
 			find(doctor, WARNING,
 			     "%s is reached by TCP; both nodes need snucl.ko, and addresses in nodes that are on their adapters (on InfiniBand, those of IPoIB)",
 			     node->name);
 	}
+	if (by_rdma)
+		find(doctor, GOOD, "RDMA is not encrypted; encrypt = always would use TCP instead");
 }
 
 int run_doctor(const struct invocation *invocation)
@@ -326,6 +370,7 @@ int run_doctor(const struct invocation *invocation)
 		check_key(&doctor);
 	check_daemon(&doctor);
 	check_module(&doctor);
+	check_encryption(&doctor);
 	check_permissions(&doctor);
 	check_drivers(&doctor);
 	check_rdma(&doctor);

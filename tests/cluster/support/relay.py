@@ -5,7 +5,7 @@ Each line on standard input is an order, and is printed once it holds. Connectio
 they come between "channels" and "links".
 
   reset    resets the links that there are
-  swallow  drops what those links carry from now on, both ways, and prints "swallowed" for each piece
+  swallow  drops what those links carry from now on, both ways, and prints "swallowed" each time
   close    refuses new connections, until "open"
 """
 
