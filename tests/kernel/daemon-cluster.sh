@@ -59,8 +59,6 @@ check_equal "a member's worker is that member, less group snucl" 'member member 
 check_match "snuclctl counts the job" '^node1 .*G +1 ' "$(must snuclctl)"
 [[ $LAB_TRANSPORT == rdma ]] ||
 	check_match "both of its sockets are under kernel TLS" '^TlsCurrTxSw\s+2$' "$(</proc/net/tls_stat)"
-[[ $LAB_TRANSPORT == rdma ]] ||
-	check_equal "which may decrypt in place" 2 "$(must ss -Htni dst 10.77.0.2 | grep -c no_pad_rx)"
 mended=$(grep -c 'link to node1 is mended' /run/lab/node0.snucld)
 # Of the connections to its port, the link alone is not under kernel TLS.
 port=$(must ss -HOtni state established dst 10.77.0.2:7470 | awk '!/ulp-tls/ { sub(/.*:/, "", $3); print $3 }')

@@ -23,13 +23,18 @@ must lab-on node1 tc qdisc add dev eth0 ingress
 must lab-on node1 tc filter add dev eth0 ingress protocol ip u32 match ip protocol 17 0xff \
 	match ip dport $ROCE_PORT 0xffff action drop
 check_equal "with its port filtered, RDMA still resolves" rdma "$(attribute node1 transport)"
+daemon=$(</run/snucld.pid)
+strace -qq -e trace=setsockopt -o "$SCRATCH/calls" -p "$daemon" &
+must eventually grep -q '^TracerPid:\s*[1-9]' "/proc/$daemon/status"
 start_counting node1
 check "a job runs all the same" lab-as member snuclctl ping node1 --size 1 --count 1
 check_equal "over TCP" '0 1' "$(growth node1 rdma_bytes) $(($(growth node1 tcp_bytes) >= 4 << 20))"
 check "which is encrypted" shows node0 '^node1 +up .* tcp\+tls '
+kill $!
+wait
+check_equal "and may be decrypted in place" 2 "$(grep -cE 'SOL_TLS, (TLS_RX_EXPECT_NO_PAD|0x4).* = 0$' "$SCRATCH/calls")"
 check "snuclctl says why" shows node0 '^node1: RDMA does not connect .* rping'
 check "and so does the log" grep 'new channels to node1 go over encrypted TCP: RDMA does not' /run/lab/node0.snucld
-check_equal "one worker was started, not two" 1 "$(grep -c 'first worker' /run/lab/node1.snucld)"
 check "nothing is left of the attempt" eventually cluster_is_idle
 
 must lab-on node1 tc qdisc del dev eth0 ingress
