@@ -8,6 +8,7 @@ ccflags-y := -I$(src) -I$(obj)
 snucl-y := $(addprefix kmod/, \
 	main.o device.o sysfs.o control.o request.o event.o channel.o ledger.o memory.o tcp.o \
 	rdma_adapter.o rdma_connect.o rdma_listen.o rdma_queue.o rdma_message.o rdma_bulk.o \
+	rdma_watchdog.o \
 	pages.o pages_state.o pages_fault.o pages_wait.o pages_oom.o window.o jobs.o trace.o)
 
 # The release is in the command so that another kernel is probed anew.

@@ -12,6 +12,7 @@
 #include "device.h"
 #include "jobs.h"
 #include "pages.h"
+#include "request.h"
 #include "sysfs.h"
 #include "trace.h"
 
@@ -232,6 +233,8 @@ static long snucl_channel_ioctl(struct file *file, unsigned int cmd, unsigned lo
 		return SNUCL_ABI_VERSION;
 	case SNUCL_IOC_EXCHANGE:
 		return ioctl_exchange(file->private_data, (void __user *)arg);
+	case SNUCL_IOC_REJOIN:
+		return snucl_request_rejoin(file->private_data, (void __user *)arg);
 	default:
 		return -ENOTTY;
 	}
@@ -247,6 +250,8 @@ static __poll_t snucl_channel_poll(struct file *file, poll_table *table)
 
 static void destroy(struct snucl_channel *channel)
 {
+	/* Before the worker hears of the end, and has snucld ask whether it is still held. */
+	WRITE_ONCE(channel->worker, 0);
 	mutex_lock(&channel->lock);
 	if (channel->ops->linger && !READ_ONCE(channel->error))
 		channel->ops->linger(channel);

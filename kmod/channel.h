@@ -21,6 +21,8 @@ struct snucl_channel {
 	/* The memory that both ends may map, or NULL. */
 	struct file *shared;
 	struct snucl_channel_name name;
+	/* While an application has it: the number of the worker at the other end. Else 0. */
+	u32 worker;
 
 	/* For operators: a serial number, the job's tag, the pid behind @mm, and payload. */
 	u64 id;

@@ -56,6 +56,8 @@ static long snucl_control_ioctl(struct file *file, unsigned int cmd, unsigned lo
 		return snucl_event_take(pointer);
 	case SNUCL_CTL_HANG_UP:
 		return snucl_channel_hang_up(pointer);
+	case SNUCL_CTL_COUNT_HELD:
+		return snucl_request_count_held(pointer);
 	default:
 		return -ENOTTY;
 	}

@@ -107,6 +107,11 @@ struct snucl_rdma {
 	int send_wanted;
 
 	struct snucl_rdma_bulk bulk;
+
+	/* It runs while there are requests. Each completion sets @answered. */
+	struct delayed_work watchdog;
+	int answered;
+	unsigned int silent_looks;
 };
 
 static inline struct snucl_rdma *to_rdma(struct snucl_channel *channel)
@@ -166,5 +171,9 @@ int snucl_rdma_bulk_offered(struct snucl_rdma *rdma, const struct snucl_rdma_off
 int snucl_rdma_bulk_acked(struct snucl_rdma *rdma, u16 count);
 int snucl_rdma_bulk_advance(struct snucl_rdma *rdma);
 void snucl_rdma_bulk_stop(struct snucl_rdma *rdma);
+
+/* rdma_watchdog.c: call the first whenever a request has been counted. */
+void snucl_rdma_watch(struct snucl_rdma *rdma);
+void snucl_rdma_look(struct work_struct *work);
 
 #endif

@@ -258,7 +258,8 @@ static int start_read(struct snucl_rdma *rdma, const struct snucl_rdma_offer *of
 	read->region = bulk->target;
 	read->region->holds++;
 	read->acks = 0;
-	bulk->reads_started++;
+	WRITE_ONCE(bulk->reads_started, bulk->reads_started + 1);
+	snucl_rdma_watch(rdma);
 	bulk->target_started += read->window.size;
 	return rdma_rw_ctx_post(&read->ctx, rdma->qp, rdma->id->port_num, &bulk->read_cqe, NULL);
 }

@@ -19,7 +19,7 @@ int snucl_rdma_copy_address(struct sockaddr_storage *to, const struct snucl_addr
 	return to->ss_family == AF_INET || to->ss_family == AF_INET6 ? 0 : -EAFNOSUPPORT;
 }
 
-/* The adapter must not give up on a stalled network sooner than snucld would. */
+/* The adapter must not give up on a stalled network before the watchdog does. */
 static u8 ack_timeout(struct snucl_rdma *rdma)
 {
 	/* rxe takes RETRIES to mean for ever, so there a lost packet need not cost seconds. */
@@ -159,6 +159,7 @@ static int rdma_start(struct snucl_channel *channel, const struct snucl_channel_
 
 	INIT_LIST_HEAD(&rdma->passive_link);
 	INIT_DELAYED_WORK(&rdma->deadline, deadline_passed);
+	INIT_DELAYED_WORK(&rdma->watchdog, snucl_rdma_look);
 	spin_lock_init(&rdma->arrived_lock);
 	INIT_LIST_HEAD(&rdma->arrived);
 	INIT_LIST_HEAD(&rdma->unread);
@@ -200,6 +201,7 @@ static void rdma_stop(struct snucl_channel *channel)
 
 	snucl_rdma_stop_expecting(rdma);
 	cancel_delayed_work_sync(&rdma->deadline);
+	cancel_delayed_work_sync(&rdma->watchdog);
 	bid_farewell(rdma);
 	if (!rdma->id)
 		return;

@@ -173,6 +173,7 @@ static int post_message(struct snucl_rdma *rdma, struct snucl_rdma_header *heade
 	wr.sg_list = &message->sge;
 	wr.num_sge = 1;
 	atomic_inc(&rdma->sends);
+	snucl_rdma_watch(rdma);
 	err = ib_post_send(rdma->qp, &wr, NULL);
 	if (err) {
 		atomic_dec(&rdma->sends);

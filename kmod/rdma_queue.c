@@ -19,6 +19,7 @@ struct snucl_rdma *snucl_rdma_completed(struct ib_cq *cq, const struct ib_wc *wc
 
 	switch (wc->status) {
 	case IB_WC_SUCCESS:
+		WRITE_ONCE(rdma->answered, true);
 		return rdma;
 	case IB_WC_WR_FLUSH_ERR:
 		err = -EPIPE;

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "channel.h"
+#include "jobs.h"
 #include "request.h"
 #include "trace.h"
 
@@ -38,12 +39,18 @@ static DECLARE_WAIT_QUEUE_HEAD(readers);
 static void finish(struct waiter *waiter, struct file *result)
 {
 	lockdep_assert_held(&requests_lock);
+	if (!IS_ERR(result)) {
+		struct snucl_channel *channel = result->private_data;
+
+		WRITE_ONCE(channel->worker, waiter->connect->worker);
+	}
 	waiter->result = result;
 	list_del_init(&waiter->link);
 	complete(&waiter->done);
 }
 
-static struct file *await_channel(struct snucl_device *device, struct snucl_connect *connect)
+static struct file *await_channel(struct snucl_device *device, struct snucl_connect *connect,
+				  u64 kind)
 {
 	struct waiter waiter = {
 		.done = COMPLETION_INITIALIZER_ONSTACK(waiter.done),
@@ -59,7 +66,7 @@ static struct file *await_channel(struct snucl_device *device, struct snucl_conn
 		spin_unlock(&requests_lock);
 		return ERR_PTR(-ENODEV);
 	}
-	waiter.id = ++last_id;
+	waiter.id = ++last_id | kind;
 	list_add_tail(&waiter.link, &unread);
 	spin_unlock(&requests_lock);
 	wake_up_interruptible_poll(&readers, EPOLLIN | EPOLLRDNORM);
@@ -73,7 +80,14 @@ static struct file *await_channel(struct snucl_device *device, struct snucl_conn
 	return waiter.result;
 }
 
-int snucl_request_connect(struct snucl_device *device, struct snucl_connect __user *arg)
+static bool leads_to(const struct snucl_channel *channel, const u8 *job, u32 worker)
+{
+	return READ_ONCE(channel->worker) == worker && channel->job == snucl_job_tag(job);
+}
+
+/* @broken is NULL for a first channel. */
+static int request_channel(struct snucl_device *device, const struct snucl_channel *broken,
+			   struct snucl_connect __user *arg)
 {
 	struct snucl_connect connect = {};
 	struct file *channel;
@@ -82,13 +96,14 @@ int snucl_request_connect(struct snucl_device *device, struct snucl_connect __us
 	if (copy_from_user(&connect, arg, offsetof(struct snucl_connect, reason)) ||
 	    clear_user(arg->reason, sizeof(arg->reason)))
 		return -EFAULT;
-	if (!connect.worker || connect.reserved)
+	if (!connect.worker || connect.reserved ||
+	    (broken && !leads_to(broken, connect.job, connect.worker)))
 		return -EINVAL;
 	fd = get_unused_fd_flags(O_CLOEXEC);
 	if (fd < 0)
 		return fd;
 
-	channel = await_channel(device, &connect);
+	channel = await_channel(device, &connect, broken ? SNUCL_REQUEST_REJOIN : 0);
 	trace_snucl_connect(device, &connect, PTR_ERR_OR_ZERO(channel));
 	if (!IS_ERR(channel)) {
 		fd_install(fd, channel);
@@ -98,6 +113,33 @@ int snucl_request_connect(struct snucl_device *device, struct snucl_connect __us
 	if (copy_to_user(arg->reason, connect.reason, sizeof(connect.reason)))
 		return -EFAULT;
 	return PTR_ERR(channel);
+}
+
+int snucl_request_connect(struct snucl_device *device, struct snucl_connect __user *arg)
+{
+	return request_channel(device, NULL, arg);
+}
+
+int snucl_request_rejoin(struct snucl_channel *broken, struct snucl_connect __user *arg)
+{
+	return request_channel(broken->device, broken, arg);
+}
+
+static bool is_held(struct snucl_channel *channel, void *context)
+{
+	const struct snucl_worker_name *name = context;
+
+	return leads_to(channel, name->job, name->worker) &&
+	       READ_ONCE(channel->error) != -ECONNABORTED;
+}
+
+int snucl_request_count_held(const struct snucl_worker_name __user *arg)
+{
+	struct snucl_worker_name name;
+
+	if (copy_from_user(&name, arg, sizeof(name)))
+		return -EFAULT;
+	return name.worker && !name.reserved ? snucl_visit_channels(is_held, &name) : -EINVAL;
 }
 
 static bool take_unread(struct snucl_request *request)

@@ -74,6 +74,9 @@ static bool tcp_is_ready(struct snucl_channel *channel)
 
 static int sent_or_error(int ret)
 {
+	/* That cause stands for snucld, and not for whoever has destroyed the socket. */
+	if (ret == -ECONNABORTED)
+		return -EPIPE;
 	return ret == -EAGAIN || ret == -EINTR || ret == -ERESTARTSYS ? 0 : ret;
 }
 

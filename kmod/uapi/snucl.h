@@ -281,7 +281,10 @@ struct snucl_condition {
 	__u32 reserved;
 };
 
-/* read() on the control file gives one of these for each SNUCL_IOC_CONNECT. */
+/* In a request's id: it comes from SNUCL_IOC_REJOIN. */
+#define SNUCL_REQUEST_REJOIN (1ULL << 63)
+
+/* read() on the control file gives one of these for each SNUCL_IOC_CONNECT and SNUCL_IOC_REJOIN. */
 struct snucl_request {
 	__u64 id;
 	__u8 job[SNUCL_JOB_SIZE];
@@ -303,6 +306,13 @@ struct snucl_answer {
 	__s32 channel;
 	__u32 error;
 	char reason[SNUCL_REASON_SIZE];
+};
+
+/* A worker, as its application names it. @reserved is zero. */
+struct snucl_worker_name {
+	__u8 job[SNUCL_JOB_SIZE];
+	__u32 worker;
+	__u32 reserved;
 };
 
 /* This end is the worker of @minor, so the device's traffic runs backwards. */
@@ -421,9 +431,13 @@ struct snucl_channel_setup {
  * regions, for use on any channel; they last until they are unmapped, and a
  * child does not inherit them. At SNUCL_SHARED_OFFSET it gives the memory that
  * the two ends share, or ENXIO if they have none.
+ *
+ * REJOIN is CONNECT for a channel that either of them gave, with the same job
+ * and worker (EINVAL). It returns a new channel to that very worker, or ESRCH.
  */
 #define SNUCL_SHARED_OFFSET (1ULL << 40)
 #define SNUCL_IOC_EXCHANGE _IOWR(SNUCL_IOC_MAGIC, 0x10, struct snucl_exchange)
+#define SNUCL_IOC_REJOIN _IOWR(SNUCL_IOC_MAGIC, 0x11, struct snucl_connect)
 
 /*
  * The control file needs CAP_SYS_ADMIN and is open once at a time. Closing it
@@ -437,6 +451,9 @@ struct snucl_channel_setup {
  * TAKE_EVENT gives the next event or EAGAIN; poll() reports one as POLLPRI.
  * HANG_UP fails the named channel with EPIPE, or with an id of 0 all of that
  * link with ECONNABORTED, and returns how many there were.
+ *
+ * COUNT_HELD returns how many channels to a worker its application has open.
+ * Those that have failed count too, unless they were aborted.
  */
 #define SNUCL_CTL_ADD_DEVICE _IOW(SNUCL_IOC_MAGIC, 0x20, struct snucl_device_info)
 #define SNUCL_CTL_REMOVE_DEVICE _IO(SNUCL_IOC_MAGIC, 0x21)
@@ -447,5 +464,6 @@ struct snucl_channel_setup {
 #define SNUCL_CTL_SET_CONDITION _IOW(SNUCL_IOC_MAGIC, 0x26, struct snucl_condition)
 #define SNUCL_CTL_TAKE_EVENT _IOR(SNUCL_IOC_MAGIC, 0x27, struct snucl_event)
 #define SNUCL_CTL_HANG_UP _IOW(SNUCL_IOC_MAGIC, 0x28, struct snucl_channel_name)
+#define SNUCL_CTL_COUNT_HELD _IOW(SNUCL_IOC_MAGIC, 0x29, struct snucl_worker_name)
 
 #endif /* UAPI_SNUCL_H */

@@ -98,6 +98,14 @@ void module_hang_up(uint64_t link, uint64_t id)
 		call(SNUCL_CTL_HANG_UP, (uintptr_t)&name);
 }
 
+bool module_worker_is_held(const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker)
+{
+	struct snucl_worker_name name = { .worker = worker };
+
+	memcpy(name.job, job, sizeof(name.job));
+	return call(SNUCL_CTL_COUNT_HELD, (uintptr_t)&name) > 0;
+}
+
 int module_answer(uint64_t id, int channel, int error, const char *reason)
 {
 	struct snucl_answer answer = { .id = id, .channel = channel, .error = error };

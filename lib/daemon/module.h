@@ -25,6 +25,7 @@ void module_set_condition(const struct snucl_condition *condition);
 int module_create_channel(const struct snucl_channel_setup *setup);
 /* With an @id of 0, all channels of @link. */
 void module_hang_up(uint64_t link, uint64_t id);
+bool module_worker_is_held(const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker);
 int module_answer(uint64_t id, int channel, int error, const char *reason);
 
 struct snucl_address module_address(const union address *address);

@@ -113,11 +113,12 @@ int client_list(struct device_list *list, void *info, char reason[SNUCL_REASON_S
 	return err;
 }
 
-int client_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
-		   uint32_t worker, struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
+int client_connect(enum local_op op, const struct fabric_device *device,
+		   const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker,
+		   struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
 {
 	struct local_packet packet = {
-		.message = { .op = LOCAL_CONNECT, .worker = worker, .desc = device->desc },
+		.message = { .op = op, .worker = worker, .desc = device->desc },
 	};
 	int fd, err;
 

@@ -91,9 +91,19 @@ int fabric_connect(const struct fabric_device *device, const uint8_t job[SNUCL_J
 	if (device->minor >= 0)
 		err = module_connect(device, job, worker, channel, reason);
 	else
-		err = client_connect(device, job, worker, channel, reason);
+		err = client_connect(LOCAL_CONNECT, device, job, worker, channel, reason);
 	if (err && !reason[0])
 		explain(reason, err, "cannot start a worker on %s: %s", device->desc.node,
 			strerror(-err));
 	return err;
+}
+
+int fabric_rejoin(struct fabric_channel *broken, const struct fabric_device *device,
+		  const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker,
+		  struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
+{
+	reason[0] = '\0';
+	if (device->minor >= 0)
+		return module_rejoin(broken, job, worker, channel, reason);
+	return client_connect(LOCAL_REJOIN, device, job, worker, channel, reason);
 }

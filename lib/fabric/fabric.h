@@ -56,6 +56,14 @@ int fabric_connect(const struct fabric_device *device, const uint8_t job[SNUCL_J
 		   uint32_t worker, struct fabric_channel **channel,
 		   char reason[SNUCL_REASON_SIZE]);
 
+/*
+ * Blocks until there is a new channel to the worker that @broken led to, which snucld keeps for as
+ * long as @broken is open. Gives -ESRCH if that worker is gone. Needs no lock.
+ */
+int fabric_rejoin(struct fabric_channel *broken, const struct fabric_device *device,
+		  const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker,
+		  struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE]);
+
 /* From now on fabric_wait() reports the channel by @key. */
 int fabric_attach(struct fabric *fabric, struct fabric_channel *channel, uint32_t key);
 /* So that it can be attached to another. */
@@ -117,6 +125,14 @@ int fabric_serve(struct fabric *fabric, int daemon_socket, uint32_t key);
 
 /* Asks for a channel to worker @peer, on device @index of @node; both get an arrival. */
 int fabric_dial(struct fabric *fabric, const char *node, uint32_t index, uint32_t peer);
+/* The same, in place of one that has broken. */
+int fabric_redial(struct fabric *fabric, const char *node, uint32_t index, uint32_t peer);
+
+/*
+ * The application's channel has broken. Another arrives if the application asks for it, and snucld
+ * hangs up if it has gone. Until then the broken one must stay open.
+ */
+int fabric_report_break(struct fabric *fabric);
 
 /* Returns -EAGAIN if nothing has arrived, and -EPIPE once snucld is gone. */
 int fabric_accept(struct fabric *fabric, struct fabric_arrival *arrival);

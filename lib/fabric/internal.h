@@ -75,19 +75,21 @@ PRINTF_LIKE(3, 4) int explain(char reason[SNUCL_REASON_SIZE], int err, const cha
 /* module.c */
 bool module_present(void);
 int module_list(struct device_list *list, void *info, char reason[SNUCL_REASON_SIZE]);
-/* Returns the open file of whichever device has the minor of @device now. */
+/* Returns the open file of @device. */
 int module_open(const struct fabric_device *device);
 int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
 		   uint32_t worker, struct fabric_channel **channel,
 		   char reason[SNUCL_REASON_SIZE]);
+int module_rejoin(struct fabric_channel *broken, const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker,
+		  struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE]);
 /* NULL without memory, and then the descriptor stays the caller's. */
 struct fabric_channel *module_channel_create(int fd);
 
 /* client.c */
 int client_list(struct device_list *list, void *info, char reason[SNUCL_REASON_SIZE]);
-int client_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
-		   uint32_t worker, struct fabric_channel **channel,
-		   char reason[SNUCL_REASON_SIZE]);
+int client_connect(enum local_op op, const struct fabric_device *device,
+		   const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker,
+		   struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE]);
 
 /* socket.c: as module_channel_create(). */
 struct fabric_channel *socket_channel_create(const int fds[LOCAL_SOCKET_FDS]);

@@ -46,6 +46,10 @@ enum local_op {
 	LOCAL_STATUS = 8,
 	/* Client: an order for nodes, from snuclctl. */
 	LOCAL_ORDER = 9,
+	/* As LOCAL_CONNECT or LOCAL_DIAL, in place of a channel that has broken. */
+	LOCAL_REJOIN = 10,
+	/* Worker: my application's channel has broken. */
+	LOCAL_BROKEN = 11,
 };
 
 struct local_message {

@@ -130,36 +130,72 @@ int module_list(struct device_list *list, void *info, char reason[SNUCL_REASON_S
 	return explain(reason, 0, "snucl.ko is loaded but has no devices: start snucld");
 }
 
-int module_open(const struct fabric_device *device)
+/* Returns -ENODEV if @minor is not @device's, and else the open device. */
+static int open_if_same(const struct fabric_device *device, int minor)
 {
 	struct snucl_device_info now = { 0 };
-
-	return open_device(device->minor, &now);
-}
-
-int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
-		   uint32_t worker, struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
-{
-	struct snucl_connect request = { .worker = worker };
-	struct snucl_device_info now = { 0 };
-	int fd = open_device(device->minor, &now);
-	int result;
+	int fd = open_device(minor, &now);
 
 	if (fd < 0)
 		return fd == -ENOENT || fd == -ENXIO ? -ENODEV : fd;
-	memcpy(request.job, job, SNUCL_JOB_SIZE);
-	/* The minor may have gone to another device since it was listed. */
-	if (now.desc.index != device->desc.index || strcmp(now.desc.node, device->desc.node) != 0)
-		result = -ENODEV;
-	else if ((result = above_standard_streams(ioctl(fd, SNUCL_IOC_CONNECT, &request))) < 0)
-		result = -errno;
+	if (now.desc.index == device->desc.index && !strcmp(now.desc.node, device->desc.node) &&
+	    !strcmp(now.desc.name, device->desc.name))
+		return fd;
 	close(fd);
-	if (result < 0)
-		return explain(reason, result, "%s", request.reason);
+	return -ENODEV;
+}
 
+/* A node that has left and joined again may have other minors than when it was listed. */
+int module_open(const struct fabric_device *device)
+{
+	int fd = open_if_same(device, device->minor);
+	DIR *dir = fd == -ENODEV ? opendir(DEVICE_DIR) : NULL;
+	struct dirent *entry;
+
+	while (dir && fd < 0 && (entry = readdir(dir))) {
+		int minor = parse_minor(entry->d_name);
+		int other = minor < 0 ? -ENODEV : open_if_same(device, minor);
+
+		fd = other >= 0 ? other : fd;
+	}
+	if (dir)
+		closedir(dir);
+	return fd;
+}
+
+static int request_channel(int fd, unsigned long call, const uint8_t job[SNUCL_JOB_SIZE],
+			   uint32_t worker, struct fabric_channel **channel,
+			   char reason[SNUCL_REASON_SIZE])
+{
+	struct snucl_connect request = { .worker = worker };
+	int result;
+
+	memcpy(request.job, job, SNUCL_JOB_SIZE);
+	result = above_standard_streams(ioctl(fd, call, &request));
+	if (result < 0)
+		return explain(reason, -errno, "%s", request.reason);
 	*channel = module_channel_create(result);
 	if (*channel)
 		return 0;
 	close(result);
 	return -ENOMEM;
+}
+
+int module_connect(const struct fabric_device *device, const uint8_t job[SNUCL_JOB_SIZE],
+		   uint32_t worker, struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
+{
+	int fd = module_open(device);
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = request_channel(fd, SNUCL_IOC_CONNECT, job, worker, channel, reason);
+	close(fd);
+	return err;
+}
+
+int module_rejoin(struct fabric_channel *broken, const uint8_t job[SNUCL_JOB_SIZE], uint32_t worker,
+		  struct fabric_channel **channel, char reason[SNUCL_REASON_SIZE])
+{
+	return request_channel(broken->fds[0], SNUCL_IOC_REJOIN, job, worker, channel, reason);
 }

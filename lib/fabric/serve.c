@@ -24,23 +24,45 @@ int fabric_serve(struct fabric *fabric, int daemon_socket, uint32_t key)
 	return err;
 }
 
-int fabric_dial(struct fabric *fabric, const char *node, uint32_t index, uint32_t peer)
+static int tell_daemon(struct fabric *fabric, struct local_packet *packet)
+{
+	struct pollfd room = { .fd = fabric->daemon, .events = POLLOUT };
+	int err;
+
+	if (fabric->daemon < 0)
+		return -EPIPE;
+	while ((err = local_send(fabric->daemon, packet)) == -EAGAIN)
+		poll(&room, 1, -1);
+	return err;
+}
+
+int fabric_report_break(struct fabric *fabric)
+{
+	return tell_daemon(fabric, &(struct local_packet){ .message.op = LOCAL_BROKEN });
+}
+
+static int dial(struct fabric *fabric, enum local_op op, const char *node, uint32_t index,
+		uint32_t peer)
 {
 	struct local_packet packet = {
-		.message = { .op = LOCAL_DIAL, .worker = peer, .desc.index = index },
+		.message = { .op = op, .worker = peer, .desc.index = index },
 	};
-	struct pollfd room = { .fd = fabric->daemon, .events = POLLOUT };
 	size_t length = strlen(node);
-	int err;
 
 	if (length >= sizeof(packet.message.desc.node))
 		return -ENAMETOOLONG;
-	if (fabric->daemon < 0)
-		return -EPIPE;
 	memcpy(packet.message.desc.node, node, length);
-	while ((err = local_send(fabric->daemon, &packet)) == -EAGAIN)
-		poll(&room, 1, -1);
-	return err;
+	return tell_daemon(fabric, &packet);
+}
+
+int fabric_dial(struct fabric *fabric, const char *node, uint32_t index, uint32_t peer)
+{
+	return dial(fabric, LOCAL_DIAL, node, index, peer);
+}
+
+int fabric_redial(struct fabric *fabric, const char *node, uint32_t index, uint32_t peer)
+{
+	return dial(fabric, LOCAL_REJOIN, node, index, peer);
 }
 
 int fabric_accept(struct fabric *fabric, struct fabric_arrival *arrival)

@@ -27,9 +27,15 @@ static void fail(struct socket_channel *self, int err)
 {
 	if (!err || self->error)
 		return;
-	self->error = err == -ECONNRESET ? -EPIPE : err;
+	self->error = err;
 	shutdown(self->channel.fds[COMMAND], SHUT_RDWR);
 	shutdown(self->channel.fds[BULK], SHUT_RDWR);
+}
+
+/* A socket that was destroyed on this node is no more snucld's doing than one that was reset. */
+static void fail_socket(struct socket_channel *self, int err)
+{
+	fail(self, err == -ECONNRESET || err == -ECONNABORTED ? -EPIPE : err);
 }
 
 static uint32_t send_stream(struct socket_channel *self, const struct snucl_exchange *exchange)
@@ -40,7 +46,7 @@ static uint32_t send_stream(struct socket_channel *self, const struct snucl_exch
 	if (size >= 0)
 		return size;
 	if (errno != EAGAIN && errno != EINTR)
-		fail(self, -errno);
+		fail_socket(self, -errno);
 	return 0;
 }
 
@@ -53,7 +59,7 @@ static uint32_t receive_stream(struct socket_channel *self, void *room, uint32_t
 	if (!got)
 		fail(self, -EPIPE);
 	else if (errno != EAGAIN && errno != EINTR)
-		fail(self, -errno);
+		fail_socket(self, -errno);
 	return 0;
 }
 
@@ -114,9 +120,9 @@ static int socket_exchange(struct fabric_channel *channel, struct snucl_exchange
 	if (!self->error && all_taken && exchange->send_size)
 		sent = send_stream(self, exchange);
 	if (!self->error && ready & WATCH_OUT(BULK))
-		fail(self, bulk_send(bulk, channel->fds[BULK], channel->allows_faults));
+		fail_socket(self, bulk_send(bulk, channel->fds[BULK], channel->allows_faults));
 	if (!self->error && ready & WATCH_IN(BULK))
-		fail(self, bulk_receive(bulk, channel->fds[BULK], channel->allows_faults));
+		fail_socket(self, bulk_receive(bulk, channel->fds[BULK], channel->allows_faults));
 	if (!self->error && ready & WATCH_IN(LEASE))
 		check_lease(self);
 	if (exchange->receive_size && (self->error || ready & WATCH_IN(COMMAND)))

@@ -60,7 +60,24 @@ static void take_output(struct link *link)
 
 		link->sending = link->out;
 		link->out = spare;
+	} else if (link->sent == link->sending.size && link->out.size) {
+		bytes_append(&link->sending, link->out.data, link->out.size);
+		discard(&link->out, link->out.size);
 	}
+}
+
+/* Only once that is half, so that a long backlog is not moved again and again. */
+void link_drop_delivered(struct link *link, size_t size)
+{
+	struct resumption *resumption = &link->resumption;
+
+	resumption->delivered = size;
+	if (size < link->sending.size - size)
+		return;
+	discard(&link->sending, size);
+	link->sent -= size;
+	resumption->sending_from += size;
+	resumption->delivered = 0;
 }
 
 static void drop_output(struct link *link, size_t steps, size_t bytes)
@@ -72,10 +89,8 @@ static void drop_output(struct link *link, size_t steps, size_t bytes)
 		memmove(offered->items, offered->items + steps,
 			offered->count * sizeof(*offered->items));
 	link->sent += bytes;
-	if (link->sent == link->sending.size) {
-		discard(&link->sending, link->sent);
-		link->sent = 0;
-	}
+	if (link->sent == link->sending.size && !link->resumption.is_possible)
+		link_drop_delivered(link, link->sent);
 }
 
 static int exchange(struct link *link, struct snucl_exchange *io)
@@ -114,7 +129,13 @@ static bool has_news(const struct link *link)
 
 void link_send(struct link *link)
 {
-	if (!link->channel || !(has_news(link) || link->offered_steps.count))
+	const struct resumption *resumption = &link->resumption;
+
+	if (link->channel && resumption->ours_left)
+		link_greet(link, false);
+	if (!link->channel ||
+	    (link_is_greeting(link) && (resumption->ours_left || resumption->has_broken)) ||
+	    !(has_news(link) || link->offered_steps.count))
 		return;
 	while (!exchange(link, &(struct snucl_exchange){}) && has_news(link))
 		;
@@ -142,6 +163,10 @@ static bool handle(struct link *link, uint32_t op, struct reader *body)
 		return transfer_on_part(link, body);
 	case MSG_PART_TAKEN:
 		return transfer_on_part_taken(link);
+	case MSG_LANDED:
+		return transfer_on_landed(link, body);
+	case MSG_RECEIVED:
+		return link_on_received(link, body);
 	default:
 		return op < MSG_COUNT && link->handlers[op] && link->handlers[op](link, body) &&
 		       !body->failed;
@@ -183,6 +208,7 @@ static int receive(struct link *link)
 	if (error)
 		return error;
 	link->in.size += io.receive_size;
+	link_note_received(link, io.receive_size);
 	for (uint32_t i = 0; i < io.completion_count; i++)
 		transfer_on_completion(link, &completions[i]);
 	return handle_received(link) ?: io.receive_size || io.completion_count;
@@ -195,7 +221,7 @@ int link_poll(struct link *link)
 	if (!link->channel || link->busy)
 		return 0;
 	link->busy = true;
-	result = receive(link);
+	result = link_is_greeting(link) ? link_greet(link, true) : receive(link);
 	link->busy = false;
 	return result;
 }
@@ -207,6 +233,7 @@ void link_fail(struct link *link)
 	link->channel = NULL;
 	link->failed = true;
 	link->sent = 0;
+	link->resumption = (struct resumption){};
 	bytes_free(&link->in);
 	bytes_free(&link->out);
 	bytes_free(&link->sending);

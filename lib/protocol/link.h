@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Messages and transfers over one channel. The owner serialises all calls. */
+/*
+ * Messages and transfers between two processes. Between nodes, a link outlives its channel: it
+ * keeps what the other end has not confirmed, and goes on over the next. The owner serialises all calls.
+ */
 #ifndef SNUCL_PROTOCOL_LINK_H
 #define SNUCL_PROTOCOL_LINK_H
 
@@ -28,12 +31,32 @@ struct link_lock {
 
 DEFINE_VECTOR(step_list, struct snucl_transfer);
 
+/* What it takes to go on over another channel. */
+struct resumption {
+	/* The other end is on another node. If not, the rest is unused. */
+	bool is_possible;
+	/* Bytes of the stream: those that have come, and as many as were last confirmed. */
+	uint64_t received, confirmed;
+	/* The place in the stream where @sending begins, and how much of that the other end has. */
+	uint64_t sending_from;
+	size_t delivered;
+	/* What is left to do of the two greetings, in bytes. */
+	struct greeting ours, theirs;
+	size_t ours_left, theirs_left;
+	/* Until it has, the other end has none of the stream, so that need not wait for its greeting. */
+	bool has_broken;
+	/* The channels in a row that broke under a transfer, with none completed. */
+	unsigned int futile_channels;
+};
+
 struct link {
-	/* NULL before the channel arrives, while messages gather, and after failure. */
+	/* NULL while it waits for one, and messages gather; and after failure. */
 	struct fabric_channel *channel;
 	/* MSG_COUNT entries. Transfers' messages need none. */
 	const message_handler *handlers;
 	const struct link_lock *lock;
+	/* Transfers below this id fail. */
+	uint64_t first_id;
 	bool failed;
 	/* A thread is in link_flush() or link_poll(), so both do nothing for any other. */
 	bool busy;
@@ -43,6 +66,7 @@ struct link {
 	size_t sent, message_start;
 	/* The channel refused bytes, and a wait will end when it has room. */
 	bool congested;
+	struct resumption resumption;
 	/* Added to the device's counters with the next exchange. */
 	uint32_t commands, shared_sent, shared_received;
 
@@ -63,6 +87,25 @@ struct link {
 };
 
 void link_init(struct link *link, const message_handler *handlers);
+
+/* resume.c */
+
+/* Takes over the first channel, or the next one of a suspended link. Call link_flush() afterwards. */
+void link_connect(struct link *link, struct fabric_channel *channel);
+/* Whether another channel could help, after link_poll() has given @error. */
+bool link_may_resume(const struct link *link, int error);
+/* Gives back the channel, which must have failed or be closed at once. */
+struct fabric_channel *link_suspend(struct link *link);
+
+/* For link.c: link_poll() while greetings are exchanged, and the confirming of bytes. */
+int link_greet(struct link *link, bool receives);
+void link_note_received(struct link *link, size_t size);
+bool link_on_received(struct link *link, struct reader *body);
+
+static inline bool link_is_greeting(const struct link *link)
+{
+	return link->resumption.ours_left || link->resumption.theirs_left;
+}
 
 /* Between these two, put the message's fields into the array returned. */
 struct bytes *link_begin(struct link *link, enum message_op op);
@@ -93,6 +136,8 @@ void link_fail(struct link *link);
 
 /* For the busy thread alone: link_flush(), and the two ends of a long copy. */
 void link_send(struct link *link);
+/* The other end has the first @size bytes of @sending. */
+void link_drop_delivered(struct link *link, size_t size);
 
 static inline void link_begin_copy(const struct link *link)
 {

@@ -76,10 +76,26 @@ enum message_op {
 	/* A string that explains a failure, and u64: whether the worker cannot start. */
 	MSG_NOTICE,
 
-	/* Both ways. u64 peer: there will be no channel to it. */
+	/*
+	 * Both ways. u64 peer: there will be no channel to it, until it is introduced again.
+	 * Then u64: the introduction's @first_id.
+	 */
 	MSG_PEER_LOST,
 
+	/* Between nodes, both ways. u64: so many bytes of the stream have come. */
+	MSG_RECEIVED,
+	/* Between nodes, from the receiver of a put. u64 id: all of its bytes have come. */
+	MSG_LANDED,
+
 	MSG_COUNT
+};
+
+/* Between nodes, each channel opens with this both ways, and then the stream goes on from there. */
+struct greeting {
+	/* The link's; see struct msg_peer. */
+	uint64_t first_id;
+	/* The bytes of the stream that came over the link's earlier channels. */
+	uint64_t received;
 };
 
 struct message_header {
@@ -110,11 +126,14 @@ struct msg_hello {
 	uint32_t first_unit, units;
 };
 
-/* Introduces another worker. One of the two is told to dial. */
+/*
+ * Introduces another worker. One of the two is told to dial. A transfer below @first_id
+ * was for an earlier link between them, and fails.
+ */
 struct msg_peer {
 	uint32_t peer;
 	uint32_t dial;
-	uint64_t index;
+	uint64_t index, first_id;
 	char node[SNUCL_NODE_SIZE];
 };
 

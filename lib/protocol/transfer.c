@@ -40,12 +40,17 @@ static void say(struct transfer *transfer, enum message_op op)
 		link_post(transfer->link, op, &message, sizeof(message));
 }
 
-static void add_step(struct transfer *transfer, enum snucl_transfer_op op, void *bytes)
+static bool uses_ring(const struct link *link)
+{
+	return link->channel && fabric_shared_memory(link->channel);
+}
+
+static void add_step(struct transfer *transfer, enum snucl_transfer_op op)
 {
 	struct snucl_transfer step = { .op = op, .id = transfer->id };
 
 	if (op != SNUCL_RETIRE) {
-		step.address = (uintptr_t)bytes;
+		step.address = (uintptr_t)transfer->bytes;
 		step.size = transfer->size;
 	}
 	if (op == SNUCL_PUT)
@@ -99,7 +104,7 @@ static void finish(struct transfer *transfer, int status)
 static bool enlist(struct transfer *transfer)
 {
 	list_init(&transfer->node);
-	if (transfer->link->failed) {
+	if (transfer->link->failed || transfer->id < transfer->link->first_id) {
 		finish(transfer, STATUS_LOST);
 		return false;
 	}
@@ -200,15 +205,17 @@ static void move_large(struct transfer *transfer, void *bytes)
 
 	transfer->state = TRANSFER_MOVING;
 	link->moving += transfer->size;
-	if (fabric_shared_memory(link->channel))
-		transfer->bytes = bytes;
-	else
-		add_step(transfer, transfer->outgoing ? SNUCL_PUT : SNUCL_EXPOSE, bytes);
+	transfer->bytes = bytes;
+	/* A step that the link cannot take now is added when it resumes. */
 	if (!transfer->outgoing) {
+		if (link->channel && !uses_ring(link))
+			add_step(transfer, SNUCL_EXPOSE);
 		say(transfer, MSG_GRANT);
-	} else if (transfer->bytes) {
+	} else if (uses_ring(link)) {
 		list_append(&link->filling, &transfer->node);
 		fill_ring(link);
+	} else if (link->channel && !link->resumption.theirs_left) {
+		add_step(transfer, SNUCL_PUT);
 	}
 }
 
@@ -291,10 +298,10 @@ bool transfer_on_abort(struct link *link, struct reader *body)
 	if (!transfer || transfer->outgoing || transfer->state != TRANSFER_MOVING)
 		return false;
 	transfer->status = (int)message->status;
-	if (transfer->bytes)
+	if (uses_ring(link))
 		finish(transfer, STATUS_LOST);
 	else
-		add_step(transfer, SNUCL_RETIRE, NULL);
+		add_step(transfer, SNUCL_RETIRE);
 	return true;
 }
 
@@ -305,7 +312,7 @@ bool transfer_on_part(struct link *link, struct reader *body)
 	size_t size = transfer ? next_part_size(transfer) : 0;
 	bool sound;
 
-	if (!transfer || transfer->outgoing || !transfer->bytes)
+	if (!transfer || transfer->outgoing || !transfer->bytes || !uses_ring(link))
 		return false;
 	link_begin_copy(link);
 	sound = ring_empty(fabric_shared_memory(link->channel), part->slot,
@@ -331,17 +338,71 @@ bool transfer_on_part_taken(struct link *link)
 	return true;
 }
 
+bool transfer_on_landed(struct link *link, struct reader *body)
+{
+	struct transfer *transfer = table_get(&link->transfers, take_u64(body));
+
+	if (!transfer || !transfer->outgoing || transfer->state != TRANSFER_MOVING ||
+	    !link->resumption.is_possible)
+		return false;
+	link->resumption.futile_channels = 0;
+	transfer->has_landed = true;
+	if (transfer->has_left)
+		finish(transfer, 0);
+	return true;
+}
+
+static void on_put_completed(struct transfer *transfer, uint32_t error)
+{
+	transfer->has_left = true;
+	/* The other end would wait for ever for bytes that could not be read. */
+	if (error)
+		transfer_fail(transfer, STATUS_LOST);
+	else if (transfer->has_landed || !transfer->link->resumption.is_possible)
+		finish(transfer, 0);
+}
+
 void transfer_on_completion(struct link *link, const struct snucl_completion *completion)
 {
 	struct transfer *transfer = table_get(&link->transfers, completion->id);
 
 	if (!transfer)
 		return;
-	/* The other end would wait for ever for bytes that could not be read. */
-	if (completion->error && transfer->outgoing)
-		transfer_fail(transfer, STATUS_LOST);
-	else
-		finish(transfer, completion->error ? STATUS_LOST : 0);
+	if (transfer->outgoing) {
+		on_put_completed(transfer, completion->error);
+		return;
+	}
+	link->resumption.futile_channels = 0;
+	if (!transfer->status && link->resumption.is_possible)
+		link_post_id(link, MSG_LANDED, transfer->id);
+	finish(transfer, completion->error ? STATUS_LOST : 0);
+}
+
+/* A region that was retired completes again, which ends its transfer. */
+void transfer_expose_again(struct link *link)
+{
+	struct transfer *transfer;
+
+	table_for_each(transfer, &link->transfers) {
+		if (transfer->outgoing || transfer->state != TRANSFER_MOVING)
+			continue;
+		add_step(transfer, SNUCL_EXPOSE);
+		if (transfer->status)
+			add_step(transfer, SNUCL_RETIRE);
+	}
+}
+
+/* If its bytes had landed after all, they find no region and are dropped. */
+void transfer_put_again(struct link *link)
+{
+	struct transfer *transfer;
+
+	table_for_each(transfer, &link->transfers) {
+		if (!transfer->outgoing || transfer->state != TRANSFER_MOVING)
+			continue;
+		transfer->has_left = false;
+		add_step(transfer, SNUCL_PUT);
+	}
 }
 
 void transfer_fail_all(struct link *link)

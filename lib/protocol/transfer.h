@@ -37,9 +37,11 @@ struct transfer {
 	enum transfer_state state;
 	bool outgoing, in_window;
 	char *inline_data;
-	/* Through the ring: the owner's bytes, and how many of them have moved. */
+	/* The owner's bytes, and through the ring, how many of them have moved. */
 	char *bytes;
 	uint64_t moved;
+	/* For a put: the fabric has let go of its bytes; the other end has them all. */
+	bool has_left, has_landed;
 	struct list node;
 };
 
@@ -63,7 +65,11 @@ bool transfer_on_grant(struct link *link, struct reader *body);
 bool transfer_on_abort(struct link *link, struct reader *body);
 bool transfer_on_part(struct link *link, struct reader *body);
 bool transfer_on_part_taken(struct link *link);
+bool transfer_on_landed(struct link *link, struct reader *body);
 void transfer_on_completion(struct link *link, const struct snucl_completion *completion);
 void transfer_fail_all(struct link *link);
+/* On a new channel: before the greetings, and after them. */
+void transfer_expose_again(struct link *link);
+void transfer_put_again(struct link *link);
 
 #endif

@@ -12,7 +12,7 @@ LAB_PACKAGES=("${MODULE_PACKAGES[@]}" qemu-system-x86 busybox-static cpio iprout
 DEMO_PACKAGES=(clinfo libpng-dev)
 # The run time of the sanitizers and libFuzzer, and the symbolizer.
 SANITIZER_PACKAGES=(libclang-common-15-dev llvm-15)
-TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq
+TEST_PACKAGES=("${DEMO_PACKAGES[@]}" libcmocka-dev libclblast-dev clpeak python3-pyopencl strace jq nftables
 	llvm-spirv-15 spirv-tools libclc-15 lld-15 rocm-device-libs groff-base "${SANITIZER_PACKAGES[@]}")
 COMPARE_PACKAGES=(piglit clblast-tests hashcat ffmpeg python3-pytest)
 BENCH_PACKAGES=(python3 libclblast-dev iproute2 hashcat clpeak perftest iperf3)

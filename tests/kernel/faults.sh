@@ -74,7 +74,11 @@ both_use() {
 }
 
 adapter_is_removed() {
-	node_fails "the RDMA device is removed" remove_adapter '' download pass spin
+	begin near download node0,node1
+	begin far pass node0,node1
+	remove_adapter
+	must_go_on near "a download outlasts its RDMA device"
+	must_go_on far "and so does a transfer between workers"
 	check "both nodes turn to TCP" eventually both_use tcp
 	begin meanwhile pass node0,node1
 	check_match "a new job is encrypted" '^TlsCurrTxSw\s+[1-9]' "$(</proc/net/tls_stat)"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,6 +12,7 @@
 #include "daemon/jobs/channel.h"
 #include "daemon/daemon.h"
 #include "daemon/module.h"
+#include "daemon/jobs/dial.h"
 #include "daemon/jobs/worker.h"
 #include "fabric/fabric.h"
 
@@ -28,14 +31,33 @@ static void lease_end(struct lease *lease)
 	free(lease);
 }
 
-/* A worker is no use once either end of its application's channel is closed. */
+static bool has_lease(const struct route *route, bool accepting)
+{
+	struct lease *lease;
+
+	list_for_each(lease, &leases, link)
+		if (lease->plan.accepting == accepting &&
+		    routes_share_worker(&lease->plan.route, route))
+			return true;
+	return false;
+}
+
+bool channel_is_held(const struct route *route)
+{
+	if (dial_is_under_way(route))
+		return true;
+	return module_present() ? module_worker_is_held(route->job, route->worker) :
+				  has_lease(route, false);
+}
+
+/* A worker is no use once it or its application has closed the last channel between them. */
 static void lease_returned(struct watch *watch)
 {
 	struct lease *lease = container_of(watch, struct lease, watch);
 	struct channel_plan plan = lease->plan;
 
 	lease_end(lease);
-	if (plan.route.from_worker)
+	if (plan.route.from_worker || has_lease(&plan.route, plan.accepting))
 		return;
 	if (plan.accepting || plan.far_node == node_self())
 		worker_release(&plan.route);
@@ -119,6 +141,21 @@ struct snucl_channel_setup channel_rdma_setup(const struct channel_plan *plan,
 	return setup;
 }
 
+/*
+ * A connection that is silent for half of the timeout breaks, which leaves the other half for a
+ * new one. The other kernel answers the probes even if its process is stopped.
+ */
+static void watch_for_silence(int socket)
+{
+	unsigned int timeout = this_node->config->timeout;
+	int interval = (int)max_u64(timeout / 10, 1), limit_ms = (int)timeout * 1000 / 2;
+
+	setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &interval, sizeof(interval));
+	setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &interval, sizeof(interval));
+	setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &limit_ms, sizeof(limit_ms));
+	setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
+}
+
 int channel_from_sockets(struct channel_end *end, const struct channel_plan *plan,
 			 int sockets[WIRE_LEG_COUNT], int shared_memory)
 {
@@ -126,6 +163,8 @@ int channel_from_sockets(struct channel_end *end, const struct channel_plan *pla
 	int fd;
 
 	*end = (struct channel_end){ 0 };
+	for (int leg = 0; !local && leg < WIRE_LEG_COUNT; leg++)
+		watch_for_silence(sockets[leg]);
 	if (module_present()) {
 		struct snucl_channel_setup setup = module_setup(plan);
 

@@ -45,6 +45,9 @@ void channel_close_sockets(int sockets[WIRE_LEG_COUNT]);
 int channel_send(int socket, uint32_t worker, const struct channel_end *end, int error,
 		 const char *reason);
 
+/* Whether an application of this node has a channel by @route, be it broken, or is getting one. */
+bool channel_is_held(const struct route *route);
+
 /* The socket fabric's leases. The module does both of these itself. */
 void leases_abort(const void *anchor);
 unsigned int leases_count_jobs(const struct node *node, unsigned int index);

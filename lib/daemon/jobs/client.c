@@ -220,6 +220,7 @@ static void connect_client(struct client *client, const struct local_message *me
 		.uid = client->uid,
 		.worker = message->worker,
 		.index = message->desc.index,
+		.rejoins = message->op == LOCAL_REJOIN,
 	};
 
 	if (module_present()) {
@@ -267,7 +268,7 @@ static void take_request(struct client *client)
 	client->rank = client->step = 0;
 	if (client->op == LOCAL_LIST || client->op == LOCAL_STATUS)
 		continue_listing(client);
-	else if (client->op == LOCAL_CONNECT)
+	else if (client->op == LOCAL_CONNECT || client->op == LOCAL_REJOIN)
 		connect_client(client, &packet.message);
 	else if (client->op == LOCAL_ORDER)
 		give_order(client, packet.message.desc.node, &order);
@@ -336,6 +337,7 @@ static void module_asked(struct watch *watch)
 	memcpy(route.job, request.job, sizeof(route.job));
 	route.uid = request.uid;
 	route.worker = request.worker;
+	route.rejoins = !!(request.id & SNUCL_REQUEST_REJOIN);
 	application_note(&route, (pid_t)request.pid, node);
 	dial(node->config->name, &route, answer_module, request.id);
 }

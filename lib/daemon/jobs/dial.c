@@ -12,6 +12,12 @@
 
 #define MAX_DIALS_PER_USER 4096
 
+/* A rejoin tries for half of the timeout and this much, since silence takes the other half to show. */
+#define REJOIN_MARGIN_MS 1500
+#define RETRY_MS 100
+/* A fresh connection is not deep in TCP's back-off. */
+#define CONNECT_PATIENCE_MS 500
+
 enum dial_state {
 	DIAL_AWAITS_LINK,
 	DIAL_AWAITS_CALL,
@@ -31,6 +37,10 @@ struct dial {
 	/* For worker_await_room(). */
 	struct timer again;
 	unsigned int waits;
+	/* When to give this attempt up or to make the next, when it began, and why the last failed. */
+	struct timer retry;
+	uint64_t attempt_ns;
+	struct reason trouble;
 
 	uint8_t token[SNUCL_TOKEN_SIZE];
 	/* Or 0, for TCP. */
@@ -75,6 +85,7 @@ static void forget(struct dial *dial)
 	list_remove(&dial->link);
 	timer_stop(&dial->deadline);
 	timer_stop(&dial->again);
+	timer_stop(&dial->retry);
 	close_legs(dial);
 	if (!dial->busy)
 		free(dial);
@@ -229,7 +240,9 @@ static void start_rdma(struct dial *dial)
 	address_set_port(&address, dial->rdma_port);
 	dial->rdma = channel_rdma_setup(&dial->plan, dial->token);
 	dial->rdma.address = module_address(&address);
-	timer_start_deadline(&dial->rdma_patience, this_node->config->timeout * 1000 / 2);
+	timer_start_deadline(&dial->rdma_patience, this_node->config->timeout * 1000 /
+							   (dial->plan.route.rejoins ? 4 : 2));
+	timer_stop(&dial->retry);
 	run_errand(dial, connect_rdma, rdma_connected);
 }
 
@@ -242,15 +255,56 @@ static enum wire_leg detach_leg(struct conn *conn)
 	return leg;
 }
 
+static void abandon_attempt(struct dial *dial)
+{
+	close_legs(dial);
+	dial->rdma_port = 0;
+	dial->attempt_ns = 0;
+}
+
+static bool is_worth_waiting_for(const struct dial *dial)
+{
+	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
+		if (dial->legs[leg] && dial->legs[leg]->state == CONN_CONNECTING)
+			return false;
+	return (monotonic_ns() - dial->attempt_ns) / 1000000 <
+	       this_node->config->timeout * 1000 / 4;
+}
+
+static void retry(struct timer *timer)
+{
+	struct dial *dial = container_of(timer, struct dial, retry);
+
+	if (dial->attempt_ns ? is_worth_waiting_for(dial) : dial->busy) {
+		timer_start(timer, CONNECT_PATIENCE_MS);
+		return;
+	}
+	abandon_attempt(dial);
+	open_legs(dial);
+}
+
+/* A first channel to a worker would start another each time. */
+static bool may_retry(const struct dial *dial, const struct conn *conn, int error)
+{
+	const struct route *route = &dial->plan.route;
+
+	return !conn->refused && (route->rejoins || (route->from_worker && error == ECONNRESET));
+}
+
 static void leg_failed(struct conn *conn, int error, const char *reason)
 {
 	struct dial *dial = conn->owner;
 
 	detach_leg(conn);
-	if (dial->rdma_port && conn->refused && error == ENETUNREACH)
+	if (dial->rdma_port && conn->refused && error == ENETUNREACH) {
 		fall_back(dial, reason);
-	else
+	} else if (may_retry(dial, conn, error)) {
+		explain(&dial->trouble, 0, "%s", reason);
+		abandon_attempt(dial);
+		timer_start(&dial->retry, RETRY_MS);
+	} else {
 		fail(dial, error, reason);
+	}
 }
 
 static void rdma_accepted(struct dial *dial)
@@ -308,6 +362,9 @@ static void open_legs(struct dial *dial)
 	unsigned int count = rdma ? 1 : WIRE_LEG_COUNT;
 
 	dial->state = DIAL_OPENING;
+	dial->attempt_ns = monotonic_ns();
+	if (dial->plan.route.rejoins)
+		timer_start(&dial->retry, CONNECT_PATIENCE_MS);
 	dial->rdma_port = rdma ? node->terms.rdma_port : 0;
 	random_fill(dial->token, sizeof(dial->token));
 	memcpy(message.open.token, dial->token, sizeof(dial->token));
@@ -323,8 +380,11 @@ static void open_legs(struct dial *dial)
 
 static void dial_expired(struct timer *timer)
 {
-	fail(container_of(timer, struct dial, deadline), ETIMEDOUT,
-	     "no answer in time; check the node with snuclctl");
+	struct dial *dial = container_of(timer, struct dial, deadline);
+
+	fail(dial, ETIMEDOUT,
+	     dial->trouble.text[0] ? dial->trouble.text :
+				     "no answer in time; check the node with snuclctl");
 }
 
 static bool too_many_dials(uint32_t uid)
@@ -348,7 +408,7 @@ static void begin(struct dial *dial)
 		fail(dial, EBUSY, "this user is opening too many channels at once");
 	} else if (node == node_self()) {
 		dial->state = DIAL_OPENING;
-		if (route->from_worker)
+		if (!route_starts_worker(route))
 			join_locally(dial);
 		else
 			run_errand(dial, find_account, account_found);
@@ -359,6 +419,8 @@ static void begin(struct dial *dial)
 	} else if (!node) {
 		fail(dial, EHOSTUNREACH,
 		     "it is not among the nodes in snucl.conf; add it on every node");
+	} else if (route->rejoins) {
+		fail(dial, EHOSTDOWN, node->reason.text);
 	} else if (node->state != NODE_CONNECTING) {
 		node_hurry(node);
 	}
@@ -367,6 +429,7 @@ static void begin(struct dial *dial)
 void dial(const char *node_name, const struct route *route, dial_answer_fn *answer, uint64_t cookie)
 {
 	struct dial *dial = must(calloc(1, sizeof(*dial)));
+	unsigned int timeout_ms = this_node->config->timeout * 1000;
 	struct node *node = node_find(node_name);
 
 	dial->plan = (struct channel_plan){ .route = *route, .far_node = node, .anchor = node };
@@ -379,8 +442,22 @@ void dial(const char *node_name, const struct route *route, dial_answer_fn *answ
 	timer_init(&dial->rdma_patience, rdma_is_late);
 	timer_init(&dial->again, join_again);
 	timer_init(&dial->deadline, dial_expired);
-	timer_start_deadline(&dial->deadline, this_node->config->timeout * 1000);
+	timer_init(&dial->retry, retry);
+	timer_start_deadline(&dial->deadline,
+			     route->rejoins ?
+				     min_u64(timeout_ms, timeout_ms / 2 + REJOIN_MARGIN_MS) :
+				     timeout_ms);
 	begin(dial);
+}
+
+bool dial_is_under_way(const struct route *route)
+{
+	struct dial *dial;
+
+	list_for_each(dial, &dials, link)
+		if (routes_share_worker(&dial->plan.route, route))
+			return true;
+	return false;
 }
 
 static void answer_call_back(const struct dial_answer *answer)

@@ -24,6 +24,8 @@ typedef void dial_answer_fn(const struct dial_answer *answer);
 void dial(const char *node_name, const struct route *route, dial_answer_fn *answer,
 	  uint64_t cookie);
 
+bool dial_is_under_way(const struct route *route);
+
 /* @node asks us to open the channel that its worker wants by @route. */
 void dial_call_back(struct node *node, const struct route *route);
 /* The channel for which we asked to be called back has arrived, or with @error will not. */

@@ -237,7 +237,7 @@ void serve_leg(struct visitor *visitor, struct conn *conn, const struct wire_mes
 	conn->owner = opening;
 	if (!opening->rdma && !opening->legs[!leg])
 		return;
-	if (opening->route.from_worker) {
+	if (!route_starts_worker(&opening->route)) {
 		complete(opening);
 		return;
 	}

@@ -16,6 +16,7 @@
 #include "daemon/jobs/worker.h"
 
 #define GRACE_MS 1000
+#define INQUIRY_MS 1000
 #define ROOM_STEP_MS 20
 #define ROOM_PATIENCE_MS 2000
 
@@ -28,6 +29,9 @@ struct worker {
 	/* Closed once it is released, and from then on no route finds it. */
 	struct watch socket;
 	struct timer grace;
+	/* The link that its application came by, or 0; and while its channel is broken, a timer. */
+	uint64_t applications_link;
+	struct timer inquiry;
 	bool killed;
 	/* By rank: the nodes of its application and of its peers. */
 	bool uses[CONFIG_MAX_NODES];
@@ -57,6 +61,7 @@ static void worker_kill(struct worker *worker)
 	kill(worker->pid, SIGKILL);
 	watch_close(&worker->socket);
 	timer_stop(&worker->grace);
+	timer_stop(&worker->inquiry);
 }
 
 static void grace_over(struct timer *timer)
@@ -67,7 +72,22 @@ static void grace_over(struct timer *timer)
 static void release(struct worker *worker)
 {
 	watch_close(&worker->socket);
+	timer_stop(&worker->inquiry);
 	timer_start(&worker->grace, GRACE_MS);
+}
+
+/* An application that is stopped or idle asks for no new channel, but its worker must wait. */
+static void inquire(struct timer *timer)
+{
+	struct worker *worker = container_of(timer, struct worker, inquiry);
+	struct link *link = link_find(worker->applications_link);
+
+	timer_start(timer, INQUIRY_MS);
+	if (link)
+		link_send(link,
+			  &(struct wire_message){ .type = WIRE_INQUIRE, .route = worker->route });
+	else if (!channel_is_held(&worker->route))
+		release(worker);
 }
 
 void worker_release(const struct route *route)
@@ -166,7 +186,8 @@ bool worker_await_room(const struct route *route, struct timer *again, unsigned 
 {
 	unsigned int patience_ms = min_u64(ROOM_PATIENCE_MS, this_node->config->timeout * 1000 / 4);
 
-	if (route->from_worker || !is_at_limit(route) || ++*waits > patience_ms / ROOM_STEP_MS)
+	if (!route_starts_worker(route) || !is_at_limit(route) ||
+	    ++*waits > patience_ms / ROOM_STEP_MS)
 		return false;
 	timer_start(again, ROOM_STEP_MS);
 	return true;
@@ -194,13 +215,18 @@ static void worker_spoke(struct watch *watch)
 		return;
 	while (packet.fd_count)
 		close(packet.fds[--packet.fd_count]);
-	if (error || packet.message.op != LOCAL_DIAL) {
+	if (!error && packet.message.op == LOCAL_BROKEN) {
+		inquire(&worker->inquiry);
+		return;
+	}
+	if (error || (packet.message.op != LOCAL_DIAL && packet.message.op != LOCAL_REJOIN)) {
 		release(worker);
 		return;
 	}
 	/* The job and the uid are those that we started it with, whatever it says. */
 	route.worker = packet.message.worker;
 	route.index = packet.message.desc.index;
+	route.rejoins = packet.message.op == LOCAL_REJOIN;
 	note_use(worker, node_find(packet.message.desc.node));
 	dial(packet.message.desc.node, &route, answer_dial, 0);
 }
@@ -211,7 +237,7 @@ int worker_check(const struct route *route, struct reason *reason)
 
 	if (!node_device(node_self(), route->index))
 		return explain(reason, ENODEV, "%s has no device %u", own_name(), route->index);
-	if (route->from_worker)
+	if (!route_starts_worker(route))
 		return find(route) ? 0 :
 				     explain(reason, ESRCH, "the job has no worker %u on %s",
 					     route->worker, own_name());
@@ -263,6 +289,7 @@ static int start(const struct channel_plan *plan, const struct account *account)
 
 	worker->route = plan->route;
 	worker->anchor = plan->anchor;
+	worker->applications_link = plan->link;
 	worker->started_ns = monotonic_ns();
 	snprintf(worker->folder, sizeof(worker->folder), "%lu", ++serial);
 	socket = folder = spawn_make_folder(this_node->work, worker->folder, account);
@@ -286,6 +313,7 @@ static int start(const struct channel_plan *plan, const struct account *account)
 	/* An application that gave up on a connect may try again under the same number. */
 	worker_release(&plan->route);
 	timer_init(&worker->grace, grace_over);
+	timer_init(&worker->inquiry, inquire);
 	watch_start(&worker->socket, socket, worker_spoke);
 	list_append(&workers, &worker->link);
 	return 0;
@@ -299,8 +327,10 @@ int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 
 	if (error)
 		return error;
-	if (!route->from_worker)
+	if (route_starts_worker(route))
 		error = start(plan, account);
+	else if (!route->from_worker)
+		timer_stop(&find(route)->inquiry);
 	if (error)
 		return explain(reason, -error, "cannot start a worker on %s: %s", own_name(),
 			       strerror(-error));

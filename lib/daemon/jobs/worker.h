@@ -6,7 +6,7 @@
 #include "daemon/jobs/account.h"
 #include "daemon/jobs/channel.h"
 
-/* Whether @route can be served: its device exists, and between workers, so does its worker. */
+/* Whether @route can be served: its device exists, and unless it starts one, so does its worker. */
 int worker_check(const struct route *route, struct reason *reason);
 
 /*
@@ -16,8 +16,8 @@ int worker_check(const struct route *route, struct reason *reason);
 bool worker_await_room(const struct route *route, struct timer *again, unsigned int *waits);
 
 /*
- * Gives @end, which stays the caller's, to the worker of @plan. For an application's channel
- * it first starts that worker, as @account.
+ * Gives @end, which stays the caller's, to the worker of @plan. For an application's first
+ * channel it starts that worker, as @account.
  */
 int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 		const struct account *account, struct reason *reason);

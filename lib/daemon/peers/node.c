@@ -382,6 +382,10 @@ static void link_message(void *owner, const struct wire_message *message)
 		take_listing(node, message);
 	} else if (type == WIRE_HANG_UP) {
 		module_hang_up(node->terms.link, message->channel);
+	} else if (type == WIRE_INQUIRE) {
+		if (!channel_is_held(&message->route))
+			link_send(node->link, &(struct wire_message){ .type = WIRE_RELEASE,
+								      .route = message->route });
 	} else if (type == WIRE_RDMA_PORT) {
 		update_transport(node, node->abilities, message->rdma_port);
 	} else if (up && type == WIRE_CALL_BACK) {

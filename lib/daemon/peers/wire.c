@@ -154,6 +154,7 @@ static void code_route(struct codec *codec, struct route *route)
 	code_u32(codec, &route->index, 0, WIRE_MAX_DEVICES - 1);
 	code_u32(codec, &route->from_worker, 0, UINT32_MAX);
 	code_u32(codec, &route->from_index, 0, WIRE_MAX_DEVICES - 1);
+	code_u32(codec, &route->rejoins, 0, 1);
 }
 
 static void code_condition(struct codec *codec, struct condition *condition)
@@ -246,6 +247,7 @@ static void code_body(struct codec *codec, struct wire_message *message)
 		code_route(codec, &message->route);
 		break;
 	case WIRE_RELEASE:
+	case WIRE_INQUIRE:
 		code_route(codec, &message->route);
 		break;
 	case WIRE_CALL_BACK:
@@ -320,6 +322,12 @@ bool wire_decode(struct wire_message *message, const struct wire_header *header,
 	message->type = header->type;
 	code_body(&codec, message);
 	return !codec.bad && codec.at == codec.size;
+}
+
+bool routes_share_worker(const struct route *a, const struct route *b)
+{
+	return !a->from_worker && !b->from_worker && a->worker == b->worker && a->uid == b->uid &&
+	       !memcmp(a->job, b->job, sizeof(a->job));
 }
 
 struct route route_reverse(const struct route *route)

@@ -53,6 +53,8 @@ enum wire_type {
 	WIRE_RDMA_PORT = 16,
 	WIRE_PEER = 17,
 	WIRE_RESUME = 18,
+	/* On a link, to its dialler: send RELEASE unless the application still holds this worker. */
+	WIRE_INQUIRE = 19,
 };
 
 /* What a node brings to the choice of a transport. */
@@ -76,6 +78,8 @@ struct route {
 	uint32_t index;
 	uint32_t from_worker;
 	uint32_t from_index;
+	/* The channel replaces one that has broken, so it starts no worker. */
+	uint32_t rejoins;
 };
 
 /* How the channels that belong to a link are made. */
@@ -145,7 +149,7 @@ struct wire_message {
 		uint64_t channel;
 		uint32_t rdma_port;
 	};
-	/* OPEN, RELEASE, CALL_BACK, CALL_FAILED */
+	/* OPEN, RELEASE, INQUIRE, CALL_BACK, CALL_FAILED */
 	struct route route;
 	/* ERROR, CALL_FAILED; and OUTCOME, where the error may be 0 */
 	uint32_t error;
@@ -169,6 +173,13 @@ int wire_decode_header(struct wire_header *header, const uint8_t bytes[WIRE_HEAD
 bool wire_decode(struct wire_message *message, const struct wire_header *header,
 		 const uint8_t *body);
 
+static inline bool route_starts_worker(const struct route *route)
+{
+	return !route->from_worker && !route->rejoins;
+}
+
+/* Whether both join one application to one worker. */
+bool routes_share_worker(const struct route *a, const struct route *b);
 /* The same channel, seen from its other end. */
 struct route route_reverse(const struct route *route);
 

@@ -28,6 +28,11 @@ static uint8_t job[SNUCL_JOB_SIZE];
 static bool job_named;
 static uint32_t last_worker_id;
 
+const uint8_t *job_name(void)
+{
+	return job;
+}
+
 const char *device_type_name(uint32_t type)
 {
 	if (type == SNUCL_DEVICE_CPU)

@@ -86,6 +86,8 @@ int pumps_consider(struct worker *worker)
 {
 	struct link *link = &worker->link;
 
+	if (!link->channel)
+		return 0;
 	if (worker->pump) {
 		if (link->moving)
 			return 0;

@@ -14,7 +14,7 @@ void worker_start_task(struct holder *holder, struct task *task, const struct dr
 	struct holder *peer = action->peer;
 
 	if (peer && !holder_is_host(peer)) {
-		workers_introduce(worker, worker_of(peer));
+		workers_introduce(worker, worker_of(peer), task->id);
 		/* Neither worker's own reports can be relied on to carry off the other's half. */
 		runtime_flush();
 	}

@@ -13,39 +13,56 @@
 /* By id, those that are not lost. */
 static struct table workers;
 
-static void introduce(struct worker *worker, struct worker *peer)
+struct acquaintance {
+	struct worker *peer;
+	/* As in struct msg_peer. */
+	uint64_t first_id;
+};
+
+static void introduce(struct worker *worker, struct worker *peer, uint64_t first_id)
 {
+	const struct acquaintance known = { peer, first_id };
 	struct msg_peer message = {
 		.peer = peer->holder.id,
 		.dial = worker->holder.id < peer->holder.id,
 		.index = peer->described->desc.index,
+		.first_id = first_id,
 	};
 
 	memcpy(message.node, peer->described->desc.node, sizeof(message.node));
-	table_add(&worker->peers, peer->holder.id, peer);
+	table_add(&worker->peers, peer->holder.id, must_copy(&known, sizeof(known)));
 	link_post(worker_batch(worker), MSG_PEER, &message, sizeof(message));
 }
 
-void workers_introduce(struct worker *a, struct worker *b)
+void workers_introduce(struct worker *a, struct worker *b, uint64_t id)
 {
 	if (table_get(&a->peers, b->holder.id))
 		return;
-	introduce(a, b);
-	introduce(b, a);
+	introduce(a, b, id);
+	introduce(b, a, id);
+}
+
+/* It may still be waiting for @lost to dial. Their next transfer introduces them again. */
+static void tell_of_loss(const struct acquaintance *known, uint32_t lost)
+{
+	const uint64_t names[] = { lost, known->first_id };
+
+	free(table_remove(&known->peer->peers, lost));
+	link_post(worker_batch(known->peer), MSG_PEER_LOST, names, sizeof(names));
+	worker_flush_soon(known->peer);
 }
 
 /* Ending its work can release the last user of the worker, so the caller holds it. */
 static void disconnect(struct worker *worker)
 {
 	uint32_t id = worker->holder.id;
-	struct worker *peer;
+	struct acquaintance *known;
 
 	worker->holder.lost = true;
 	table_remove(&workers, id);
-	table_for_each(peer, &worker->peers) {
-		table_remove(&peer->peers, id);
-		link_post_id(worker_batch(peer), MSG_PEER_LOST, id);
-		runtime_flush();
+	table_for_each(known, &worker->peers) {
+		tell_of_loss(known, id);
+		free(known);
 	}
 	table_free(&worker->peers);
 	pumps_forget(worker);
@@ -96,15 +113,16 @@ static bool on_notice(struct link *link, struct reader *body)
 	return true;
 }
 
-/* The other worker may still be waiting for this one to dial. */
+/* Both may say so, and the second only after they were introduced again. */
 static bool on_peer_lost(struct link *link, struct reader *body)
 {
 	struct worker *worker = container_of(link, struct worker, link);
-	struct worker *peer = table_get(&worker->peers, take_u64(body));
+	uint64_t peer = take_u64(body), first_id = take_u64(body);
+	struct acquaintance *known = table_get(&worker->peers, peer);
 
-	if (peer) {
-		link_post_id(worker_batch(peer), MSG_PEER_LOST, worker->holder.id);
-		worker_flush_soon(peer);
+	if (known && known->first_id == first_id) {
+		tell_of_loss(known, worker->holder.id);
+		free(table_remove(&worker->peers, peer));
 	}
 	return true;
 }
@@ -133,7 +151,7 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 	worker->holder.units = desc->compute_units;
 	link_init(&worker->link, handlers);
 	fabric_allow_faults(channel);
-	worker->link.channel = channel;
+	link_connect(&worker->link, channel);
 	worker->link.lock = &lock;
 	worker->described = described;
 	list_init(&worker->unflushed);
@@ -144,7 +162,7 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 }
 
 /* Ids grow, so the least is that of the oldest launch. */
-static void report_loss(const struct worker *worker, int error)
+void worker_lose(struct worker *worker, int error, const char *cause)
 {
 	const struct task *task, *oldest = NULL;
 
@@ -152,9 +170,14 @@ static void report_loss(const struct worker *worker, int error)
 		if (task->type == ACTION_LAUNCH && task->command &&
 		    (!oldest || task->id < oldest->id))
 			oldest = task;
-	log_line("lost %s (%s): a kernel crashed, or its worker or node is gone%s%s", worker->name,
-		 strerror(error), oldest ? "; it was probably running the kernel " : "",
-		 oldest ? oldest->command->operation->name : "");
+	if (cause)
+		log_line("lost %s (%s): %s", worker->name, strerror(error), cause);
+	else
+		log_line("lost %s (%s): a kernel crashed, or its worker or node is gone%s%s",
+			 worker->name, strerror(error),
+			 oldest ? "; it was probably running the kernel " : "",
+			 oldest ? oldest->command->operation->name : "");
+	disconnect(worker);
 }
 
 bool worker_poll(uint32_t id)
@@ -169,10 +192,8 @@ bool worker_poll(uint32_t id)
 	if (result >= 0)
 		result = pumps_consider(worker) ?: result;
 	worker_flush_soon(worker);
-	if (result < 0) {
-		report_loss(worker, -result);
-		disconnect(worker);
-	}
+	if (result < 0)
+		worker_on_break(worker, result);
 	holder_put(&worker->holder);
 	return result;
 }
@@ -210,6 +231,9 @@ void workers_after_fork(void)
 	table_for_each(worker, &inherited) {
 		holder_get(&worker->holder);
 		worker->link.channel = NULL;
+		if (worker->broken)
+			fabric_close(worker->broken);
+		worker->broken = NULL;
 		worker->link.busy = false;
 		worker->pump = NULL;
 		count_in_flight(-(int)worker->questions.count);

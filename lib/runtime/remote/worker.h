@@ -17,8 +17,10 @@ struct worker {
 
 	/* Tasks and questions that it has yet to answer. */
 	struct table tasks, questions;
-	/* The workers that it was introduced to. */
+	/* A struct acquaintance for each worker that it was introduced to. */
 	struct table peers;
+	/* The channel that has broken, while a thread gets the next. */
+	struct fabric_channel *broken;
 	struct list unflushed;
 	/* If set, that thread waits on the link, in place of whoever receives. */
 	struct pump *pump;
@@ -38,8 +40,10 @@ static inline struct worker *worker_of(const struct holder *holder)
 /* Takes over the channel. */
 struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 			     struct fabric_channel *channel);
-/* Makes sure that the two get a channel to each other. */
-void workers_introduce(struct worker *a, struct worker *b);
+/* Makes sure that the two get a channel to each other, for the transfer @id and later ones. */
+void workers_introduce(struct worker *a, struct worker *b, uint64_t id);
+/* Ends all its work, and says so. @cause is NULL unless it is the network. The caller holds it. */
+void worker_lose(struct worker *worker, int error, const char *cause);
 /* Returns whether anything happened. May drop the lock. */
 bool worker_poll(uint32_t id);
 /* Some worker has tasks, and each that has is on a GPU. */
@@ -47,6 +51,11 @@ bool workers_only_gpus_work(void);
 /* Whether a link other than @worker's is moving bulk bytes. */
 bool workers_stream_beside(const struct worker *worker);
 void workers_after_fork(void);
+
+/* rejoin.c: has its link go on over a new channel, or loses it. The caller holds it. */
+void worker_on_break(struct worker *worker, int error);
+/* connect.c: the name by which snucld knows this process's workers. */
+const uint8_t *job_name(void);
 
 /* batch.c: what workers are sent gathers, and leaves when they are heard from, or when due. */
 

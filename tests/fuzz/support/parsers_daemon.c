@@ -125,7 +125,7 @@ static bool seed_wire(struct bytes *input, unsigned int index)
 	else if (message.type == WIRE_HANG_UP)
 		message.channel = 1;
 	wire_encode(&message, bytes_grow(input, wire_encode(&message, NULL)));
-	return message.type <= WIRE_RESUME;
+	return message.type <= WIRE_INQUIRE;
 }
 
 static const struct target config_target = { "config", run_config, seed_config };

@@ -105,6 +105,17 @@ static cl_int pass(cl_uint round)
 		       expect(to, buffers[1], to == SURVIVOR ? SIZE : sizeof(*words), round);
 }
 
+/* The same, but a step that fails is tried again. */
+static cl_int persist(cl_uint round)
+{
+	while (pass(round)) {
+		fputs("# a step failed\n", stderr);
+		clFinish(queues[SURVIVOR]);
+		clFinish(queues[VICTIM]);
+	}
+	return CL_SUCCESS;
+}
+
 /* For a job that only stands by. */
 static cl_int trickle(cl_uint round)
 {
@@ -165,11 +176,8 @@ static cl_int work(const char *name)
 	static const struct {
 		const char *name;
 		cl_int (*step)(cl_uint round);
-	} loops[] = { { "upload", upload },
-		      { "download", download },
-		      { "pass", pass },
-		      { "trickle", trickle },
-		      { "hoard", hoard } };
+	} loops[] = { { "upload", upload },   { "download", download }, { "pass", pass },
+		      { "persist", persist }, { "trickle", trickle },	{ "hoard", hoard } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(loops); i++)
 		if (!strcmp(name, loops[i].name))
@@ -204,7 +212,7 @@ int main(int argc, char **argv)
 	cl_int error;
 
 	if (argc != 2)
-		errx(2, "usage: subject upload|download|pass|trickle|hoard|spin|scribble");
+		errx(2, "usage: subject upload|download|pass|persist|trickle|hoard|spin|scribble");
 	setlinebuf(stdout);
 	signal(SIGUSR1, finish);
 	/* A shell leaves this ignored in its background jobs. */

@@ -26,6 +26,7 @@ static const struct wire_message samples[] = {
 	{ .type = WIRE_OPEN, .open = { 7, { 9, 8 }, WIRE_LEG_BULK, 1 }, .route = ROUTE },
 	{ .type = WIRE_ACCEPT },
 	{ .type = WIRE_RELEASE, .route = ROUTE },
+	{ .type = WIRE_INQUIRE, .route = ROUTE },
 	{ .type = WIRE_CALL_BACK, .route = ROUTE },
 	{ .type = WIRE_CALL_FAILED, .route = ROUTE, .error = ESRCH, .reason = { "gone" } },
 	{ .type = WIRE_CONDITION,
@@ -101,7 +102,7 @@ static void fields_out_of_range_are_refused(void **state)
 {
 	static const struct wire_message bad[] = {
 		{ .type = 0 },
-		{ .type = WIRE_RESUME + 1 },
+		{ .type = WIRE_INQUIRE + 1 },
 		{ .type = WIRE_PEER, .peer = { USAGE_WORKER, 0, "b" } },
 		{ .type = WIRE_RDMA_PORT, .rdma_port = 65536 },
 		{ .type = WIRE_HANG_UP, .channel = 0 },
