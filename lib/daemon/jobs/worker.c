@@ -84,8 +84,8 @@ static void inquire(struct timer *timer)
 
 	timer_start(timer, INQUIRY_MS);
 	if (link)
-		link_send(link,
-			  &(struct wire_message){ .type = WIRE_INQUIRE, .route = worker->route });
+		link_send_soon(link, &(struct wire_message){ .type = WIRE_INQUIRE,
+							     .route = worker->route });
 	else if (!channel_is_held(&worker->route))
 		release(worker);
 }
