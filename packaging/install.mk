@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 #
-# make install, uninstall and deb. The programs and the library find each other by
+# make install, uninstall, deb and rpm. The programs and the library find each other by
 # relative path, so bin and lib stay side by side under PREFIX.
 
 PREFIX ?= /usr/local
@@ -39,7 +39,7 @@ check_prefix = case $$prefix in [!/]* | '' | *[!-+./0-9A-Z_a-z]*) \
 	echo 'PREFIX must be an absolute path of letters, digits and - + . / _' >&2; exit 1;; esac
 for_each = set -e; for entry in $(1); do from=$${entry%:*} to=$$root/$${entry\#\#*:}; $(2); done
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb rpm
 
 install: all
 	@$(check_prefix)
@@ -59,11 +59,19 @@ uninstall:
 	@for folder in "$$root/share/doc/snucl" "$$root/$(MODULE_SOURCE)"; do \
 		[ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; done
 
+PACKAGE_SOURCES := COPYING Documentation Kbuild LICENSES Makefile $(wildcard README.md) compiler \
+	dkms.conf kmod lib packaging udev
+
 # In a copy, since dpkg-buildpackage writes beside the tree and uses flags of its own.
 deb:
 	mkdir -p $(O)/deb/source
 	cd $(O)/deb && rm -f snucl*.deb && find source -mindepth 1 -maxdepth 1 ! -name build \
 		-exec rm -rf {} +
-	cp -a COPYING Documentation Kbuild LICENSES Makefile $(wildcard README.md) compiler debian \
-		dkms.conf kmod lib packaging udev $(O)/deb/source
+	cp -a $(PACKAGE_SOURCES) debian $(O)/deb/source
 	cd $(O)/deb/source && env -u MAKEFLAGS -u O dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+
+rpm:
+	rm -rf $(O)/rpm && mkdir -p $(O)/rpm/SOURCES
+	tar -cf $(O)/rpm/SOURCES/snucl-$(VERSION).tar --transform 's|^|snucl-$(VERSION)/|S' $(PACKAGE_SOURCES)
+	env -u MAKEFLAGS -u O rpmbuild -bb --define '_topdir $(abspath $(O))/rpm' \
+		--define 'snucl_version $(VERSION)' $(RPMFLAGS) packaging/snucl.spec
