@@ -53,13 +53,26 @@ static void choose_inlining(struct record_map *sizes, LLVMValueRef function)
 	}
 }
 
+/* Those are most variables, and with only one store LLVM needs no search of all blocks for each. */
+static bool holds_a_parameter(LLVMValueRef variable)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
+		LLVMValueRef store = LLVMIsAStoreInst(LLVMGetUser(use));
+
+		if (store && LLVMIsAArgument(LLVMGetOperand(store, 0)) &&
+		    LLVMGetInstructionParent(store) == LLVMGetInstructionParent(variable))
+			return true;
+	}
+	return false;
+}
+
 /* LLVM would give a variable that is set on one path only that value on all; a driver need not. */
 static void pin_uninitialized(LLVMBuilderRef builder, LLVMValueRef function)
 {
 	for (LLVMValueRef at = first_in_function(function); at; at = next_in_function(at)) {
 		LLVMTypeRef type = LLVMIsAAllocaInst(at) ? LLVMGetAllocatedType(at) : NULL;
 
-		if (!type || LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+		if (!type || LLVMGetTypeKind(type) != LLVMIntegerTypeKind || holds_a_parameter(at))
 			continue;
 		LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(at));
 		LLVMBuildStore(builder, LLVMBuildFreeze(builder, LLVMGetUndef(type), ""), at);
@@ -83,17 +96,17 @@ static void inline_calls(LLVMModuleRef module)
 	module_run_passes(module, "globaldce", NULL);
 	for_each_function(function, module)
 		choose_inlining(&sizes, function);
-	module_run_passes(module, "always-inline", NULL);
+	module_run_passes(module, "always-inline,globaldce", NULL);
 }
 
 void module_flatten(LLVMModuleRef module)
 {
 	LLVMBuilderRef builder = LLVMCreateBuilder();
 
-	/* The inliner simplifies what it copies, but sees nothing while variables are in memory. */
-	inline_calls(module);
 	for_each_function(function, module)
 		pin_uninitialized(builder, function);
+	/* The inliner simplifies what it copies, but sees nothing while variables are in memory. */
+	inline_calls(module);
 	/* DPC++ leaves ids in private arrays, with a loop over the dimensions. */
 	if (LLVMGetNamedMetadataNumOperands(module, DPCPP_NOTE))
 		module_run_passes(
@@ -109,5 +122,4 @@ void module_inline_all(LLVMModuleRef module)
 	for (LLVMValueRef at = LLVMGetFirstGlobal(module); at; at = LLVMGetNextGlobal(at))
 		make_internal(at);
 	inline_calls(module);
-	module_run_passes(module, "globaldce", NULL);
 }
