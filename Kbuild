@@ -11,6 +11,23 @@ snucl-y := $(addprefix kmod/, \
 	rdma_watchdog.o \
 	pages.o pages_state.o pages_fault.o pages_wait.o pages_oom.o window.o jobs.o trace.o)
 
+# MLNX_OFED and DOCA replace ib_core, so their headers and symbol versions must win over
+# the kernel's. OFA_KERNEL names their tree, and is empty for the kernel's own RDMA stack.
+OFA_ROOT ?= /usr/src/ofa_kernel
+ofa_trees := $(addprefix $(OFA_ROOT),-dkms/*/$(KERNELRELEASE) /*/$(KERNELRELEASE) \
+	/$(KERNELRELEASE) /default)
+OFA_KERNEL ?= $(patsubst %/Module.symvers,%,$(firstword $(wildcard $(ofa_trees:=/Module.symvers))))
+
+ifneq ($(OFA_KERNEL),)
+ifeq ($(wildcard $(OFA_KERNEL)/Module.symvers),)
+$(error OFA_KERNEL=$(OFA_KERNEL) has no Module.symvers)
+endif
+# The only flags of ours that come before the kernel's -I.
+NOSTDINC_FLAGS += -I$(OFA_KERNEL)/include -I$(OFA_KERNEL)/include/uapi
+ccflags-y += $(addprefix -include ,$(wildcard $(OFA_KERNEL)/include/linux/compat-2.6.h))
+KBUILD_EXTRA_SYMBOLS += $(OFA_KERNEL)/Module.symvers
+endif
+
 # The release is in the command so that another kernel is probed anew.
 quiet_cmd_probe = PROBE   $@
       cmd_probe = $(CC) $(c_flags) -w -fsyntax-only -x c $< 2>$(obj)/probed.log || true; \

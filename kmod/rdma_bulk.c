@@ -61,16 +61,27 @@ static u32 source_pages(struct snucl_rdma *rdma)
 		     SNUCL_RDMA_READ_PAGES - 1);
 }
 
+/* Behind bounce buffers, as in a confidential guest, one mapping holds at most 256 KiB. */
+static unsigned int max_segment(struct ib_device *device)
+{
+	size_t size = ib_dma_max_seg_size(device);
+
+	if (!ib_uses_virt_dma(device))
+		size = min(size, dma_max_mapping_size(device->dma_device));
+	return max_t(size_t, round_down(size, PAGE_SIZE), PAGE_SIZE);
+}
+
 static int pin_source(struct snucl_rdma *rdma, struct snucl_rdma_source *source,
 		      struct snucl_entry *put)
 {
+	struct sg_table *table = &source->window.table;
 	struct ib_device *device = rdma->id->device;
 	struct snucl_span span = {
 		.kind = SNUCL_WINDOW_SOURCE,
 		.address = snucl_entry_address(put, put->progress),
 		.size = put->request.size - put->progress,
 		.max_pages = source_pages(rdma),
-		.max_segment = ib_dma_max_seg_size(device),
+		.max_segment = max_segment(device),
 	};
 	int err;
 
@@ -84,7 +95,8 @@ static int pin_source(struct snucl_rdma *rdma, struct snucl_rdma_source *source,
 	err = snucl_window_pin(&rdma->bulk.pinner, &source->window, &span);
 	if (err)
 		return err;
-	if (!ib_dma_map_sgtable_attrs(device, &source->window.table, DMA_TO_DEVICE, 0))
+	table->nents = ib_dma_map_sg(device, table->sgl, table->orig_nents, DMA_TO_DEVICE);
+	if (table->nents)
 		return 0;
 	snucl_window_unpin(&rdma->bulk.pinner, &source->window);
 	return -ENOMEM;
@@ -92,7 +104,9 @@ static int pin_source(struct snucl_rdma *rdma, struct snucl_rdma_source *source,
 
 static void unpin_source(struct snucl_rdma *rdma, struct snucl_rdma_source *source)
 {
-	ib_dma_unmap_sgtable_attrs(rdma->id->device, &source->window.table, DMA_TO_DEVICE, 0);
+	struct sg_table *table = &source->window.table;
+
+	ib_dma_unmap_sg(rdma->id->device, table->sgl, table->orig_nents, DMA_TO_DEVICE);
 	snucl_window_unpin(&rdma->bulk.pinner, &source->window);
 }
 
@@ -237,7 +251,7 @@ static int start_read(struct snucl_rdma *rdma, const struct snucl_rdma_offer *of
 					       snucl_frame_offset(&offer->frame) + started),
 		.size = snucl_frame_length(&offer->frame) - started,
 		.max_pages = SNUCL_RDMA_READ_PAGES,
-		.max_segment = ib_dma_max_seg_size(rdma->id->device),
+		.max_segment = max_segment(rdma->id->device),
 	};
 	int ret;
 

@@ -70,14 +70,13 @@ static void size_queues(struct rdma_cm_id *id, struct ib_qp_cap *cap)
 		cap->max_send_wr += SNUCL_RDMA_READS * (requests - contexts);
 }
 
-/* When a queue is flushed, every request completes. */
-static u32 max_completions(struct rdma_cm_id *id, const struct ib_qp_cap *cap)
+/*
+ * When a queue is flushed, every request completes. rdma_rw may put an invalidation
+ * and a registration before a READ on any device, since ib_core.force_mr is not ours to see.
+ */
+static u32 max_completions(const struct ib_qp_cap *cap)
 {
-	/* On these devices rdma_rw puts a registration and an invalidation before a READ. */
-	bool registers =
-		rdma_protocol_iwarp(id->device, id->port_num) || id->device->attrs.max_sgl_rd;
-
-	return cap->max_send_wr + cap->max_recv_wr + (registers ? 3 : 1) * cap->max_rdma_ctxs;
+	return cap->max_send_wr + cap->max_recv_wr + 3 * cap->max_rdma_ctxs;
 }
 
 /* What it has made when it fails is for snucl_rdma_destroy_queues(). */
@@ -103,7 +102,7 @@ int snucl_rdma_create_queues(struct snucl_rdma *rdma)
 	rdma->pd = pd;
 
 	size_queues(rdma->id, &attr.cap);
-	cq = ib_alloc_cq_any(device, rdma, max_completions(rdma->id, &attr.cap), IB_POLL_SOFTIRQ);
+	cq = ib_alloc_cq_any(device, rdma, max_completions(&attr.cap), IB_POLL_SOFTIRQ);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	rdma->cq = cq;

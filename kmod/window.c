@@ -16,6 +16,7 @@
 #include <linux/slab.h>
 
 #include "channel.h"
+#include "compat.h"
 #include "sysfs.h"
 #include "window.h"
 

@@ -8,7 +8,16 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+/* For a C library that is older than the kernel. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+
+#define MAX_PROBES 128
 
 struct bounce {
 	struct bounce *next;
@@ -22,14 +31,41 @@ static void *address_of(const struct snucl_transfer *transfer)
 	return (void *)(uintptr_t)transfer->address;
 }
 
+/* Reads a byte of each page as a debugger would, and for a region writes it back. */
+static bool answers_probes(const struct snucl_transfer *transfer)
+{
+	uint64_t address = transfer->address, end = address + transfer->size;
+	pid_t self = getpid();
+
+	while (address < end) {
+		struct iovec probes[MAX_PROBES];
+		char bytes[MAX_PROBES];
+		struct iovec own = { bytes, 0 };
+
+		for (; address < end && own.iov_len < MAX_PROBES;
+		     address = (address | (getpagesize() - 1)) + 1)
+			probes[own.iov_len++] = (struct iovec){ (void *)(uintptr_t)address, 1 };
+		if (process_vm_readv(self, &own, 1, probes, own.iov_len, 0) != (ssize_t)own.iov_len)
+			return false;
+		if (transfer->op == SNUCL_EXPOSE &&
+		    process_vm_writev(self, &own, 1, probes, own.iov_len, 0) !=
+			    (ssize_t)own.iov_len)
+			return false;
+	}
+	return true;
+}
+
 /* The kernel would fault the pages in all the same, so asking costs only a second walk. */
 static bool is_reachable(const struct snucl_transfer *transfer)
 {
+	int advice = transfer->op == SNUCL_PUT ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
 	size_t offset = transfer->address % getpagesize();
 
-	return transfer->op == SNUCL_RETIRE ||
-	       !madvise((char *)address_of(transfer) - offset, transfer->size + offset,
-			transfer->op == SNUCL_PUT ? MADV_POPULATE_READ : MADV_POPULATE_WRITE);
+	if (transfer->op == SNUCL_RETIRE ||
+	    !madvise((char *)address_of(transfer) - offset, transfer->size + offset, advice))
+		return true;
+	/* Before Linux 5.14 the advice is refused even for no memory. */
+	return madvise(NULL, 0, advice) && answers_probes(transfer);
 }
 
 /* Points @transfer at memory of ours. Without any, the module must try the caller's. */

@@ -127,7 +127,7 @@ int module_list(struct device_list *list, void *info, char reason[SNUCL_REASON_S
 		return err;
 	if (denied)
 		return explain(reason, 0, "no permission for " DEVICE_DIR "/*: join group snucl");
-	return explain(reason, 0, "snucl.ko is loaded but has no devices: start snucld");
+	return explain(reason, 0, "snucl.ko is loaded but has no devices: run snuclctl to see why");
 }
 
 /* Returns -ENODEV if @minor is not @device's, and else the open device. */

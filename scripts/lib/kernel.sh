@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 #
 # Debian's kernels, unpacked into the cache and never installed. The one called
-# debug is built there from Debian's source of 6.12.
+# debug is built there from Debian's source of 6.12, and 5.10 is Debian 11's.
 #
 #   $KERNEL/vmlinux    the uncompressed image
 #   $KERNEL/release    its `uname -r`
@@ -35,13 +35,25 @@ extract_vmlinux() {
 download_kernel() {
 	local meta=linux-headers-$1-amd64 headers common kbuild
 
-	[[ $1 != 6.1 ]] || meta=linux-headers-amd64
+	[[ $1 == 6.12 ]] || meta=linux-headers-amd64
 	headers=$(dependency "$meta" "^linux-headers-$1\\.") &&
 		common=$(dependency "$headers" '-common$') &&
 		kbuild=$(dependency "$headers" '^linux-kbuild') &&
 		apt-get -qq -o APT::Sandbox::User="$(id -un)" download \
 			"$headers" "$common" "$kbuild" "${headers/headers/image}" >&2
 }
+
+# With package lists of its own, so that this machine's apt never learns of Debian 11.
+download_old_kernel() (
+	export APT_CONFIG=$PWD/apt/config
+	mkdir -p apt/{lists/partial,empty}
+	echo 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' \
+		'http://deb.debian.org/debian bullseye main' >apt/sources.list
+	printf '%s "%s";\n' Dir::Etc::SourceList "$PWD/apt/sources.list" \
+		Dir::Etc::SourceParts "$PWD/apt/empty" Dir::State::Lists "$PWD/apt/lists" \
+		Dir::State::status /dev/null Dir::Cache "$PWD/apt" >"$APT_CONFIG"
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" update >&2 && download_kernel "$1" && rm -r apt
+)
 
 unpack_kernel() {
 	local package release modules part
@@ -71,6 +83,7 @@ unpack_kernel() {
 	mv all/usr/lib/linux-kbuild-* usr/lib
 	ln -s "usr/src/linux-headers-$release" build
 	sed -i "s|^include /usr/src|include $KERNEL/usr/src|" build/Makefile
+	[[ $release != 5.10.* ]] || sed -i 's/gcc-10/gcc-12/' build/.kernelvariables
 	# With this file present, kbuild would want pahole to describe the module's types.
 	rm -rf build/vmlinux all ./*.deb
 }
@@ -117,7 +130,7 @@ fill_kernel() (
 	# Old versions leave the archive, so stale lists name files that are gone.
 	if ! "$1" "$3"; then
 		update_package_lists
-		"$1" "$3" || die "apt cannot fetch Debian 12's Linux $3"
+		"$1" "$3" || die "apt cannot fetch Debian's Linux $3"
 	fi
 	"$2"
 	mv "$KERNEL.partial" "$KERNEL"
@@ -126,9 +139,9 @@ fill_kernel() (
 # Sets KERNEL to the folder of version $1, and fills it on first use.
 need_kernel() {
 	case $1 in
-	6.1 | 6.12) KERNEL=$CACHE/linux-$1 ;;
+	5.10 | 6.1 | 6.12) KERNEL=$CACHE/linux-$1 ;;
 	debug) KERNEL=$CACHE/linux-debug-$(grep ^CONFIG "$DEBUG_CONFIG" | sort | sha256sum | cut -c-8) ;;
-	*) die "the kernel must be 6.1, 6.12 or debug, not '$1'" ;;
+	*) die "the kernel must be 5.10, 6.1, 6.12 or debug, not '$1'" ;;
 	esac
 	[[ ! -d $KERNEL ]] || return 0
 	command -v apt-get >/dev/null || die "Debian 12's kernels are fetched with apt, which is missing"
@@ -137,6 +150,8 @@ need_kernel() {
 	if [[ $1 == debug ]]; then
 		need_packages "${DEBUG_KERNEL_PACKAGES[@]}"
 		fill_kernel download_source build_debug_kernel 6.12
+	elif [[ $1 == 5.10 ]]; then
+		fill_kernel download_old_kernel unpack_kernel "$1"
 	else
 		fill_kernel download_kernel unpack_kernel "$1"
 	fi

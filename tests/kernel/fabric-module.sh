@@ -3,6 +3,8 @@
 # The module alone, with test programs in snucld's place.
 # lab: -k 6.1 -n 2 --no-daemon
 # lab-full: -k 6.12 -n 2 --no-daemon
+# lab-full: -k 6.12 -n 2 --no-daemon --append ib_core.force_mr=1
+# lab-full: -k 5.10 -n 2 --no-daemon
 # alone: it removes an RDMA device and the module
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
@@ -29,9 +31,13 @@ rdma_is_busy() {
 	bytes=$(cat "$CLASS"/snucl0/bytes_from_device 2>/dev/null) && ((bytes > 0))
 }
 
-must modprobe tls
 run_cmocka "$O/tests/kernel/support/ioctls"
-run_cmocka "$O/tests/unit/fabric/channels" module-local module-tcp module-rdma mixed-tcp mixed-tls
+run_cmocka "$O/tests/unit/fabric/channels" module-local module-tcp module-rdma mixed-tcp
+if [[ $LAB_KERNEL == 5.10 ]]; then
+	skip 'channels over kernel TLS' 'this kernel has none'
+else
+	run_cmocka "$O/tests/unit/fabric/channels" mixed-tls
+fi
 run_cmocka "$O/tests/kernel/support/processes"
 run_cmocka "$O/tests/kernel/support/pages"
 
@@ -44,6 +50,10 @@ lab-on node1 "$PEER" listen 10.77.0.2 rdma flood >"$SCRATCH/far" &
 near=$!
 check 'a flood over RDMA starts' eventually rdma_is_busy
 kill -STOP "$near"
+if grep -q force_mr=1 /proc/cmdline; then
+	# Sources take at most four.
+	check_match 'READs go through registered memory' ' mr [56] ' "$(rdma resource show)"
+fi
 check 'a stopped process does not keep its RDMA device from going' rdma link delete rxe0
 check_equal 'its pages are unpinned' 0 "$(<"$CLASS/pinned_pages")"
 kill -CONT "$near"

@@ -9,6 +9,8 @@ readonly PAGES=$O/tests/kernel/support/pages TRACING=/sys/kernel/tracing
 
 lab-daemon stop || exit
 CMOCKA_MESSAGE_OUTPUT=TAP "$PAGES" || fail "the tester exits with 0"
+check 'no thread sees a withheld page, and kills leave nothing' \
+	"$O/tests/kernel/support/pages-churn" 1 4
 
 mountpoint -q $TRACING || mount -t tracefs tracefs $TRACING
 echo 1 >$TRACING/events/snucl/enable

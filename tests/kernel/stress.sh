@@ -4,6 +4,7 @@
 # Rounds of random jobs, kills, link cuts and module reloads, while the module's allocations
 # fail. The lab itself fails on any report by the kernel. SNUCL_STRESS_SEED makes the run
 # another, and SNUCL_STRESS_BLOCKS='1 3' plays only those of its four blocks of 50 rounds.
+# The block called shared has jobs that fault on shared memory.
 #
 # lab-full: --debug -m 1536
 # alone: it injects faults
@@ -13,7 +14,7 @@
 # shellcheck source=tests/support/sysfs.sh
 . "$TOP/tests/support/sysfs.sh"
 
-readonly SEED=${SNUCL_STRESS_SEED:-1} BLOCKS=${SNUCL_STRESS_BLOCKS:-0 1 2 3}
+readonly SEED=${SNUCL_STRESS_SEED:-1} BLOCKS=${SNUCL_STRESS_BLOCKS:-0 1 2 3 shared}
 readonly BLOCK=50 OPENCL_ROUNDS=4 BATCH=23 TIMEOUT=30 NODE=$TOP/tests/kernel/support/stress-node
 export SNUCL_COMPILER=''
 
@@ -51,11 +52,12 @@ cut_until_node1_is_lost() {
 	tc qdisc delete dev eth0 root
 }
 
+# opencl_round [WORK FAULT]: what is not given is drawn.
 opencl_round() {
 	local works=(upload download pass pass) rates=(0 0 1 2) job status
 
 	on_both "$NODE" inject "${rates[RANDOM % 4]}" "${rates[RANDOM % 4]}" 0
-	set -- "${works[RANDOM % 4]}" $((RANDOM % 12)) 0.$((RANDOM % 10))
+	set -- "${1-${works[RANDOM % 4]}}" "${2-$((RANDOM % 12))}" 0.$((RANDOM % 10))
 	"$O/tests/support/programs/subject" "$1" >"$SCRATCH/job" 2>&1 &
 	job=$!
 	eventually is_ready_or_gone $job || return
@@ -108,19 +110,37 @@ play_block() {
 			on_both "$NODE" churn $(seq $((base + round)) $((base + round + BATCH - 1)))
 		round=$((round + BATCH))
 	done
-	play "the module holds nothing" eventually on_both "$NODE" holds_nothing
-	play "kmemleak finds no leak" on_both "$NODE" has_no_leak
+}
+
+play_shared_block() {
+	local transport fault
+
+	play "snucld starts" start_daemons auto
+	transport=$(attribute node1 transport)
+	RANDOM=$SEED
+	for fault in 11 0 6 5 7 9; do
+		play "shared memory under fault $fault" opencl_round page $fault
+	done
+	play "pages were fetched" grep -vx 0 /sys/class/snucl/pages_fetched
+	on_both lab-daemon stop
 }
 
 on_both lab-daemon stop
 on_both "$NODE" prepare || exit
 for block in $BLOCKS; do
-	play_block "$block"
+	if [[ $block == shared ]]; then
+		play_shared_block
+	else
+		play_block "$block"
+	fi
+	play "the module holds nothing" eventually on_both "$NODE" holds_nothing
+	play "kmemleak finds no leak" on_both "$NODE" has_no_leak
 done
 check "lockdep was on to the end" on_both grep -q 'debug_locks: *1' /proc/lockdep_stats
 
 sed 's/^seed.*: //' "$SCRATCH/events" | tr ' ' '\n' | sort | uniq -c >"$SCRATCH/tally"
 echo "# $(grep -E ' (.*-(finished|failed|killed)|cut|loss|replug|reload)$' "$SCRATCH/tally" | xargs)"
+[[ $BLOCKS != shared ]] || exit 0
 for node in node0 node1; do
 	injected=$(lab-on $node "$NODE" injected | xargs)
 	echo "# failures injected on $node into slabs, pages and copies: $injected"

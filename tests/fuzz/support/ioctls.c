@@ -16,12 +16,17 @@
 #include <unistd.h>
 
 #include "../../support/fabric/rig.h"
+#include "../../support/fabric/touch.h"
 #include "frame.h"
 
 #define ARENA_SIZE (256 * KiB)
 /* Behind the arena, out of reach of any size or offset that the module accepts from us. */
 #define GUARD_SIZE (16384 * MiB)
 #define SLOTS 8
+#define PAGE 4096UL
+/* The view of watched pages lies within the guard, and the store behind it. */
+#define WATCHED_SIZE (256 * KiB)
+#define VIEW_OFFSET (GUARD_SIZE / 2)
 #define CANARY 0xa5
 
 #define PICK(...) \
@@ -32,6 +37,9 @@ static unsigned long steps;
 static char *arena;
 /* Neighbours are the two ends of a channel, unless one has been replaced. */
 static int channels[SLOTS];
+/* The open device that has the watched pages. */
+static int watched = -1;
+static unsigned long sleeps;
 static atomic_bool finished;
 
 /* SplitMix64. */
@@ -185,7 +193,8 @@ static struct snucl_transfer any_transfer(void)
 		.op = number(1 + below(3)),
 		.reserved = !below(500),
 		.id = below(16),
-		.address = pointer(arena + below(ARENA_SIZE / 2)),
+		.address = pointer(arena + below(ARENA_SIZE / 2) +
+				   (below(8) ? 0 : VIEW_OFFSET + below(2) * WATCHED_SIZE)),
 		.size = length(),
 		.region = below(16),
 		.offset = rarely() ? length() : 0,
@@ -233,6 +242,122 @@ static int map_region(void)
 	assert_int_equal(pages[size - 1], 0);
 	pages[size - 1] = 1;
 	return munmap(pages, size);
+}
+
+static int map_watched(int fd, bool store)
+{
+	void *address = mmap(arena + VIEW_OFFSET + store * WATCHED_SIZE, WATCHED_SIZE,
+			     PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+			     store ? (off_t)SNUCL_STORE_OFFSET : 0);
+
+	return address == MAP_FAILED ? -errno : 0;
+}
+
+/* Wakes whoever sleeps on them. */
+static void close_watched(int fd)
+{
+	struct snucl_page_change all = { .range = { 0, WATCHED_SIZE }, .state = SNUCL_PAGE_LOST };
+
+	rig_ioctl(fd, SNUCL_IOC_SET_PAGES, &all);
+	close(fd);
+}
+
+static int create_pages(void)
+{
+	uint64_t size = below(4) ? WATCHED_SIZE : PICK(0, 1, SNUCL_MAX_PAGES_SIZE, UINT64_MAX);
+	int fd = open_device(any_minor()), result = call(fd, SNUCL_IOC_CREATE_PAGES, &size);
+
+	if (result) {
+		close(fd);
+		return result;
+	}
+	fcntl(fd, F_SETFL, O_NONBLOCK);
+	assert_false(map_watched(fd, false) || map_watched(fd, true));
+	close_watched(watched);
+	watched = fd;
+	return 0;
+}
+
+static struct snucl_page_range any_range(void)
+{
+	uint64_t first = below(WATCHED_SIZE / PAGE);
+
+	if (rarely())
+		return (struct snucl_page_range){ length(), length() };
+	return (struct snucl_page_range){ first * PAGE,
+					  below(WATCHED_SIZE / PAGE - first + 1) * PAGE };
+}
+
+static int set_pages(void)
+{
+	struct snucl_page_change change = {
+		.range = any_range(),
+		.state = number(below(2) ? below(4) : SNUCL_PAGE_PRESENT),
+		.reserved = number(0),
+	};
+
+	return call(watched, SNUCL_IOC_SET_PAGES, &change);
+}
+
+static int take_written(void)
+{
+	struct snucl_page_range ranges[4];
+	struct snucl_written_pages written = { any_range(), pointer(ranges),
+					       below(ARRAY_SIZE(ranges)), number(0) };
+	int result;
+
+	memset(ranges, CANARY, sizeof(ranges));
+	result = call(watched, SNUCL_IOC_TAKE_WRITTEN, &written);
+	assert_true(result <= (int)written.room);
+	assert_int_equal(*(uint8_t *)&ranges[written.room], CANARY);
+	return result;
+}
+
+static int serve_fault(void)
+{
+	struct snucl_page_change change = { .range.size = PAGE, .state = below(4) };
+	struct snucl_page_counts counts = { length(), length() };
+
+	if (!call(watched, SNUCL_IOC_NEXT_FAULT, &change.range.offset)) {
+		assert_int_equal(rig_ioctl(watched, SNUCL_IOC_SET_PAGES, &change) % EBUSY, 0);
+		sleeps++;
+	}
+	return call(watched, SNUCL_IOC_COUNT_PAGES, &counts);
+}
+
+/* No change may leave a hole in the guard, where something else could be mapped. */
+static int change_mapping(void)
+{
+	struct snucl_page_range range = { below(2 * WATCHED_SIZE / PAGE) * PAGE, below(9) * PAGE };
+	char *start = arena + VIEW_OFFSET + range.offset;
+	int advice = (int)PICK(MADV_DONTNEED, MADV_REMOVE, MADV_PAGEOUT, MADV_COLD, MADV_WILLNEED,
+			       MADV_HUGEPAGE, MADV_DODUMP, MADV_FREE);
+
+	if (!below(4))
+		return map_watched(watched, below(2));
+	if (below(3))
+		return madvise(start, range.size, advice) ? -errno : 0;
+	range.size = min_u64(range.size, 2 * WATCHED_SIZE - range.offset);
+	return mprotect(start, range.size, PROT_READ | below(2) * PROT_WRITE) ? -errno : 0;
+}
+
+/* So that all of the above race with faults, its own and the kernel's. */
+static void *keep_touching(void *unused)
+{
+	int zeros = open("/dev/zero", O_RDONLY);
+
+	for (size_t step = 0; !finished; step++) {
+		char *address = arena + VIEW_OFFSET + step * 37 * PAGE % (2 * WATCHED_SIZE);
+
+		if (step % 3 == 0)
+			try_load(address);
+		else if (step % 3 == 1)
+			try_store(address, 1);
+		else if (read(zeros, address, 1) < 0)
+			usleep(1000);
+	}
+	close(zeros);
+	return NULL;
 }
 
 /* So that removals and answers race with a caller. */
@@ -288,7 +413,7 @@ static int stray(void)
 		below(4) ? _IOC(below(4), SNUCL_IOC_MAGIC, below(0x2a), PICK(0, 8, 16383)) :
 			   SNUCL_IOC_VERSION;
 
-	return rig_ioctl((int)PICK(channels[below(SLOTS)], rig_control()), request,
+	return rig_ioctl((int)PICK(channels[below(SLOTS)], rig_control(), watched), request,
 			 arena + ARENA_SIZE);
 }
 
@@ -309,14 +434,22 @@ static struct action {
 	{ "probe RDMA", probe_rdma, 1, { 0 } },
 	{ "stray", stray, 2, { 0 } },
 	{ "hang up", hang_up, 1, { 0 } },
+	{ "create pages", create_pages, 2, { 0 } },
+	{ "set pages", set_pages, 12, { 0 } },
+	{ "take written", take_written, 5, { 0 } },
+	{ "serve fault", serve_fault, 7, { 0 } },
+	{ "change mapping", change_mapping, 4, { 0 } },
 };
 
 static void take_step(void)
 {
 	struct action *action = actions;
+	unsigned int total = 0;
 	int result;
 
-	for (uint64_t left = below(100); left >= action->weight; action++)
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		total += actions[i].weight;
+	for (uint64_t left = below(total); left >= action->weight; action++)
 		left -= action->weight;
 	result = action->run();
 	/* The kernel's own codes start at 512, and must not get out. */
@@ -326,7 +459,7 @@ static void take_step(void)
 
 TEST(random_calls_leave_nothing)
 {
-	pthread_t thread;
+	pthread_t thread, toucher;
 
 	arena = mmap(NULL, GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
 		     0);
@@ -335,17 +468,23 @@ TEST(random_calls_leave_nothing)
 	fcntl(rig_control(), F_SETFL, O_NONBLOCK);
 	rig_listen();
 	assert_int_equal(pthread_create(&thread, NULL, keep_connecting, NULL), 0);
+	assert_int_equal(pthread_create(&toucher, NULL, keep_touching, NULL), 0);
 	for (unsigned long step = 0; step < steps; step++)
 		take_step();
 
 	finished = true;
 	rig_reset(NULL);
+	close_watched(watched);
 	pthread_join(thread, NULL);
+	pthread_join(toucher, NULL);
+	munmap(arena, GUARD_SIZE);
+	printf("# %lu sleeps on withheld pages were served\n", sleeps);
 	for (int slot = 0; slot < SLOTS; slot++)
 		close(channels[slot]);
 	await_class_value("channels", 0);
 	await_class_value("regions", 0);
 	await_class_value("pinned_pages", 0);
+	await_class_value("pages_mapped", 0);
 }
 
 TEST(every_call_has_both_succeeded_and_failed)

@@ -70,7 +70,7 @@ TEST(devices_are_listed_and_described)
 	char reason[SNUCL_REASON_SIZE];
 
 	assert_int_equal(fabric_list_devices(&devices, reason), 0);
-	assert_non_null(strstr(reason, "start snucld"));
+	assert_non_null(strstr(reason, "run snuclctl"));
 	assert_attribute("node", "rig\n");
 	assert_attribute("type", "gpu\n");
 	assert_attribute("ordinal", "2\n");
@@ -389,6 +389,45 @@ TEST(traffic_is_counted)
 	}
 }
 
+static void unprotect(int number, siginfo_t *info, void *context)
+{
+	mprotect((void *)((uintptr_t)info->si_addr & ~4095UL), 4096, PROT_READ | PROT_WRITE);
+}
+
+TEST(only_protected_memory_is_copied_on_its_way)
+{
+	const size_t size = 200 * 4096UL;
+	struct pair pair = rig_pair(kind_named("module-rdma"));
+	char *source = fabric_map_private(size), *region = fabric_map_private(size);
+	struct fabric *fabric;
+
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = unprotect, .sa_flags = SA_SIGINFO },
+		  NULL);
+	assert_int_equal(fabric_create(&fabric), 0);
+	for (int end = 0; end < 2; end++) {
+		assert_int_equal(fabric_attach(fabric, pair.ends[end], end), 0);
+		fabric_allow_faults(pair.ends[end]);
+	}
+	for (int protects = 0; protects < 2; protects++) {
+		memset(source, 1 + protects, size);
+		if (protects)
+			assert_false(mprotect(source + size - 4096, 4096, PROT_NONE) ||
+				     mprotect(region + size - 4096, 4096, PROT_READ));
+		expose(pair.ends[1], 1, region + 1, size - 1);
+		put(pair.ends[0], 1, 0, source + 1, 1);
+		await_completions(fabric, pair.ends, 1);
+		/* A copy reaches the region only once it is whole. */
+		assert_int_equal(region[1], 1);
+		put(pair.ends[0], 1, 1, source + 2, size - 2);
+		await_completions(fabric, pair.ends, 2);
+		assert_memory_equal(region + 1, source + 1, size - 1);
+	}
+	rig_close(&pair);
+	fabric_destroy(fabric);
+	fabric_unmap_region(source, size);
+	fabric_unmap_region(region, size);
+}
+
 TEST(a_token_works_once)
 {
 	struct snucl_channel_setup setup = {
@@ -475,6 +514,7 @@ int main(void)
 		THEN_RESET(a_read_only_region_is_never_written),
 		THEN_RESET(a_channel_serves_one_address_space),
 		THEN_RESET(traffic_is_counted),
+		THEN_RESET(only_protected_memory_is_copied_on_its_way),
 		THEN_RESET(a_token_works_once),
 		THEN_RESET(only_a_writer_connects),
 		THEN_RESET(an_end_is_told_to_snucld_and_by_it),

@@ -7,6 +7,7 @@
  */
 #include <CL/cl.h>
 #include <err.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -116,6 +117,44 @@ static cl_int persist(cl_uint round)
 	return CL_SUCCESS;
 }
 
+static sigjmp_buf before_touch;
+
+static void on_lost_page(int number)
+{
+	siglongjmp(before_touch, 1);
+}
+
+/* Reads every word, and changes one in each 64 KiB. A page may be lost, but not stale. */
+static cl_int touch_all(volatile cl_uint *shared, cl_uint value)
+{
+	if (sigsetjmp(before_touch, true))
+		return CL_OUT_OF_RESOURCES;
+	for (size_t i = 0; i < WORDS; i++) {
+		if (shared[i] != value)
+			errx(1, "a page has %u in place of %u", shared[i], value);
+		if (i % (16 * KiB) == 0)
+			shared[i] = ~value;
+	}
+	return CL_SUCCESS;
+}
+
+/* Fine-grained memory that the device fills and the host touches. */
+static cl_int page(cl_uint round)
+{
+	static cl_uint *shared;
+	cl_int error;
+
+	shared = shared ?: clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, SIZE, 0);
+	if (!shared)
+		return CL_OUT_OF_HOST_MEMORY;
+	error = clEnqueueSVMMemFill(queues[VICTIM], shared, &round, sizeof(round), SIZE, 0, NULL, NULL) ?:
+			clFinish(queues[VICTIM]);
+	signal(SIGBUS, on_lost_page);
+	error = error ?: touch_all(shared, round);
+	signal(SIGBUS, SIG_DFL);
+	return error;
+}
+
 /* For a job that only stands by. */
 static cl_int trickle(cl_uint round)
 {
@@ -177,7 +216,8 @@ static cl_int work(const char *name)
 		const char *name;
 		cl_int (*step)(cl_uint round);
 	} loops[] = { { "upload", upload },   { "download", download }, { "pass", pass },
-		      { "persist", persist }, { "trickle", trickle },	{ "hoard", hoard } };
+		      { "persist", persist }, { "page", page },		{ "trickle", trickle },
+		      { "hoard", hoard } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(loops); i++)
 		if (!strcmp(name, loops[i].name))
@@ -212,7 +252,8 @@ int main(int argc, char **argv)
 	cl_int error;
 
 	if (argc != 2)
-		errx(2, "usage: subject upload|download|pass|persist|trickle|hoard|spin|scribble");
+		errx(2,
+		     "usage: subject upload|download|pass|persist|page|trickle|hoard|spin|scribble");
 	setlinebuf(stdout);
 	signal(SIGUSR1, finish);
 	/* A shell leaves this ignored in its background jobs. */
