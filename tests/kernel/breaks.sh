@@ -7,6 +7,8 @@
 #
 # lab-full: -k 6.12 -t rdma
 # lab-full: -k 6.1 -t tcp
+# lab-full: --debug -m 1536 -t rdma
+# lab-full: --debug -m 1536 -t tcp
 # alone: it changes the timeout and the firewall
 # timeout: 3600
 # shellcheck source=tests/support/check.sh

@@ -5,6 +5,8 @@
 # lab-full: -k 6.12 -n 2 --no-daemon
 # lab-full: -k 6.12 -n 2 --no-daemon --append ib_core.force_mr=1
 # lab-full: -k 5.10 -n 2 --no-daemon
+# lab-full: --debug --iwarp -n 2 -m 1536 --no-daemon
+# timeout: 1200
 # alone: it removes an RDMA device and the module
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
@@ -54,7 +56,7 @@ if grep -q force_mr=1 /proc/cmdline; then
 	# Sources take at most four.
 	check_match 'READs go through registered memory' ' mr [56] ' "$(rdma resource show)"
 fi
-check 'a stopped process does not keep its RDMA device from going' rdma link delete rxe0
+check 'a stopped process does not keep its RDMA device from going' rdma link delete "${LAB_ADAPTER}0"
 check_equal 'its pages are unpinned' 0 "$(<"$CLASS/pinned_pages")"
 kill -CONT "$near"
 wait
