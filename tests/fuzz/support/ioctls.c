@@ -365,9 +365,11 @@ static void *keep_connecting(void *unused)
 {
 	for (uint32_t minor = 0; !finished; minor++) {
 		struct snucl_connect connect = { .worker = minor % 7 };
-		int fd = open_device(minor % 4);
+		int fd = open_device(minor % 4), channel = ioctl(fd, SNUCL_IOC_CONNECT, &connect);
 
-		close(ioctl(fd, SNUCL_IOC_CONNECT, &connect));
+		connect.worker += minor % 5 == 0;
+		close(ioctl(channel, SNUCL_IOC_REJOIN, &connect));
+		close(channel);
 		close(fd);
 		usleep(1000);
 	}
@@ -406,6 +408,13 @@ static int hang_up(void)
 	return call(rig_control(), SNUCL_CTL_HANG_UP, &name);
 }
 
+static int count_held(void)
+{
+	struct snucl_worker_name name = { { below(2) }, below(7), number(0) };
+
+	return call(rig_control(), SNUCL_CTL_COUNT_HELD, &name);
+}
+
 /* A request of one kind of file on another, or one that does not exist. */
 static int stray(void)
 {
@@ -434,6 +443,7 @@ static struct action {
 	{ "probe RDMA", probe_rdma, 1, { 0 } },
 	{ "stray", stray, 2, { 0 } },
 	{ "hang up", hang_up, 1, { 0 } },
+	{ "count held", count_held, 1, { 0 } },
 	{ "create pages", create_pages, 2, { 0 } },
 	{ "set pages", set_pages, 12, { 0 } },
 	{ "take written", take_written, 5, { 0 } },

@@ -227,6 +227,68 @@ TEST(an_answer_reaches_its_caller)
 	assert_string_equal(caller.reason, "down?[2J");
 }
 
+struct asker {
+	int fd, result;
+	unsigned long command;
+};
+
+static void *ask(void *argument)
+{
+	struct asker *asker = argument;
+
+	asker->result =
+		rig_ioctl(asker->fd, asker->command, &(struct snucl_connect){ .worker = 6 });
+	return NULL;
+}
+
+/* Asks for worker 6 of the rig's job, and answers with a channel whose other end is gone. */
+static int obtain_channel(int fd, unsigned long command)
+{
+	struct pair pair = rig_pair(kind_named("module-local"));
+	struct snucl_answer answer = { .channel = pair.ends[0]->fds[0] };
+	struct asker asker = { fd, .command = command };
+	pthread_t thread;
+
+	assert_int_equal(pthread_create(&thread, NULL, ask, &asker), 0);
+	answer.id = read_request().id;
+	assert_int_equal(!!(answer.id & SNUCL_REQUEST_REJOIN), command == SNUCL_IOC_REJOIN);
+	assert_int_equal(control_ioctl(SNUCL_CTL_ANSWER, &answer), 0);
+	pthread_join(thread, NULL);
+	rig_close(&pair);
+	assert_true(asker.result >= 0);
+	return asker.result;
+}
+
+static int count_held(uint32_t worker)
+{
+	return control_ioctl(SNUCL_CTL_COUNT_HELD, &(struct snucl_worker_name){ .worker = worker });
+}
+
+TEST(only_a_channel_to_a_worker_leads_back_to_it)
+{
+	struct snucl_connect strangers[] = { { .worker = 7 }, { .job = { 1 }, .worker = 6 }, {} };
+	int device = open_device(), first = obtain_channel(device, SNUCL_IOC_CONNECT), second;
+	struct pair unasked = rig_pair(kind_named("module-local"));
+
+	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++) {
+		assert_int_equal(rig_ioctl(first, SNUCL_IOC_REJOIN, &strangers[i]), -EINVAL);
+		assert_int_equal(
+			rig_ioctl(unasked.ends[0]->fds[0], SNUCL_IOC_REJOIN, &strangers[i]),
+			-EINVAL);
+	}
+	assert_int_equal(rig_ioctl(first, SNUCL_IOC_REJOIN, BAD_POINTER), -EFAULT);
+	assert_int_equal(count_held(0), -EINVAL);
+	assert_int_equal(count_held(7), 0);
+	assert_int_equal(count_held(6), 1);
+	second = obtain_channel(first, SNUCL_IOC_REJOIN);
+	assert_int_equal(count_held(6), 2);
+	close(first);
+	close(second);
+	assert_int_equal(count_held(6), 0);
+	rig_close(&unasked);
+	close(device);
+}
+
 static void set_connect_timeout(const char *seconds)
 {
 	int fd = open("/sys/module/snucl/parameters/connect_timeout", O_WRONLY);
@@ -508,6 +570,7 @@ int main(void)
 		THEN_RESET(a_removed_device_stays_safe),
 		THEN_RESET(a_channel_gives_pages_for_regions),
 		THEN_RESET(an_answer_reaches_its_caller),
+		THEN_RESET(only_a_channel_to_a_worker_leads_back_to_it),
 		THEN_RESET(an_unanswered_caller_is_not_stuck),
 		THEN_RESET(bad_channels_are_refused),
 		THEN_RESET(bad_exchanges_are_refused),
