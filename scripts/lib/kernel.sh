@@ -44,16 +44,18 @@ download_kernel() {
 }
 
 # With package lists of its own, so that this machine's apt never learns of Debian 11.
-download_old_kernel() (
-	export APT_CONFIG=$PWD/apt/config
+download_old_kernel() {
+	local config=$PWD/apt/config
+
 	mkdir -p apt/{lists/partial,empty}
 	echo 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' \
 		'http://deb.debian.org/debian bullseye main' >apt/sources.list
 	printf '%s "%s";\n' Dir::Etc::SourceList "$PWD/apt/sources.list" \
 		Dir::Etc::SourceParts "$PWD/apt/empty" Dir::State::Lists "$PWD/apt/lists" \
-		Dir::State::status /dev/null Dir::Cache "$PWD/apt" >"$APT_CONFIG"
-	apt-get -qq -o APT::Sandbox::User="$(id -un)" update >&2 && download_kernel "$1" && rm -r apt
-)
+		Dir::State::status /dev/null Dir::Cache "$PWD/apt" >"$config"
+	APT_CONFIG=$config apt-get -qq -o APT::Sandbox::User="$(id -un)" update >&2 &&
+		APT_CONFIG=$config download_kernel "$1" && rm -r apt
+}
 
 unpack_kernel() {
 	local package release modules part

@@ -2,6 +2,7 @@
 #include "runtime/plan/device.h"
 
 #include "runtime/memory/directory.h"
+#include "runtime/plan/planner.h"
 
 struct device *device_create(struct holder *const *members, size_t count)
 {
@@ -43,6 +44,13 @@ bool device_is_lost(const struct device *device)
 		if (!device->members[i]->lost)
 			return false;
 	return true;
+}
+
+bool device_must_split(const struct device *device)
+{
+	enum split_mode mode = device->members[0]->planner->split.mode;
+
+	return mode == SPLIT_ALWAYS || mode == SPLIT_CHECK;
 }
 
 size_t device_member_index(const struct device *device, const struct holder *holder)

@@ -25,6 +25,8 @@ void device_put(struct device *device);
 const char *device_name(const struct device *device);
 /* All of its members are. */
 bool device_is_lost(const struct device *device);
+/* SNUCL_SPLIT wants launches split even where that does not pay. */
+bool device_must_split(const struct device *device);
 /* @member_count if it is none. */
 size_t device_member_index(const struct device *device, const struct holder *holder);
 /* Payload that the members have finished moving. */

@@ -2,6 +2,7 @@
 /* Decides how a joined device runs a launch: whole or in parts, now or after a sample. */
 #include "runtime/plan/bill.h"
 #include "runtime/plan/check.h"
+#include "runtime/plan/cut.h"
 #include "runtime/plan/history.h"
 
 /* A sample is one of this many pieces of a member's share. */
@@ -16,109 +17,8 @@
 /* Timing a launch costs a few microseconds, so of those below this, only some are timed. */
 #define BRIEF 100000
 #define BRIEF_PER_TIMED 16
-/* A division is even enough if its longest part takes at most this much of its due. */
-#define EVEN_ENOUGH 1.15
 /* With fewer groups for each member, its times say more of rounding than of speed. */
 #define TELLING_GROUPS 4
-
-static bool is_forced(const struct device *device)
-{
-	enum split_mode mode = device->members[0]->planner->split.mode;
-
-	return mode == SPLIT_ALWAYS || mode == SPLIT_CHECK;
-}
-
-struct candidate {
-	struct division division;
-	double unevenness, traffic;
-};
-
-static struct candidate try_cut(const struct estimator *estimator,
-				const struct launch_geometry *geometry, unsigned int cut)
-{
-	struct candidate candidate = { .division = { *geometry, .cut = cut } };
-	struct estimate estimate;
-
-	division_deal(&candidate.division, &estimator->operation->launch, estimator->device, 0,
-		      is_forced(estimator->device));
-	if (candidate.division.obstacle.text)
-		return candidate;
-	estimate = estimate_parts(estimator, &candidate.division);
-	candidate.unevenness = division_unevenness(estimator->device, &candidate.division);
-	candidate.traffic = estimate.fetching + estimate.overhead;
-	return candidate;
-}
-
-/* An earlier dimension must be clearly better, since its parts lie apart in memory. */
-static bool beats(const struct candidate *new, const struct candidate *old)
-{
-	if (!old->division.parts.count || new->division.obstacle.text ||
-	    old->division.obstacle.text)
-		return !old->division.parts.count || !new->division.obstacle.text;
-	if (new->unevenness * EVEN_ENOUGH < old->unevenness)
-		return new->traffic < 2 * old->traffic;
-	return new->unevenness < old->unevenness *EVEN_ENOUGH && 2 * new->traffic < old->traffic;
-}
-
-static struct division choose_cut(const struct estimator *estimator,
-				  const struct launch_geometry *geometry)
-{
-	struct kernel_history *history = estimator->operation->launch.history;
-	struct candidate best = {};
-
-	if (history->cut && geometry_can_cut(geometry, history->cut - 1)) {
-		best = try_cut(estimator, geometry, history->cut - 1);
-		if (!best.division.obstacle.text && best.unevenness <= EVEN_ENOUGH)
-			return best.division;
-	}
-	for (unsigned int cut = geometry->dimensions; cut--;) {
-		struct candidate other;
-
-		if (cut + 1 == history->cut || !geometry_can_cut(geometry, cut))
-			continue;
-		other = try_cut(estimator, geometry, cut);
-		if (beats(&other, &best)) {
-			division_free(&best.division);
-			best = other;
-		} else {
-			division_free(&other.division);
-		}
-	}
-	history->cut = best.division.cut + 1;
-	return best.division;
-}
-
-/* A write that the directory would widen could then meet another part's. */
-static bool suits_directories(const struct division *division)
-{
-	const struct access *access;
-	const struct part *part;
-
-	vector_for_each(part, &division->parts)
-		vector_for_each(access, &part->accesses)
-			if (access->mode & ACCESS_WRITE &&
-			    !byte_map_suits(&access->memory->directory, &access->box))
-				return false;
-	return true;
-}
-
-static struct cause obstacle_of(const struct division *division)
-{
-	if (division->obstacle.text || suits_directories(division))
-		return division->obstacle;
-	return (struct cause){ .text = "its parts' writes cross the pattern of earlier ones" };
-}
-
-static const struct division *find_division(const struct estimator *estimator,
-					    const struct launch_geometry *geometry)
-{
-	struct division *division =
-		history_division(&estimator->operation->launch, estimator->device->shares.version);
-
-	if (!division->parts.count)
-		*division = choose_cut(estimator, geometry);
-	return division;
-}
 
 static struct cause find_obstacle(const struct estimator *estimator,
 				  struct launch_geometry *geometry)
@@ -157,7 +57,7 @@ static void run_one_part(struct placement *placement, const struct launch_geomet
 static bool start_sample(struct command *command, const struct estimator *estimator,
 			 const struct launch_geometry *geometry)
 {
-	const struct division *division = find_division(estimator, geometry);
+	const struct division *division = cut_launch(estimator, geometry);
 	struct bill *bill = command->bill;
 	struct placement placement;
 
@@ -186,7 +86,7 @@ enum readiness launch_readiness(struct command *command)
 		command->bill = bill_create(queue->device);
 	if (command->bill->sampled)
 		return command->parts ? WAITS_FOR_PARTS : READY;
-	if (command->cancelled || command->wait_list_failed || is_forced(queue->device))
+	if (command->cancelled || command->wait_list_failed || device_must_split(queue->device))
 		return READY;
 	is_far_ahead = queue->billed >=
 		       (queue->forecast > HORIZON ? MIN_LAUNCHES_AHEAD : MAX_LAUNCHES_AHEAD);
@@ -233,7 +133,7 @@ static const char *objection_to(const struct choice *choice, const struct estima
 	struct quote quote = { alone, estimate_total(&choice->whole), estimate_total(parts),
 			       parts->work + parts->overhead, .home = parts->home };
 
-	if (is_forced(choice->estimator.device) || !ledger_objection(ledger, &quote))
+	if (device_must_split(choice->estimator.device) || !ledger_objection(ledger, &quote))
 		return NULL;
 	quote.queued = time_queued_behind(choice->placement->command);
 	return ledger_objection(ledger, &quote);
@@ -246,7 +146,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 	struct command *command = placement->command;
 	struct device *device = placement->device;
 	double alone = choice->estimator.work + choice->whole.loading;
-	struct cause cause = obstacle_of(division);
+	struct cause cause = cut_obstacle(division);
 	struct estimate parts;
 
 	if (cause.text)
@@ -275,7 +175,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 /* Whether even parts that took no time could repay their planning. */
 static bool is_worth_a_thought(const struct choice *choice)
 {
-	return is_forced(choice->estimator.device) ||
+	return device_must_split(choice->estimator.device) ||
 	       estimate_total(&choice->whole) >
 		       2 * PART_COST * (double)choice->estimator.device->shares.count;
 }
@@ -289,13 +189,13 @@ static struct cause try_to_split(struct choice *choice, bool is_measured)
 
 	if (cause.text)
 		return cause;
-	if (!is_measured && !is_forced(choice->estimator.device)) {
-		cause = obstacle_of(find_division(&choice->estimator, &geometry));
+	if (!is_measured && !device_must_split(choice->estimator.device)) {
+		cause = cut_obstacle(cut_launch(&choice->estimator, &geometry));
 		return cause.text ? cause : (struct cause){ .text = "its time was not known yet" };
 	}
 	if (!is_worth_a_thought(choice))
 		return too_short;
-	return try_parts(choice, find_division(&choice->estimator, &geometry));
+	return try_parts(choice, cut_launch(&choice->estimator, &geometry));
 }
 
 /* Variables and printed lines are in no directory, so such launches keep to one member and line. */

@@ -71,6 +71,7 @@ start_node1
 eventually is_whole 2>/dev/null || exit
 
 show_log_on_failure() {
+	# shellcheck disable=SC2154 # check.sh counts them.
 	((check_failures == 0)) || sed 's/^/# /' "$SCRATCH/log"
 }
 at_exit show_log_on_failure
