@@ -99,9 +99,11 @@ check_match() {
 }
 
 # eventually COMMAND...: waits for a state that must come. The limit only turns
-# a hang into a failure.
+# a hang into a failure. An emulated guest on a busy host takes minutes over a first build.
 eventually() {
 	local deadline=$((SECONDS + 120))
+
+	[[ -z ${LAB_KERNEL-} ]] || deadline=$((SECONDS + 400))
 
 	until "$@"; do
 		((SECONDS < deadline)) || return 1

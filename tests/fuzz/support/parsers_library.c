@@ -174,8 +174,8 @@ static void put_conduct(struct bytes *input, unsigned int index)
 }
 
 /*
- * One for each arithmetic operation: a kernel of two arguments, with one access
- * to the first. One of them is of the oldest version.
+ * One for each arithmetic operation: a kernel of two arguments and no inner pointer, with one
+ * access to the first. One of them is of the oldest version.
  */
 static bool seed_analysis(struct bytes *input, unsigned int index)
 {
@@ -185,6 +185,8 @@ static bool seed_analysis(struct bytes *input, unsigned int index)
 	put_number(input, version, 4);
 	put_number(input, 1, 4);
 	bytes_append(input, "\1\0\0\0k\0\2\0\0\0", 10);
+	if (version == ANALYSIS_VERSION)
+		put_number(input, 0, 1);
 	/* Not whole; one scope, which is certain, has node 0 as its guard, four nodes and one access. */
 	bytes_append(input, "\0\1\0\0\0\1\0\0\4\0\1\0", 12);
 	put_node(input, OP_CONSTANT, 1, 1);

@@ -68,7 +68,7 @@ static int control(unsigned long request, void *argument)
 
 static int run_job(unsigned int number)
 {
-	struct fabric_device device = { .desc.node = "rig", .minor = minor };
+	struct fabric_device device = rig_device(minor, 0);
 	uint8_t id[SNUCL_JOB_SIZE] = { [SNUCL_JOB_TAG_SIZE - 1] = number };
 	char reason[SNUCL_REASON_SIZE];
 	struct fabric_channel *channel;

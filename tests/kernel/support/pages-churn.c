@@ -111,14 +111,14 @@ static void withhold_some(uint64_t *random)
 
 static _Noreturn void run_job(int minor)
 {
+	struct fabric_device device = rig_device(minor, 3);
 	uint64_t random = seed * 4;
 	pthread_t thread;
 	int result;
 
 	/* The kernel makes ENOSPC of some failures to allocate an inode. */
 	do
-		result = fabric_pages_map(&(struct fabric_device){ .minor = minor }, view, SIZE,
-					  &pages);
+		result = fabric_pages_map(&device, view, SIZE, &pages);
 	while (result == -ENOSPC || failed(result));
 	while (failed(fabric_pages_set(pages, 0, SIZE, SNUCL_PAGE_PRESENT)))
 		;

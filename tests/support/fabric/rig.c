@@ -23,6 +23,8 @@ static const struct kind kinds[] = {
 	{ "mixed-tls", WIRE_TLS, { true, false } },
 };
 
+#define DEVICE_NAME "Rig 3000"
+
 static int control = -1, minor = -1;
 static bool listening;
 
@@ -54,7 +56,7 @@ int rig_control(void)
 int rig_add_device(const char *node, uint32_t rank, uint32_t index)
 {
 	struct snucl_device_info info = {
-		.desc = { .name = "Rig 3000",
+		.desc = { .name = DEVICE_NAME,
 			  .vendor = "Tests",
 			  .memory = 5ULL << 32,
 			  .rank = rank,
@@ -69,6 +71,13 @@ int rig_add_device(const char *node, uint32_t rank, uint32_t index)
 
 	snprintf(info.desc.node, sizeof(info.desc.node), "%s", node);
 	return rig_ioctl(rig_control(), SNUCL_CTL_ADD_DEVICE, &info);
+}
+
+struct fabric_device rig_device(int its_minor, uint32_t index)
+{
+	return (struct fabric_device){
+		.desc = { .node = "rig", .name = DEVICE_NAME, .index = index }, .minor = its_minor
+	};
 }
 
 int rig_minor(void)

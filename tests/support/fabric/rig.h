@@ -42,6 +42,8 @@ const struct kind *kind_named(const char *name);
 int rig_control(void);
 int rig_minor(void);
 int rig_add_device(const char *node, uint32_t rank, uint32_t index);
+/* What a listing would give for the device of node "rig" with that index. */
+struct fabric_device rig_device(int its_minor, uint32_t index);
 /* Closes the control file. Has the form of a cmocka teardown. */
 int rig_reset(void **state);
 
