@@ -37,7 +37,7 @@ static void survey(struct usage_sink *sink)
 	struct node *node;
 
 	for (unsigned int rank = 0; (node = node_at(rank)); rank++) {
-		struct order_entry entry = { .peer = { USAGE_PEER, node->state } };
+		struct order_entry entry = { .peer = { .kind = USAGE_PEER, .state = node->state } };
 
 		if (node->removed)
 			continue;
