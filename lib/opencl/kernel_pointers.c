@@ -167,12 +167,12 @@ static void resolve_pointer(struct argument *argument)
 static bool resolve_inner_pointers(const struct kernel *built, bool has_addresses,
 				   struct argument *arguments)
 {
-	struct argument *next = arguments + built->info->limits.argument_count;
 	const struct inner_pointer *inner;
+	size_t count = analysis_inner_pointers(built->analysis, &inner);
 
-	for (size_t left = analysis_inner_pointers(built->analysis, &inner); left;
-	     left--, inner++, next++) {
+	for (size_t i = 0; i < count; i++, inner++) {
 		const struct argument *holder = &arguments[inner->argument];
+		struct argument *next = &arguments[built->info->limits.argument_count + i];
 
 		if (!has_addresses || holder->kind != ARGUMENT_VALUE ||
 		    inner->byte + sizeof(next->pointer) > holder->size)
