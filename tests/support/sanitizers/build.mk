@@ -15,5 +15,6 @@ ICD_LDFLAGS := $(filter-out %defs,$(ICD_LDFLAGS))
 $(HOOKED): $(O)/obj/tests/support/sanitizers/hooks.o
 $(HOOKED): private LDFLAGS += -Wl,--wrap=_exit,--wrap=kill
 
+$(API_TESTS): $(O)/obj/tests/support/sanitizers/fork.o
 $(O)/bin/snuclc: $(O)/obj/tests/support/sanitizers/options.o
 endif
