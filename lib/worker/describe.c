@@ -192,7 +192,7 @@ void describe_kernel(struct bytes *list, cl_kernel kernel)
 cl_int query_kernel(cl_kernel kernel, cl_uint name, size_t input_size, const void *input,
 		    size_t size, void *value, size_t *size_ret)
 {
-	cl_api_clGetKernelSubGroupInfo function = cl->clGetKernelSubGroupInfoKHR;
+	__auto_type function = cl->clGetKernelSubGroupInfoKHR;
 	cl_uint most = 0;
 
 	if (name == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
