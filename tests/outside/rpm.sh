@@ -14,7 +14,7 @@
 . "$TOP/scripts/lib/packages.sh"
 
 files_in() {
-	(cd "$1" && find . ! -type d | sed 's/\.gz$//; s|/lib/pkgconfig/|/share/pkgconfig/|' | sort)
+	(cd "$1" && find . ! -type d ! -path '*/.build-id/*' | sed 's/\.gz$//; s|/lib/pkgconfig/|/share/pkgconfig/|' | sort)
 }
 
 need_packages rpm cpio

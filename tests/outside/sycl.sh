@@ -65,13 +65,17 @@ calling 1 of 1
 transposing 1 of 1
 END
 
-for options in '-O0 -g' -fsycl-device-lib-jit-link; do
+# What the driver links itself has no code for parts.
+while read -r split options; do
 	# shellcheck disable=SC2086
 	must compile variant "$source" $options
 	check_equal "with $options" "$native" \
 		"$(SNUCL_SPLIT=always digests snuclrun -n 2 --as-one --stats ./variant shared)"
-	check_equal "and launches were split" '1 of 1' "$(split_of calling)"
-done
+	check_equal "and $split of 1 launches was split" "$split of 1" "$(split_of calling)"
+done <<'END'
+1 -O0 -g
+0 -fsycl-device-lib-jit-link -Wno-deprecated
+END
 
 check "the example compiles" compile nbody examples/nbody/nbody.cpp
 check_equal "it gives the driver's result when it is split" "$(digests ./nbody 2000 5 | grep -o 'radius .*')" \
