@@ -118,20 +118,21 @@ static void stamp_one_page(void)
 	stamp_and_finish(1);
 }
 
+/* The launch's own allocation is the first of them. */
 static double launch_among(size_t allocations)
 {
-	void **others = calloc(allocations + 1, sizeof(*others));
+	void **others = calloc(allocations, sizeof(*others));
 	double time;
 
 	if (!others)
 		err(1, "calloc");
 	prepare();
-	for (size_t i = 0; i < allocations; i++)
+	for (size_t i = 1; i < allocations; i++)
 		others[i] = allocate(PAGE_WORDS * sizeof(cl_uint));
 	CHECK(clSetKernelArgSVMPointer(kernel, 0, small));
 	time = median_time(stamp_one_page, LAUNCHES);
 	check_stamps(small, 1);
-	for (size_t i = 0; i < allocations; i++)
+	for (size_t i = 1; i < allocations; i++)
 		clSVMFree(bench.context, others[i]);
 	free(others);
 	return time;
