@@ -296,16 +296,6 @@ cl_ulong all_bytes_received(void)
 	return sum;
 }
 
-/* SplitMix64. */
-uint64_t next_random(uint64_t *state)
-{
-	uint64_t value = *state += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return value ^ value >> 31;
-}
-
 cl_uint answer_on(cl_program program, cl_command_queue queue)
 {
 	cl_kernel kernel = made(clCreateKernel, program, "answer");

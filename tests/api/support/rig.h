@@ -13,6 +13,7 @@
 #include <CL/cl_ext_snucl.h>
 #include <cmocka.h>
 
+#include "../../support/random.h"
 #include "base/base.h"
 
 #define MAX_DEVICES 32
@@ -150,7 +151,5 @@ cl_ulong bytes_sent(cl_uint device);
 cl_ulong bytes_received(cl_uint device);
 cl_ulong all_bytes_sent(void);
 cl_ulong all_bytes_received(void);
-
-uint64_t next_random(uint64_t *state);
 
 #endif

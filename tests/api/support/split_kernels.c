@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "../../support/random.h"
+
 /*
  * In a body, i is the work-item's number and v a hash of it. T is the elements' type, S its scalar
  * and W that of an atomic. For each entry of "order" there is room for "spread" elements.
@@ -96,14 +98,9 @@ static const char preamble[] =
 	"	return v ^ v >> 13;\n"
 	"}\n";
 
-/* SplitMix64. */
 uint64_t pick(uint64_t *random, uint64_t count)
 {
-	uint64_t value = *random += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return (value ^ value >> 31) % count;
+	return next_random(random) % count;
 }
 
 #define one_of(random, list) (list)[pick(random, ARRAY_SIZE(list))]

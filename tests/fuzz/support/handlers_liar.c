@@ -13,6 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../support/random.h"
 #include "protocol/transfer.h"
 #include "worker/task.h"
 
@@ -49,14 +50,9 @@ static uint64_t recent[32];
 static const message_handler *true_handlers;
 static message_handler false_handlers[MSG_COUNT];
 
-/* SplitMix64. */
 static uint64_t below(uint64_t limit)
 {
-	uint64_t value = state += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return (value ^ value >> 31) % limit;
+	return next_random(&state) % limit;
 }
 
 /* A worker's folder ends in its node's rank and its own number there. */

@@ -17,6 +17,7 @@
 
 #include "../../support/fabric/rig.h"
 #include "../../support/fabric/touch.h"
+#include "../../support/random.h"
 #include "frame.h"
 
 #define ARENA_SIZE (256 * KiB)
@@ -42,14 +43,9 @@ static int watched = -1;
 static unsigned long sleeps;
 static atomic_bool finished;
 
-/* SplitMix64. */
 static uint64_t below(uint64_t limit)
 {
-	uint64_t value = random_state += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return (value ^ value >> 31) % limit;
+	return next_random(&random_state) % limit;
 }
 
 static uint64_t pick(const uint64_t *choices, size_t count)

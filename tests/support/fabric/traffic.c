@@ -37,15 +37,6 @@ struct traffic {
 	unsigned char inbox[MAX_RECORD];
 };
 
-uint64_t next_random(uint64_t *state)
-{
-	uint64_t z = *state += 0x9e3779b97f4a7c15;
-
-	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-	z = (z ^ z >> 27) * 0x94d049bb133111eb;
-	return z ^ z >> 31;
-}
-
 /* From 0 to @max, with small values as likely as large ones. */
 static size_t random_size(uint64_t *state, size_t max)
 {

@@ -7,11 +7,10 @@
 #ifndef SNUCL_TESTS_TRAFFIC_H
 #define SNUCL_TESTS_TRAFFIC_H
 
+#include "../random.h"
 #include "rig.h"
 
 struct traffic;
-
-uint64_t next_random(uint64_t *state);
 
 /* The bytes at @position of one endless sequence. */
 void pattern_fill(void *to, uint64_t position, size_t size);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../support/random.h"
 #include "base/byte_set.h"
 
 #include <cmocka.h>
@@ -29,14 +30,9 @@ struct map {
 
 static uint64_t first_seed = 1, seed_count = 3000, seed, random_state;
 
-/* SplitMix64. */
 static uint64_t below(uint64_t count)
 {
-	uint64_t value = random_state += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return (value ^ value >> 31) % count;
+	return next_random(&random_state) % count;
 }
 
 #define for_each_seed() \

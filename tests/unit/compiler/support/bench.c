@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../../../support/random.h"
+
 const struct analysis_target usual_target = {
 	.version = "OpenCL 3.0",
 	.c_version = "OpenCL C 1.2",
@@ -80,12 +82,7 @@ struct analysis *analyze_reported(const struct analysis_target *target, const ch
 	return analysis;
 }
 
-/* SplitMix64. */
 uint64_t random_below(uint64_t *state, uint64_t count)
 {
-	uint64_t value = *state += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return (value ^ value >> 31) % count;
+	return next_random(state) % count;
 }

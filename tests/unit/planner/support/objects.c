@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Queues, memories, kernels and boxes for the planner's tests. */
+#include "../../../support/random.h"
 #include "fake.h"
 
-/* SplitMix64. */
 uint64_t pick(uint64_t count)
 {
-	uint64_t value = fake.random += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return (value ^ value >> 31) % count;
+	return next_random(&fake.random) % count;
 }
 
 void take_seeds(int argc, char **argv, uint64_t *count, uint64_t *first)
