@@ -10,6 +10,5 @@
 . "$(dirname "$0")/../support/check.sh"
 
 lab-daemon stop || exit
-CMOCKA_MESSAGE_OUTPUT=TAP "$O/tests/fuzz/support/ioctls" "${SNUCL_FUZZ_SEED:-1}" "${SNUCL_FUZZ_STEPS:-3900}" ||
-	fail "the tester exits with 0"
+run_cmocka "$O/tests/fuzz/support/ioctls" "${SNUCL_FUZZ_SEED:-1}" "${SNUCL_FUZZ_STEPS:-3900}"
 check "the module unloads" eventually rmmod snucl

@@ -13,11 +13,6 @@
 
 readonly PEER=$O/tests/kernel/support/peer CLASS=/sys/class/snucl
 
-# Its own lines are counted as checks.
-run_cmocka() {
-	CMOCKA_MESSAGE_OUTPUT=TAP "$@" || fail "$* exits with 0"
-}
-
 # talk NODE1S_TRANSPORT NODE0S_TRANSPORT
 talk() {
 	local status=0

@@ -14,7 +14,7 @@
 readonly SEED=${SNUCL_STRESS_SEED:-1} NODE=$TOP/tests/kernel/support/stress-node
 readonly SUPPORT=$O/tests/kernel/support
 
-CMOCKA_MESSAGE_OUTPUT=TAP "$SUPPORT/pages" || fail "the tester exits with 0"
+run_cmocka "$SUPPORT/pages"
 check "random ioctls leave nothing" "$O/tests/fuzz/support/ioctls" "$SEED" 3900
 
 "$NODE" prepare || exit

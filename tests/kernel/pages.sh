@@ -8,7 +8,7 @@
 readonly PAGES=$O/tests/kernel/support/pages TRACING=/sys/kernel/tracing
 
 lab-daemon stop || exit
-CMOCKA_MESSAGE_OUTPUT=TAP "$PAGES" || fail "the tester exits with 0"
+run_cmocka "$PAGES"
 check 'no thread sees a withheld page, and kills leave nothing' \
 	"$O/tests/kernel/support/pages-churn" 1 4
 

@@ -68,6 +68,11 @@ check() {
 	fi
 }
 
+# run_cmocka PROGRAM...: its own lines are counted as checks.
+run_cmocka() {
+	CMOCKA_MESSAGE_OUTPUT=TAP "$@" || fail "$* exits with 0"
+}
+
 # check_fails DESCRIPTION PATTERN COMMAND...: passes if the command fails and
 # its output matches the extended regular expression.
 check_fails() {
