@@ -190,7 +190,7 @@ static struct snucl_request read_request(void)
 
 static struct snucl_request start_call(struct caller *caller)
 {
-	caller->device = rig_device(rig_minor(), 3);
+	caller->device = rig_device(rig_minor(), RIG_INDEX);
 	assert_int_equal(pthread_create(&caller->thread, NULL, call, caller), 0);
 	return read_request();
 }

@@ -111,7 +111,7 @@ static void withhold_some(uint64_t *random)
 
 static _Noreturn void run_job(int minor)
 {
-	struct fabric_device device = rig_device(minor, 3);
+	struct fabric_device device = rig_device(minor, RIG_INDEX);
 	uint64_t random = seed * 4;
 	pthread_t thread;
 	int result;
@@ -159,7 +159,7 @@ int main(int argc, char **argv)
 	seed = strtoull(argv[1], NULL, 10);
 	served = mmap(NULL, sizeof(*served), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
-	while (failed(minor = rig_add_device("rig", 1, 3)))
+	while (failed(minor = rig_add_device("rig", 1, RIG_INDEX)))
 		;
 	for (long rounds = strtol(argv[2], NULL, 10); rounds > 0; rounds--, seed++)
 		play_round(minor);

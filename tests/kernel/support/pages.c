@@ -30,7 +30,7 @@ static char *store;
 
 static void map_pages(void)
 {
-	struct fabric_device device = rig_device(rig_minor(), 3);
+	struct fabric_device device = rig_device(rig_minor(), RIG_INDEX);
 
 	assert_int_equal(fabric_pages_map(&device, view, SIZE, &pages), 0);
 	store = fabric_pages_store(pages);
@@ -192,7 +192,7 @@ TEST(bad_calls_are_refused)
 	uint64_t size = PAGE;
 
 	assert_int_equal(fabric_pages_map(&device, view, SIZE, &other), -EOPNOTSUPP);
-	device = rig_device(rig_minor(), 3);
+	device = rig_device(rig_minor(), RIG_INDEX);
 	assert_int_equal(fabric_pages_map(&device, view - PAGE, 2 * PAGE, &other), -EEXIST);
 	for (size_t i = 0; i < ARRAY_SIZE(bad_ranges); i++) {
 		struct snucl_page_range bad = bad_ranges[i];

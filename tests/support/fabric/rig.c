@@ -83,7 +83,7 @@ struct fabric_device rig_device(int its_minor, uint32_t index)
 int rig_minor(void)
 {
 	if (minor < 0)
-		minor = rig_add_device("rig", 1, 3);
+		minor = rig_add_device("rig", 1, RIG_INDEX);
 	assert_return_code(minor, -minor);
 	return minor;
 }

@@ -14,6 +14,8 @@
 /* Only turns a hang into a failure. */
 #define PATIENCE_MS 60000
 #define RDMA_PORT 7471
+/* Of the device that rig_minor() adds. */
+#define RIG_INDEX 3
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
