@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The daemons' link is reset or falls silent, and a whole run is paused. No job notices.
+# The daemons' link or a job's first connection is reset or falls silent, and a whole run is paused.
+# No job notices.
 #
 # ci: it waits for timeouts, and a busy machine would miss heartbeats
 # shellcheck source=tests/support/check.sh
@@ -34,13 +35,21 @@ tell() {
 	done
 }
 
+start_job() {
+	SNUCL_SOCKET=$SCRATCH/a.sock OCL_ICD_VENDORS=$O/vendors spawn job "$SUBJECT" trickle
+}
+
+is_ready_or_gone() {
+	logged job '^ready' || is_gone "${pid_of[job]}"
+}
+
 # begin: the two daemons, and a job with a worker on each.
 begin() {
 	NODES="b=127.0.0.1:$((PORT + 1))" start b 'gpus = none'
 	NODES="a=127.0.0.1:$PORT b=127.0.0.1:$((PORT + 2))" start a 'gpus = none'
 	must eventually shows a '^b +up'
 	tell channels
-	SNUCL_SOCKET=$SCRATCH/a.sock OCL_ICD_VENDORS=$O/vendors spawn job "$SUBJECT" trickle
+	start_job
 	must eventually logged job '^ready'
 	tell links
 }
@@ -49,6 +58,13 @@ begin() {
 finishes() {
 	kill -USR1 "${2:-${pid_of[$1]}}"
 	eventually is_gone "${pid_of[$1]}" && logged "$1" '^finished' && logged "$1" 'its bytes are there'
+}
+
+# A worker's folder bears the number of those that its daemon has started.
+runs_as_worker() {
+	eventually is_ready_or_gone
+	cat "$SCRATCH/job.log"
+	[[ -d $SCRATCH/b.sock.work/$1 ]] && finishes job
 }
 
 family() {
@@ -106,6 +122,26 @@ begin
 tell swallow
 check "a link that falls silent is replaced" eventually logged a 'the link to b is mended'
 check "and its job goes on" finishes job
+
+# The handshake has fewer pieces than these, so one of them is the answer that the worker has started.
+workers=1
+tell channels
+for piece in {1..10}; do
+	tell "trip:$piece"
+	start_job
+	must eventually reaches relay '^tripped' "$piece"
+	check "a job starts, and one worker, despite a reset at piece $piece" runs_as_worker $((++workers))
+done
+tell mute
+start_job
+check "so it does if its first connection is silent" runs_as_worker $((++workers))
+tell close
+start_job
+must eventually has_worker a
+sleep 1
+tell open
+check "or is refused for a while" runs_as_worker $((++workers))
+
 tell close reset
 check "one that cannot be mended is lost, with the cause" \
 	eventually logged a 'b is lost: no answer for 8 s; Connection refused'

@@ -202,6 +202,18 @@ static void connect_rdma(struct errand *errand)
 	dial->result = module_create_channel(&dial->rdma);
 }
 
+static void watch_attempt(struct dial *dial)
+{
+	dial->attempt_ns = monotonic_ns();
+	timer_start(&dial->retry, CONNECT_PATIENCE_MS);
+}
+
+/* A rejoin has only half of the timeout for all its attempts. */
+static unsigned int patience_ms(const struct dial *dial)
+{
+	return this_node->config->timeout * 1000 / (dial->plan.route.rejoins ? 4 : 2);
+}
+
 /* No worker has the other end yet, so nothing of the attempt remains. */
 static void fall_back(struct dial *dial, const char *cause)
 {
@@ -227,6 +239,7 @@ static void rdma_connected(struct errand *errand)
 		fall_back(dial, strerror(-channel));
 	} else {
 		timer_stop(&dial->rdma_patience);
+		watch_attempt(dial);
 		dial->rdma_channel = channel;
 		conn_send(dial->legs[WIRE_LEG_COMMAND],
 			  &(struct wire_message){ .type = WIRE_ACCEPT });
@@ -240,8 +253,7 @@ static void start_rdma(struct dial *dial)
 	address_set_port(&address, dial->rdma_port);
 	dial->rdma = channel_rdma_setup(&dial->plan, dial->token);
 	dial->rdma.address = module_address(&address);
-	timer_start_deadline(&dial->rdma_patience, this_node->config->timeout * 1000 /
-							   (dial->plan.route.rejoins ? 4 : 2));
+	timer_start_deadline(&dial->rdma_patience, patience_ms(dial));
 	timer_stop(&dial->retry);
 	run_errand(dial, connect_rdma, rdma_connected);
 }
@@ -267,8 +279,7 @@ static bool is_worth_waiting_for(const struct dial *dial)
 	for (int leg = 0; leg < WIRE_LEG_COUNT; leg++)
 		if (dial->legs[leg] && dial->legs[leg]->state == CONN_CONNECTING)
 			return false;
-	return (monotonic_ns() - dial->attempt_ns) / 1000000 <
-	       this_node->config->timeout * 1000 / 4;
+	return (monotonic_ns() - dial->attempt_ns) / 1000000 < patience_ms(dial);
 }
 
 static void retry(struct timer *timer)
@@ -283,12 +294,12 @@ static void retry(struct timer *timer)
 	open_legs(dial);
 }
 
-/* A first channel to a worker would start another each time. */
-static bool may_retry(const struct dial *dial, const struct conn *conn, int error)
+/* If the lost attempt has started a worker, the next one reaches that. */
+static void retry_soon(struct dial *dial, const char *cause)
 {
-	const struct route *route = &dial->plan.route;
-
-	return !conn->refused && (route->rejoins || (route->from_worker && error == ECONNRESET));
+	explain(&dial->trouble, 0, "%s", cause);
+	abandon_attempt(dial);
+	timer_start(&dial->retry, RETRY_MS);
 }
 
 static void leg_failed(struct conn *conn, int error, const char *reason)
@@ -296,15 +307,12 @@ static void leg_failed(struct conn *conn, int error, const char *reason)
 	struct dial *dial = conn->owner;
 
 	detach_leg(conn);
-	if (dial->rdma_port && conn->refused && error == ENETUNREACH) {
+	if (!conn->refused)
+		retry_soon(dial, reason);
+	else if (dial->rdma_port && error == ENETUNREACH)
 		fall_back(dial, reason);
-	} else if (may_retry(dial, conn, error)) {
-		explain(&dial->trouble, 0, "%s", reason);
-		abandon_attempt(dial);
-		timer_start(&dial->retry, RETRY_MS);
-	} else {
+	else
 		fail(dial, error, reason);
-	}
 }
 
 static void rdma_accepted(struct dial *dial)
@@ -332,6 +340,8 @@ static void tcp_accepted(struct dial *dial, struct conn *conn)
 	if (result < 0 && node->terms.encrypt && !tls_kernel_available())
 		fail(dial, ENOPROTOOPT,
 		     "RDMA does not work, and this kernel has no TLS for TCP; run snuclctl doctor");
+	else if (result == -ENOTCONN)
+		retry_soon(dial, "the connection was reset");
 	else if (result < 0)
 		fail(dial, -result, strerror(-result));
 	else
@@ -362,9 +372,7 @@ static void open_legs(struct dial *dial)
 	unsigned int count = rdma ? 1 : WIRE_LEG_COUNT;
 
 	dial->state = DIAL_OPENING;
-	dial->attempt_ns = monotonic_ns();
-	if (dial->plan.route.rejoins)
-		timer_start(&dial->retry, CONNECT_PATIENCE_MS);
+	watch_attempt(dial);
 	dial->rdma_port = rdma ? node->terms.rdma_port : 0;
 	random_fill(dial->token, sizeof(dial->token));
 	memcpy(message.open.token, dial->token, sizeof(dial->token));

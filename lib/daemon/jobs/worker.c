@@ -319,6 +319,14 @@ static int start(const struct channel_plan *plan, const struct account *account)
 	return 0;
 }
 
+/* The other node has missed the answer, so the application has yet to reach this worker. */
+static bool is_asked_for_again(const struct channel_plan *plan)
+{
+	const struct worker *worker = find(&plan->route);
+
+	return worker && plan->link && worker->applications_link == plan->link;
+}
+
 int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 		const struct account *account, struct reason *reason)
 {
@@ -327,7 +335,7 @@ int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 
 	if (error)
 		return error;
-	if (route_starts_worker(route))
+	if (route_starts_worker(route) && !is_asked_for_again(plan))
 		error = start(plan, account);
 	else if (!route->from_worker)
 		timer_stop(&find(route)->inquiry);

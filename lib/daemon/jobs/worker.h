@@ -17,7 +17,7 @@ bool worker_await_room(const struct route *route, struct timer *again, unsigned 
 
 /*
  * Gives @end, which stays the caller's, to the worker of @plan. For an application's first
- * channel it starts that worker, as @account.
+ * channel it starts that worker, as @account, unless an earlier attempt from another node has.
  */
 int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 		const struct account *account, struct reason *reason);

@@ -7,6 +7,8 @@ they come between "channels" and "links".
   reset    resets the links that there are
   swallow  drops what those links carry from now on, both ways, and prints "swallowed" each time
   close    refuses new connections, until "open"
+  trip:N   resets the next connection in place of carrying its Nth piece, and prints "tripped"
+  mute     drops all that the next connection carries
 """
 
 import os
@@ -21,6 +23,9 @@ links: set[socket.socket] = set()
 swallowing: set[socket.socket] = set()
 listener: socket.socket | None = None
 takes_links = True
+next_is_mute = False
+pieces_left = 0
+tripping: set[socket.socket] = set()
 
 
 def listen() -> None:
@@ -33,10 +38,18 @@ def forget(end: socket.socket) -> None:
     selector.unregister(end)
     del partner[end]
     links.discard(end)
+    tripping.discard(end)
     end.close()
 
 
+def reset(ends: set[socket.socket]) -> None:
+    for end in list(ends):
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        forget(end)
+
+
 def accept(server: socket.socket) -> None:
+    global next_is_mute
     near = server.accept()[0]
     try:
         far = socket.create_connection(("127.0.0.1", int(sys.argv[2])))
@@ -49,10 +62,22 @@ def accept(server: socket.socket) -> None:
         selector.register(end, selectors.EVENT_READ)
         if takes_links:
             links.add(end)
+    if pieces_left and not tripping:
+        tripping.update((near, far))
+    if next_is_mute:
+        swallowing.update((near, far))
+    next_is_mute = False
 
 
 def carry(end: socket.socket) -> None:
+    global pieces_left
     other = partner[end]
+    if end in tripping:
+        pieces_left -= 1
+        if not pieces_left:
+            reset(tripping)
+            print("tripped", flush=True)
+            return
     try:
         piece = end.recv(65536)
         if end not in swallowing:
@@ -68,11 +93,13 @@ def carry(end: socket.socket) -> None:
 
 
 def obey(order: str) -> None:
-    global takes_links
+    global takes_links, next_is_mute, pieces_left
     if order == "reset":
-        for end in list(links):
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-            forget(end)
+        reset(links)
+    elif order.startswith("trip:"):
+        pieces_left = int(order.removeprefix("trip:"))
+    elif order == "mute":
+        next_is_mute = True
     elif order == "swallow":
         swallowing.update(links)
     elif order == "close" and listener:
