@@ -123,14 +123,14 @@ tell swallow
 check "a link that falls silent is replaced" eventually logged a 'the link to b is mended'
 check "and its job goes on" finishes job
 
-# The handshake has fewer pieces than these, so one of them is the answer that the worker has started.
+# TLS takes two turns. Then come the request, the answer that the worker has started, and the job's bytes.
 workers=1
 tell channels
-for piece in {1..10}; do
-	tell "trip:$piece"
+for turn in {1..5}; do
+	tell "trip:$turn"
 	start_job
-	must eventually reaches relay '^tripped' "$piece"
-	check "a job starts, and one worker, despite a reset at piece $piece" runs_as_worker $((++workers))
+	must eventually reaches relay '^tripped' "$turn"
+	check "a job starts, and one worker, despite a reset in turn $turn" runs_as_worker $((++workers))
 done
 tell mute
 start_job

@@ -7,7 +7,7 @@ they come between "channels" and "links".
   reset    resets the links that there are
   swallow  drops what those links carry from now on, both ways, and prints "swallowed" each time
   close    refuses new connections, until "open"
-  trip:N   resets the next connection in place of carrying its Nth piece, and prints "tripped"
+  trip:N   resets the next connection at its Nth turn of speech, and prints "tripped"
   mute     drops all that the next connection carries
 """
 
@@ -24,7 +24,8 @@ swallowing: set[socket.socket] = set()
 listener: socket.socket | None = None
 takes_links = True
 next_is_mute = False
-pieces_left = 0
+turns_left = 0
+speaker: socket.socket | None = None
 tripping: set[socket.socket] = set()
 
 
@@ -62,7 +63,7 @@ def accept(server: socket.socket) -> None:
         selector.register(end, selectors.EVENT_READ)
         if takes_links:
             links.add(end)
-    if pieces_left and not tripping:
+    if turns_left and not tripping:
         tripping.update((near, far))
     if next_is_mute:
         swallowing.update((near, far))
@@ -70,11 +71,12 @@ def accept(server: socket.socket) -> None:
 
 
 def carry(end: socket.socket) -> None:
-    global pieces_left
+    global turns_left, speaker
     other = partner[end]
-    if end in tripping:
-        pieces_left -= 1
-        if not pieces_left:
+    if end in tripping and end is not speaker:
+        speaker = end
+        turns_left -= 1
+        if not turns_left:
             reset(tripping)
             print("tripped", flush=True)
             return
@@ -93,11 +95,11 @@ def carry(end: socket.socket) -> None:
 
 
 def obey(order: str) -> None:
-    global takes_links, next_is_mute, pieces_left
+    global takes_links, next_is_mute, turns_left
     if order == "reset":
         reset(links)
     elif order.startswith("trip:"):
-        pieces_left = int(order.removeprefix("trip:"))
+        turns_left = int(order.removeprefix("trip:"))
     elif order == "mute":
         next_is_mute = True
     elif order == "swallow":
