@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Usage: breaks.sh [SEED [COUNT]]
+# Usage: breaks.sh [FIRST_SEED [BLOCKS]]
 #
 # The module's connections are reset or fall silent, and an adapter goes, under jobs that check their results.
+# Each block has five random breaks, and can be run again by its seed.
 #
 # lab-full: -k 6.12 -t rdma
 # lab-full: -k 6.1 -t tcp
@@ -34,7 +35,9 @@ eventually is_whole && prepare_firewall || exit
 begin_marathons
 check "the jobs start" go_on 1
 each_kind_of_break
-check "and ${2-5} random ones" random_breaks "${1-1}" "${2-5}"
+for ((seed = ${1-1}; seed < ${1-1} + ${2-1}; seed++)); do
+	check "seed $seed: and after five random ones" random_breaks "$seed" 5
+done
 if [[ $LAB_TRANSPORT == rdma ]]; then
 	start_counting node1
 	must lab-on node1 rdma link delete rxe0
@@ -43,3 +46,9 @@ if [[ $LAB_TRANSPORT == rdma ]]; then
 fi
 end_marathons "after the breaks"
 check "the module holds nothing" eventually cluster_is_idle
+if [[ $LAB_KERNEL == debug ]]; then
+	for node in node0 node1; do
+		must lab-on $node mount -t debugfs debugfs /sys/kernel/debug
+		check "kmemleak finds no leak on $node" lab-on $node "$TOP/tests/kernel/support/stress-node" has_no_leak
+	done
+fi

@@ -128,7 +128,7 @@ each_kind_of_break() {
 	check "their channels did break" grep -q 'broke, and the job goes on' "$SCRATCH/devices"
 }
 
-# random_breaks SEED COUNT: prints how many were survived.
+# random_breaks SEED COUNT: names the first that is not survived.
 random_breaks() {
 	local count kind number
 
