@@ -192,15 +192,23 @@ struct visit {
 	cl_uint old[];
 };
 
+/*
+ * A migration, or a kernel whose bytes are predicted widely, may send these to a device meanwhile.
+ * Nothing uses that copy, and the unmap outdates it.
+ */
+__attribute__((no_sanitize("thread"))) static void write_mapping(const struct visit *visit)
+{
+	for (size_t i = 0; i < visit->step->width / sizeof(cl_uint); i++)
+		visit->words[i] = visit->old[i] ^ visit->step->value;
+}
+
 static void use_mapping(const struct visit *visit)
 {
-	const struct step *step = visit->step;
-
 	if (visit->flags != CL_MAP_WRITE_INVALIDATE_REGION &&
-	    memcmp(visit->words, visit->old, step->width) != 0)
+	    memcmp(visit->words, visit->old, visit->step->width) != 0)
 		a_map_was_wrong = true;
-	for (size_t i = 0; visit->flags != CL_MAP_READ && i < step->width / sizeof(cl_uint); i++)
-		visit->words[i] = visit->old[i] ^ step->value;
+	if (visit->flags != CL_MAP_READ)
+		write_mapping(visit);
 }
 
 static void CL_CALLBACK use_mapping_later(cl_event event, cl_int status, void *data)
