@@ -18,14 +18,17 @@
 /* So at most one part in this many of the time is lost in finding that out. */
 #define SPIN_REST_FACTOR 16
 #define SPIN_MAX_REST_NS 100000000
+/* A yield this short went to nobody. It still delays a look, so the next is put off a little. */
+#define SPIN_ALONE_NS 1500
+#define SPIN_YIELD_PERIOD_NS 4000
 
 struct spin {
-	uint64_t started_at, rest_until;
+	uint64_t started_at, yield_at, rest_until;
 };
 
 static inline void spin_start(struct spin *spin)
 {
-	spin->started_at = monotonic_ns();
+	spin->started_at = spin->yield_at = monotonic_ns();
 }
 
 /* Lets others run, or returns false if it is time to sleep. */
@@ -35,8 +38,12 @@ static inline bool spin_on(struct spin *spin)
 
 	if (before < spin->rest_until || before - spin->started_at >= SPIN_NS)
 		return false;
+	if (before < spin->yield_at)
+		return true;
 	sched_yield();
 	lost = monotonic_ns() - before;
+	if (lost < SPIN_ALONE_NS)
+		spin->yield_at = before + SPIN_YIELD_PERIOD_NS;
 	if (lost > SPIN_CROWDED_NS)
 		spin->rest_until =
 			before + lost + min_u64(SPIN_REST_FACTOR * lost, SPIN_MAX_REST_NS);
