@@ -238,6 +238,16 @@ int fabric_wait(struct fabric *fabric, int timeout_ms, uint32_t *keys, int max_k
 	return written;
 }
 
+int fabric_stream_of(const struct fabric_channel *channel)
+{
+	return channel->writers ? -1 : channel->fds[0];
+}
+
+bool fabric_glance(int stream)
+{
+	return poll(&(struct pollfd){ .fd = stream, .events = POLLIN }, 1, 0) > 0;
+}
+
 bool fabric_doze(struct fabric *fabric, long nanoseconds)
 {
 	return ppoll(&(struct pollfd){ .fd = fabric->epoll, .events = POLLIN }, 1,

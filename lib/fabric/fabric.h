@@ -93,6 +93,14 @@ int fabric_exchange(struct fabric_channel *channel, struct snucl_exchange *excha
  */
 int fabric_wait(struct fabric *fabric, int timeout_ms, uint32_t *keys, int max_keys);
 
+/*
+ * Looking at one channel finds its stream's bytes sooner than fabric_wait() does, but nothing else.
+ * fabric_stream_of() gives -1 if the channel waits for more than those. fabric_glance() needs no
+ * lock, and is only a hint: the channel may have been closed since.
+ */
+int fabric_stream_of(const struct fabric_channel *channel);
+bool fabric_glance(int stream);
+
 /* Sleeps for less than a second. Returns true as soon as fabric_wait() has something to report. */
 bool fabric_doze(struct fabric *fabric, long nanoseconds);
 

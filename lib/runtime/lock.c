@@ -6,13 +6,19 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread bool held;
-static unsigned int pins;
+static unsigned int pins, takings;
+
+static void note_taken(void)
+{
+	held = true;
+	__atomic_store_n(&takings, takings + 1, __ATOMIC_RELAXED);
+}
 
 void lock_take(void)
 {
 	assert_unlocked();
 	pthread_mutex_lock(&lock);
-	held = true;
+	note_taken();
 }
 
 void lock_drop(void)
@@ -31,11 +37,17 @@ void lock_sleep_until(pthread_cond_t *condition, uint64_t deadline)
 		pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &until);
 	else
 		pthread_cond_wait(condition, &lock);
+	note_taken();
 }
 
 bool lock_is_held(void)
 {
 	return held;
+}
+
+unsigned int lock_takings(void)
+{
+	return __atomic_load_n(&takings, __ATOMIC_RELAXED);
 }
 
 void lock_pin(void)

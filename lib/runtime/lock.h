@@ -14,6 +14,8 @@ void lock_drop(void);
 void lock_sleep_until(pthread_cond_t *condition, uint64_t deadline);
 /* By the calling thread. */
 bool lock_is_held(void);
+/* How often it has been taken. While that stays the same, so does the runtime. Needs no lock. */
+unsigned int lock_takings(void);
 
 /* Between these, the runtime's state is half changed, and the lock must not be dropped. They nest. */
 void lock_pin(void);

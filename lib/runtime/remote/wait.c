@@ -27,6 +27,8 @@
 
 /* With more in flight, the answer that a caller waits for is not near. */
 #define MAX_TASKS_TO_SPIN 8
+/* Idle workers and snucld are heard at least once in this many turns. */
+#define DIRECT_TURNS 16
 
 /*
  * A core that has slept for a millisecond takes 100 us or more to wake, during which
@@ -119,13 +121,34 @@ struct listening {
 	bool spins;
 	uint64_t doze_until;
 	int timeout_ms;
+	/* If not -1, only this can answer, with the first key, until someone takes the lock. */
+	int stream;
+	unsigned int takings;
 	uint32_t keys[32];
 };
+
+static void choose_stream(struct listening *listening)
+{
+	struct worker *worker = workers_sole_busy();
+
+	if (!worker || !worker->link.channel)
+		return;
+	listening->stream = fabric_stream_of(worker->link.channel);
+	listening->takings = lock_takings();
+	listening->keys[0] = worker->holder.id;
+}
 
 static int listen_once(struct listening *listening, int timeout_ms)
 {
 	return fabric_wait(progress.fabric, timeout_ms, listening->keys,
 			   ARRAY_SIZE(listening->keys));
+}
+
+static int look(struct listening *listening)
+{
+	if (listening->stream >= 0 && listening->takings == lock_takings())
+		return fabric_glance(listening->stream);
+	return listen_once(listening, 0);
 }
 
 static int listen_to_channels(struct listening *listening)
@@ -143,7 +166,7 @@ static int listen_to_channels(struct listening *listening)
 	}
 	/* A spinning round never goes on to sleep, for it may have swallowed a wake-up. */
 	do
-		count = listen_once(listening, 0);
+		count = look(listening);
 	while (!count && spin_on(&listening->spin));
 	return count;
 }
@@ -154,13 +177,16 @@ static bool receive(enum receiver receiver, bool spins)
 	static const int timeouts[] = {
 		[PROGRESS_THREAD] = -1, [WAITING_CALLER] = RENEWAL_MS, [POLLING_CALLER] = 0
 	};
-	struct listening listening = { progress.spin, spins, .timeout_ms = timeouts[receiver] };
+	struct listening listening = { progress.spin, spins, .timeout_ms = timeouts[receiver],
+				       .stream = -1 };
 	bool waits = receiver == WAITING_CALLER, streams = host_is_streaming();
 	uint64_t turn = ++progress.turn, now = monotonic_ns();
 	int count;
 
 	if (waits && workers_only_gpus_work())
 		listening.doze_until = now + MAX_DOZING_NS;
+	if (spins && !streams && turn % DIRECT_TURNS)
+		choose_stream(&listening);
 	progress.lease_end = receiver == PROGRESS_THREAD ? UINT64_MAX : now + LEASE_NS;
 	progress.caller_listening = waits;
 	lock_drop();

@@ -211,6 +211,21 @@ bool workers_only_gpus_work(void)
 	return any;
 }
 
+struct worker *workers_sole_busy(void)
+{
+	struct worker *worker, *busy = NULL;
+
+	table_for_each(worker, &workers) {
+		if (!worker->tasks.count && !worker->questions.count &&
+		    !worker->link.transfers.count)
+			continue;
+		if (busy)
+			return NULL;
+		busy = worker;
+	}
+	return busy;
+}
+
 bool workers_stream_beside(const struct worker *worker)
 {
 	struct worker *other;

@@ -48,6 +48,8 @@ void worker_lose(struct worker *worker, int error, const char *cause);
 bool worker_poll(uint32_t id);
 /* Some worker has tasks, and each that has is on a GPU. */
 bool workers_only_gpus_work(void);
+/* The only one that has anything in flight, or NULL. */
+struct worker *workers_sole_busy(void);
 /* Whether a link other than @worker's is moving bulk bytes. */
 bool workers_stream_beside(const struct worker *worker);
 void workers_after_fork(void);
