@@ -7,6 +7,7 @@
 #define MAX_UNNOTICED 256
 
 static struct list busy_lanes = LIST_INIT(busy_lanes);
+static vector(cl_event) ended_events;
 
 static struct queue *create_queue(bool profiling, bool out_of_order)
 {
@@ -175,7 +176,16 @@ static void end_up_to(struct lane *lane, struct submission *last)
 		first->done(first);
 	} while (more);
 	if (event)
-		cl->clReleaseEvent(event);
+		vector_push(&ended_events, event);
+}
+
+void lanes_release_events(void)
+{
+	cl_event *event;
+
+	vector_for_each(event, &ended_events)
+		cl->clReleaseEvent(*event);
+	ended_events.count = 0;
 }
 
 static bool poll_lane(struct lane *lane)

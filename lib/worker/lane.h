@@ -57,6 +57,8 @@ bool lanes_are_busy(void);
 void lanes_flush(void);
 /* Calls done() for what has ended, and returns whether anything had. */
 bool lanes_poll(void);
+/* Of what has ended. The driver takes its time over that, so the reports should leave first. */
+void lanes_release_events(void);
 /* Has the next end that matters call fabric_wake(); false if it is not safe to sleep. */
 bool lanes_arm(void);
 

@@ -150,6 +150,7 @@ static bool advance(void)
 	questions_collect();
 	tasks_report();
 	peers_flush();
+	lanes_release_events();
 	return ended;
 }
 
