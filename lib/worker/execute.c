@@ -58,6 +58,8 @@ cl_int enqueue_fill(struct task *task)
 						task_event(task)));
 }
 
+static const struct setting unknown = { .kind = UINT64_MAX };
+
 static cl_int set_pointer(cl_kernel kernel, cl_uint index, uint64_t allocation, struct task *task)
 {
 	const void *pointer = (void *)(uintptr_t)take_u64(&task->body);
@@ -69,37 +71,59 @@ static cl_int set_pointer(cl_kernel kernel, cl_uint index, uint64_t allocation, 
 	return error ?: cl->clSetKernelArgSVMPointer(kernel, index, pointer);
 }
 
-static cl_int set_argument(cl_kernel kernel, cl_uint index, struct task *task)
+/* Like a program of the driver's own, set only what has changed. */
+static cl_int set_if_new(struct kernel *kernel, cl_uint index, const struct setting *setting,
+			 size_t size, const void *value)
 {
-	struct reader *body = &task->body;
-	uint64_t number;
+	struct setting *known = &kernel->settings.items[index];
+	bool is_told_apart = setting->kind != ARGUMENT_VALUE || size <= sizeof(setting->detail);
+	cl_int error;
+
+	if (is_told_apart && !memcmp(known, setting, sizeof(*known)))
+		return CL_SUCCESS;
+	error = cl->clSetKernelArg(kernel->handle, index, size, value);
+	*known = error ? unknown : *setting;
+	return error;
+}
+
+static cl_int set_argument(struct kernel *kernel, cl_uint index, struct task *task)
+{
+	struct setting setting = {};
 	struct memory *memory;
 	cl_sampler sampler;
 	const void *value;
 	cl_int error;
 
-	switch (take_argument(body, &number)) {
+	setting.kind = take_argument(&task->body, &setting.number);
+	if (setting.kind == ARGUMENT_REACHED)
+		return memory_use(setting.number, &task->held, &memory);
+	while (kernel->settings.count <= index)
+		vector_push(&kernel->settings, unknown);
+
+	switch (setting.kind) {
 	case ARGUMENT_VALUE:
-		value = take_field(body, number);
-		return value ? cl->clSetKernelArg(kernel, index, number, value) :
-			       CL_INVALID_KERNEL_ARGS;
+		value = take_field(&task->body, setting.number);
+		if (!value)
+			return CL_INVALID_KERNEL_ARGS;
+		memcpy(&setting.detail, value, min_u64(setting.number, sizeof(setting.detail)));
+		return set_if_new(kernel, index, &setting, setting.number, value);
 	case ARGUMENT_LOCAL:
-		return cl->clSetKernelArg(kernel, index, number, NULL);
+		return set_if_new(kernel, index, &setting, setting.number, NULL);
 	case ARGUMENT_SAMPLER:
-		error = sampler_handle(number, &sampler);
-		return error ? error :
-			       cl->clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler);
+		error = sampler_handle(setting.number, &sampler);
+		return error ?: set_if_new(kernel, index, &setting, sizeof(cl_sampler), &sampler);
 	case ARGUMENT_BUFFER:
 	case ARGUMENT_IMAGE:
-		if (!number)
-			return cl->clSetKernelArg(kernel, index, sizeof(cl_mem), NULL);
-		error = memory_use(number, &task->held, &memory);
-		return error ? error :
-			       cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory->handle);
+		if (!setting.number)
+			return set_if_new(kernel, index, &setting, sizeof(cl_mem), NULL);
+		error = memory_use(setting.number, &task->held, &memory);
+		if (error)
+			return error;
+		setting.detail = memory->evictions;
+		return set_if_new(kernel, index, &setting, sizeof(cl_mem), &memory->handle);
 	case ARGUMENT_POINTER:
-		return set_pointer(kernel, index, number, task);
-	case ARGUMENT_REACHED:
-		return memory_use(number, &task->held, &memory);
+		kernel->settings.items[index] = unknown;
+		return set_pointer(kernel->handle, index, setting.number, task);
 	default:
 		return CL_INVALID_KERNEL_ARGS;
 	}
@@ -111,7 +135,7 @@ bool launch_take(struct reader *body, const struct task_launch *header,
 	if (!header || !program || header->kernel >= program->kernel_count ||
 	    header->dimensions > 3)
 		return false;
-	*launch = (struct launch){ .kernel = program->kernels[header->kernel] };
+	*launch = (struct launch){ .kernel = program->kernels[header->kernel].handle };
 	launch->dimensions = header->dimensions;
 	for (cl_uint i = 0; i < header->dimensions; i++) {
 		const struct task_axis *axis = take(body, struct task_axis);
@@ -128,9 +152,12 @@ bool launch_take(struct reader *body, const struct task_launch *header,
 cl_int launch_enqueue(const struct launch *launch, cl_command_queue queue, cl_event gate,
 		      cl_event *event)
 {
-	return cl->clEnqueueNDRangeKernel(queue, launch->kernel, launch->dimensions, launch->offset,
-					  launch->global, launch->local[0] ? launch->local : NULL,
-					  !!gate, gate ? &gate : NULL, event);
+	bool has_offset = launch->offset[0] | launch->offset[1] | launch->offset[2];
+
+	return cl->clEnqueueNDRangeKernel(queue, launch->kernel, launch->dimensions,
+					  has_offset ? launch->offset : NULL, launch->global,
+					  launch->local[0] ? launch->local : NULL, !!gate,
+					  gate ? &gate : NULL, event);
 }
 
 cl_int enqueue_launch(struct task *task)
@@ -143,7 +170,7 @@ cl_int enqueue_launch(struct task *task)
 	if (!launch_take(&task->body, header, program, &launch))
 		return CL_INVALID_KERNEL;
 	for (cl_uint index = 0; task->body.left; index++) {
-		error = set_argument(launch.kernel, index, task);
+		error = set_argument(&program->kernels[header->kernel], index, task);
 		if (error)
 			return unstarted(error);
 	}

@@ -136,6 +136,7 @@ static void evict(struct memory *memory)
 	if (memory->handle && !keep_spare(memory))
 		cl->clReleaseMemObject(memory->handle);
 	memory->handle = NULL;
+	memory->evictions++;
 	memory->untouched = false;
 	free_storage(memory);
 }

@@ -14,6 +14,8 @@ struct memory {
 	/* Both appear at first use. @storage is the buffer's bytes, if we can reach them. */
 	cl_mem handle;
 	char *storage;
+	/* Tells its handles apart, though the driver may give the same address again. */
+	uint64_t evictions;
 	/* The driver has the buffer, but no command on it yet. */
 	bool untouched;
 };

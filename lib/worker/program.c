@@ -11,8 +11,10 @@ static void destroy_program(struct object *object)
 {
 	struct program *program = container_of(object, struct program, object);
 
-	for (cl_uint i = 0; i < program->kernel_count; i++)
-		cl->clReleaseKernel(program->kernels[i]);
+	for (cl_uint i = 0; i < program->kernel_count; i++) {
+		cl->clReleaseKernel(program->kernels[i].handle);
+		vector_free(&program->kernels[i].settings);
+	}
 	if (program->handle)
 		cl->clReleaseProgram(program->handle);
 	free(program->kernels);
@@ -124,17 +126,20 @@ static cl_int create_kernels(struct program *program, struct bytes *list)
 {
 	cl_uint count = 0;
 	cl_int error = cl->clCreateKernelsInProgram(program->handle, 0, NULL, &count);
+	cl_kernel *handles;
 
 	if (error || !count)
 		return error;
-	program->kernels = must_zalloc(count * sizeof(cl_kernel));
-	error = cl->clCreateKernelsInProgram(program->handle, count, program->kernels, NULL);
-	if (error)
-		return error;
-	program->kernel_count = count;
-	for (cl_uint i = 0; i < count; i++)
-		describe_kernel(list, program->kernels[i]);
-	return CL_SUCCESS;
+	handles = must_zalloc(count * sizeof(cl_kernel));
+	program->kernels = must_zalloc(count * sizeof(*program->kernels));
+	error = cl->clCreateKernelsInProgram(program->handle, count, handles, NULL);
+	program->kernel_count = error ? 0 : count;
+	for (cl_uint i = 0; i < program->kernel_count; i++) {
+		program->kernels[i].handle = handles[i];
+		describe_kernel(list, handles[i]);
+	}
+	free(handles);
+	return error;
 }
 
 static cl_int build_info(const struct program *program, cl_program_build_info name, size_t size,
@@ -242,9 +247,10 @@ bool on_order_kernels(struct link *link, struct reader *body)
 	for (cl_uint place = 0; program && body->left; place++) {
 		const char *name = take_string(body);
 		cl_uint found = place;
-		cl_kernel kernel;
+		struct kernel kernel;
 
-		while (found < program->kernel_count && !is_named(program->kernels[found], name))
+		while (found < program->kernel_count &&
+		       !is_named(program->kernels[found].handle, name))
 			found++;
 		if (body->failed || found == program->kernel_count)
 			return false;
@@ -301,9 +307,9 @@ static cl_int answer_sub_group_info(struct question *question)
 
 	if (question->body.failed || query->kernel >= question->program->kernel_count)
 		return CL_INVALID_KERNEL;
-	error = query_kernel(question->program->kernels[query->kernel], query->name, input_size,
-			     input_size ? input : NULL, min_u64(query->room, sizeof(value)), value,
-			     &size);
+	error = query_kernel(question->program->kernels[query->kernel].handle, query->name,
+			     input_size, input_size ? input : NULL,
+			     min_u64(query->room, sizeof(value)), value, &size);
 	put_blob(&question->reply, value, min_u64(size, sizeof(value)));
 	return error;
 }

@@ -4,11 +4,22 @@
 
 #include "worker/worker.h"
 
-/* Written by its build's thread, and unchanged from its first use on. */
+/* An argument as a message gave it, and what else it takes to tell it from another. */
+struct setting {
+	uint64_t kind, number, detail;
+};
+
+struct kernel {
+	cl_kernel handle;
+	/* What the driver has for its first arguments, which need not be set again. */
+	vector(struct setting) settings;
+};
+
+/* Written by its build's thread. From its first use on, only its kernels' settings change. */
 struct program {
 	struct object object;
 	cl_program handle;
-	cl_kernel *kernels;
+	struct kernel *kernels;
 	cl_uint kernel_count;
 	/* Its kernels may call printf. */
 	bool prints;
