@@ -108,26 +108,6 @@ void put_string(struct bytes *bytes, const char *text)
 	put_blob(bytes, text, strlen(text));
 }
 
-const void *take_field(struct reader *reader, size_t size)
-{
-	const char *field = reader->at;
-
-	if (reader->failed || size > reader->left || ALIGN_UP(size, FIELD_ALIGN) > reader->left) {
-		reader->failed = true;
-		return NULL;
-	}
-	reader->at += ALIGN_UP(size, FIELD_ALIGN);
-	reader->left -= ALIGN_UP(size, FIELD_ALIGN);
-	return field;
-}
-
-uint64_t take_u64(struct reader *reader)
-{
-	const uint64_t *value = take(reader, uint64_t);
-
-	return value ? *value : 0;
-}
-
 const char *take_blob(struct reader *reader, size_t *size)
 {
 	uint64_t length = take_u64(reader);

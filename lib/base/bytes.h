@@ -89,8 +89,26 @@ static inline struct reader reader_of(const void *data, size_t size)
 }
 
 /* On failure, take_field() gives NULL and the others zero or empty text. */
-const void *take_field(struct reader *reader, size_t size);
-uint64_t take_u64(struct reader *reader);
+static inline const void *take_field(struct reader *reader, size_t size)
+{
+	const char *field = reader->at;
+
+	if (reader->failed || size > reader->left || ALIGN_UP(size, FIELD_ALIGN) > reader->left) {
+		reader->failed = true;
+		return NULL;
+	}
+	reader->at += ALIGN_UP(size, FIELD_ALIGN);
+	reader->left -= ALIGN_UP(size, FIELD_ALIGN);
+	return field;
+}
+
+static inline uint64_t take_u64(struct reader *reader)
+{
+	const uint64_t *value = take_field(reader, sizeof(*value));
+
+	return value ? *value : 0;
+}
+
 const char *take_blob(struct reader *reader, size_t *size);
 const char *take_string(struct reader *reader);
 

@@ -55,12 +55,13 @@ void table_add(struct table *table, uint64_t id, void *value)
 
 void *table_remove(struct table *table, uint64_t id)
 {
+	struct table_slot *slot = table->count ? slot_of(table, id) : NULL;
 	size_t mask = table->capacity - 1, hole;
-	void *value = table_get(table, id);
+	void *value = slot ? slot->value : NULL;
 
 	if (!value)
 		return NULL;
-	hole = slot_of(table, id) - table->slots;
+	hole = slot - table->slots;
 	/* Pull back every later entry that the hole would cut off from its home. */
 	for (size_t at = (hole + 1) & mask; table->slots[at].value; at = (at + 1) & mask) {
 		if (((at - home_of(table, table->slots[at].id)) & mask) >= ((at - hole) & mask)) {

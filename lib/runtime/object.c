@@ -30,7 +30,7 @@ bool object_introduce(struct object *object, struct holder *holder)
 {
 	if (object_is_known(object, holder))
 		return false;
-	vector_push(&object->holders, holder_get(holder));
+	pooled_push(&object->holders, holder_get(holder));
 	return true;
 }
 
@@ -49,5 +49,5 @@ void object_put(struct object *object)
 	object->destroy(object);
 	vector_for_each(holder, &holders)
 		holder_put(*holder);
-	vector_free(&holders);
+	pooled_free(&holders);
 }

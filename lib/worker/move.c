@@ -87,7 +87,7 @@ static void finish(struct move *move, cl_int status)
 {
 	staging_put(&move->staging);
 	task_finish(move->task, status);
-	free(move);
+	pool_give_to(&worker.pool, move, sizeof(*move));
 }
 
 static void staged_copy_done(struct submission *submission)
@@ -186,9 +186,8 @@ void move_start(struct task *task)
 		task_finish(task, CL_INVALID_VALUE);
 		return;
 	}
-	move = must_zalloc(sizeof(*move));
-	move->task = task;
-	move->box = &parameters->box;
+	move = pool_take_from(&worker.pool, sizeof(*move));
+	*move = (struct move){ .task = task, .box = &parameters->box };
 	move->transfer = (struct transfer){
 		.ops = &move_ops,
 		.link = link,

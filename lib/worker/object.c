@@ -24,7 +24,7 @@ void *object_find(uint64_t id, const struct object_type *type)
 void object_hold(struct object *object, struct object_list *held)
 {
 	object->users++;
-	vector_push(held, object);
+	vector_push_from(&worker.pool, held, object);
 }
 
 void objects_let_go(struct object_list *held)
@@ -33,7 +33,7 @@ void objects_let_go(struct object_list *held)
 
 	vector_for_each(object, held)
 		(*object)->users--;
-	vector_free(held);
+	vector_free_to(&worker.pool, held);
 }
 
 bool on_release(struct link *link, struct reader *body)

@@ -107,6 +107,30 @@ static void depend(struct task *waiter, struct dependency *dependency, uint64_t 
 	waiter->unmet++;
 }
 
+static struct task *create_task(const struct msg_task *header, const struct reader *body)
+{
+	size_t size =
+		sizeof(struct task) + header->dependencies * sizeof(struct dependency) + body->left;
+	struct task *task = pool_take_from(&worker.pool, size);
+
+	*task = (struct task){
+		.size = size,
+		.header = *header,
+		.queue = queue_find(header->queue),
+		.submission = { .status = header->status, .awaited = header->flags & TASK_WATCHED },
+	};
+	task->body =
+		reader_of(memcpy(task->dependencies + header->dependencies, body->at, body->left),
+			  body->left);
+	list_init(&task->waiters);
+	return task;
+}
+
+static void free_task(struct task *task)
+{
+	pool_give_to(&worker.pool, task, task->size);
+}
+
 bool on_task(struct link *link, struct reader *body)
 {
 	const struct msg_task *header = take(body, struct msg_task);
@@ -117,16 +141,9 @@ bool on_task(struct link *link, struct reader *body)
 	if (!header || !words || header->op >= TASK_COUNT || header->status > 0 ||
 	    table_get(&tasks, header->id))
 		return false;
-	task = must_zalloc(sizeof(*task) + count * sizeof(struct dependency) + body->left);
-	task->header = *header;
-	task->body =
-		reader_of(memcpy(task->dependencies + count, body->at, body->left), body->left);
-	task->queue = queue_find(header->queue);
-	task->submission.status = header->status;
-	task->submission.awaited = header->flags & TASK_WATCHED;
-	list_init(&task->waiters);
+	task = create_task(header, body);
 	if (!task->queue && !is_move(task) && header->op != TASK_MARKER) {
-		free(task);
+		free_task(task);
 		return false;
 	}
 	if (task->queue && is_move(task))
@@ -149,7 +166,7 @@ bool on_forget(struct link *link, struct reader *body)
 
 	if (!task || !task->finished)
 		return false;
-	free(table_remove(&tasks, id));
+	free_task(table_remove(&tasks, id));
 	return true;
 }
 
@@ -203,7 +220,7 @@ void task_finish(struct task *task, cl_int status)
 		task->queue->object.users--;
 	objects_let_go(&task->held);
 	if (!status)
-		free(table_remove(&tasks, task->header.id));
+		free_task(table_remove(&tasks, task->header.id));
 }
 
 static void left_lane(struct submission *submission)

@@ -14,6 +14,8 @@ struct dependency {
 };
 
 struct task {
+	/* Of the whole block. */
+	size_t size;
 	struct msg_task header;
 	struct reader body;
 	struct queue *queue;

@@ -6,6 +6,7 @@
 #ifndef SNUCL_WORKER_H
 #define SNUCL_WORKER_H
 
+#include "base/pool.h"
 #include "base/sha256.h"
 #include "protocol/link.h"
 #include "worker/driver.h"
@@ -21,6 +22,7 @@ struct worker {
 	/* Allocations lie at their addresses. */
 	bool takes_addresses;
 	size_t alignment;
+	struct pool pool;
 };
 
 extern struct worker worker;

@@ -77,7 +77,7 @@ static void make_plain(struct band *band, struct record *record)
 static struct band *add_band(struct byte_map *map, struct list *after, uint64_t start, uint64_t end,
 			     struct record *record)
 {
-	struct band *band = must_realloc(NULL, sizeof(*band));
+	struct band *band = pool_take(sizeof(*band));
 
 	band->node.key = start;
 	band->end = end;
@@ -100,7 +100,7 @@ void byte_map_destroy(struct byte_map *map)
 
 	list_for_each(band, &map->bands, in_map) {
 		drop_stripes(band);
-		free(band);
+		pool_give(band, sizeof(*band));
 	}
 }
 
@@ -449,7 +449,7 @@ void byte_map_tidy(struct byte_map *map, const struct box *box)
 			tree_remove(&map->root, &band->node);
 			list_remove(&band->in_map);
 			drop_stripes(band);
-			free(band);
+			pool_give(band, sizeof(*band));
 		} else if (start_of(band) < end) {
 			kept = band;
 		} else {

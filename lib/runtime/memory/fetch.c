@@ -74,7 +74,7 @@ static void fetch_piece(struct memory *memory, const struct box *piece, const st
 			      source->holder, id, fetcher);
 	byte_map_visit(&memory->directory, piece, add_copy, &copy);
 	if (memory->host.blocks && task_is_pending(copy.task))
-		vector_push(&copy.task->changes,
+		pooled_push(&copy.task->changes,
 			    (struct change){ memory, .box = *piece, .frees_host = true });
 	task_put(copy.task);
 }
@@ -112,7 +112,7 @@ void fetch(struct memory *memory, const struct box *box, struct draft *user,
 			fetch_piece(memory, &piece, source, user->holder, fetcher);
 		}
 	}
-	vector_free(&found.sources);
+	pooled_free(&found.sources);
 	if (found.cells > MAX_CELLS && !holder_is_host(user->holder))
 		byte_map_visit(&memory->directory, box, thin_out, user->holder);
 }

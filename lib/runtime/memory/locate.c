@@ -72,7 +72,7 @@ static void add_box(struct located *found, const struct source *source)
 		    box_append(&earlier->box, &source->box))
 			return;
 	}
-	vector_push(&found->sources, *source);
+	pooled_push(&found->sources, *source);
 }
 
 static void add_cell(struct located *found, const struct cell *cell, struct source source)

@@ -28,10 +28,9 @@ void replica_use(struct memory *memory, struct holder *worker, uint64_t serial)
 	if (replica) {
 		list_remove(&replica->in_worker);
 	} else {
-		replica = must_zalloc(sizeof(*replica));
-		replica->worker = holder_get(worker);
-		replica->memory = memory;
-		replica->since = runtime_new_id();
+		replica = pool_take(sizeof(*replica));
+		*replica =
+			(struct replica){ holder_get(worker), memory, .since = runtime_new_id() };
 		list_append(&memory->replicas, &replica->in_memory);
 		worker->used += memory_size(memory);
 	}
@@ -58,7 +57,7 @@ static void destroy_replica(struct replica *replica)
 	list_remove(&replica->in_memory);
 	list_remove(&replica->in_worker);
 	holder_put(replica->worker);
-	free(replica);
+	pool_give(replica, sizeof(*replica));
 }
 
 void replicas_destroy(struct memory *memory)

@@ -28,7 +28,16 @@ static struct host_task *host_task_of(struct task *task)
 
 struct task *host_task_allocate(void)
 {
-	return &((struct host_task *)must_zalloc(sizeof(struct host_task)))->task;
+	struct host_task *self = pool_take(sizeof(*self));
+
+	self->unmet = 0;
+	self->waiters = (typeof(self->waiters)){};
+	return &self->task;
+}
+
+void host_task_free(struct task *task)
+{
+	pool_give(host_task_of(task), sizeof(struct host_task));
 }
 
 struct ordering {

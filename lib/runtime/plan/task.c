@@ -158,7 +158,7 @@ static void free_one(struct task *task)
 {
 	free(task->label);
 	if (task->is_hosts)
-		free(task);
+		host_task_free(task);
 	else
 		pool_give(task, sizeof(*task));
 }

@@ -178,6 +178,7 @@ void task_list_free(struct task_list *tasks);
 /* host_task.c: the library orders the host's tasks itself. */
 
 struct task *host_task_allocate(void);
+void host_task_free(struct task *task);
 void host_task_submit(struct task *task, struct draft *draft, const struct action *action);
 void host_task_ended(struct task *task);
 

@@ -93,13 +93,13 @@ static void transfer_done(struct transfer *transfer, int status)
 	large_transfers -= is_large(transfer);
 	task_end(self->task, status, 0, 0);
 	free(self->packed);
-	free(self);
+	pool_give(self, sizeof(*self));
 }
 
 static void start_transfer(struct task *task, int status, const struct action *action)
 {
 	static const struct transfer_ops ops = { transfer_started, transfer_done };
-	struct host_transfer *self = must_realloc(NULL, sizeof(*self));
+	struct host_transfer *self = pool_take(sizeof(*self));
 	struct worker *worker = worker_of(action->peer);
 
 	*self = (struct host_transfer){
