@@ -10,16 +10,43 @@
 /* A buffer that a large message has grown beyond this is given back once empty. */
 #define KEPT_CAPACITY (256 * KiB)
 #define COMPLETION_ROOM 64
+/* Where it can, a segment ends with a send. It ends anyway before a backlog has to be moved. */
+#define MIN_SEGMENT_SIZE (32 * KiB)
+#define MAX_SEGMENT_SIZE (96 * KiB)
+
+/* The part of the stream that ends at the place @end. */
+struct segment {
+	struct list node;
+	struct bytes bytes;
+	uint64_t end;
+};
 
 void link_init(struct link *link, const message_handler *handlers)
 {
 	*link = (struct link){ .handlers = handlers };
+	list_init(&link->unconfirmed);
+	list_init(&link->unsent);
 	list_init(&link->offered);
 	list_init(&link->filling);
 }
 
+static void cut_segment(struct link *link)
+{
+	struct segment *segment = must_realloc(NULL, sizeof(*segment));
+
+	link->out_from += link->out.size;
+	*segment = (struct segment){ .bytes = link->out, .end = link->out_from };
+	list_append(link->sent < segment->end ? &link->unsent : &link->unconfirmed, &segment->node);
+	link->out = link->spare;
+	link->spare = (struct bytes){};
+}
+
 struct bytes *link_begin(struct link *link, enum message_op op)
 {
+	if (link->out.size >= MAX_SEGMENT_SIZE) {
+		cut_segment(link);
+		bytes_reserve(&link->out, MAX_SEGMENT_SIZE + MIN_SEGMENT_SIZE);
+	}
 	link->message_start = link->out.size;
 	put_field(&link->out, &(struct message_header){ .op = op }, sizeof(struct message_header));
 	return &link->out;
@@ -47,50 +74,89 @@ static void discard(struct bytes *buffer, size_t size)
 		bytes_free(buffer);
 }
 
-/* Moves what has gathered to where no other thread touches it. */
-static void take_output(struct link *link)
+/* Moves the steps that have gathered to where no other thread touches them. */
+static void take_steps(struct link *link)
 {
 	struct snucl_transfer *step;
 
 	vector_for_each(step, &link->steps)
 		vector_push(&link->offered_steps, *step);
 	link->steps.count = 0;
-	if (!link->sending.size) {
-		struct bytes spare = link->sending;
-
-		link->sending = link->out;
-		link->out = spare;
-	} else if (link->sent == link->sending.size && link->out.size) {
-		bytes_append(&link->sending, link->out.data, link->out.size);
-		discard(&link->out, link->out.size);
-	}
 }
 
-/* Only once that is half, so that a long backlog is not moved again and again. */
-void link_drop_delivered(struct link *link, size_t size)
-{
-	struct resumption *resumption = &link->resumption;
-
-	resumption->delivered = size;
-	if (size < link->sending.size - size)
-		return;
-	discard(&link->sending, size);
-	link->sent -= size;
-	resumption->sending_from += size;
-	resumption->delivered = 0;
-}
-
-static void drop_output(struct link *link, size_t steps, size_t bytes)
+static void drop_steps(struct link *link, size_t count)
 {
 	struct step_list *offered = &link->offered_steps;
 
-	offered->count -= steps;
+	offered->count -= count;
 	if (offered->count)
-		memmove(offered->items, offered->items + steps,
+		memmove(offered->items, offered->items + count,
 			offered->count * sizeof(*offered->items));
-	link->sent += bytes;
-	if (link->sent == link->sending.size && !link->resumption.is_possible)
+}
+
+static struct segment *first_segment(const struct list *segments)
+{
+	return list_empty(segments) ? NULL : list_first(segments, struct segment, node);
+}
+
+static void drop_segments(struct link *link, struct list *segments, uint64_t place)
+{
+	struct segment *segment;
+
+	while ((segment = first_segment(segments)) && segment->end <= place) {
+		list_shift(segments);
+		if (!link->spare.data && segment->bytes.capacity <= KEPT_CAPACITY)
+			link->spare =
+				(struct bytes){ segment->bytes.data, 0, segment->bytes.capacity };
+		else
+			bytes_free(&segment->bytes);
+		free(segment);
+	}
+}
+
+void link_drop_delivered(struct link *link, uint64_t place)
+{
+	link->resumption.delivered = place;
+	drop_segments(link, &link->unconfirmed, place);
+}
+
+void link_rewind(struct link *link, uint64_t place)
+{
+	while (!list_empty(&link->unsent))
+		list_append(&link->unconfirmed, list_shift(&link->unsent));
+	link_drop_delivered(link, place);
+	while (!list_empty(&link->unconfirmed))
+		list_append(&link->unsent, list_shift(&link->unconfirmed));
+	link->sent = place;
+}
+
+static void offer_output(const struct link *link, struct snucl_exchange *io)
+{
+	const struct segment *segment = first_segment(&link->unsent);
+	const struct bytes *bytes = segment ? &segment->bytes : &link->out;
+	size_t left = segment ? segment->end - link->sent : link_unsent(link);
+
+	io->send = (uintptr_t)bytes->data + bytes->size - left;
+	io->send_size = min_u64(left, MAX_MESSAGE_SIZE);
+}
+
+static void note_sent(struct link *link, size_t size)
+{
+	const struct segment *segment = first_segment(&link->unsent);
+
+	link->sent += size;
+	if (segment && segment->end == link->sent)
+		list_append(&link->unconfirmed, list_shift(&link->unsent));
+	if (!link->resumption.is_possible)
 		link_drop_delivered(link, link->sent);
+	if (link_unsent(link))
+		return;
+	if (!link->resumption.is_possible) {
+		link->out_from = link->sent;
+		discard(&link->out, link->out.size);
+	} else if (link->out.size >= MIN_SEGMENT_SIZE) {
+		cut_segment(link);
+	}
 }
 
 static int exchange(struct link *link, struct snucl_exchange *io)
@@ -99,12 +165,14 @@ static int exchange(struct link *link, struct snucl_exchange *io)
 	uint32_t offered;
 	int error;
 
-	take_output(link);
-	offered = min_u64(link->sending.size - link->sent, MAX_MESSAGE_SIZE);
+	/* Other threads may add to @out meanwhile, and so move it. */
+	if (copies_bulk && link->lock && list_empty(&link->unsent) && link_unsent(link))
+		cut_segment(link);
+	take_steps(link);
+	offer_output(link, io);
+	offered = io->send_size;
 	io->transfers = (uintptr_t)link->offered_steps.items;
 	io->transfer_count = link->offered_steps.count;
-	io->send = (uintptr_t)link->sending.data + link->sent;
-	io->send_size = offered;
 	io->commands = link->commands;
 	io->shared_sent = link->shared_sent;
 	io->shared_received = link->shared_received;
@@ -118,7 +186,9 @@ static int exchange(struct link *link, struct snucl_exchange *io)
 		return error;
 
 	link->congested = io->send_size < offered;
-	drop_output(link, io->transfer_count, io->send_size);
+	drop_steps(link, io->transfer_count);
+	if (io->send_size)
+		note_sent(link, io->send_size);
 	return 0;
 }
 
@@ -232,11 +302,13 @@ void link_fail(struct link *link)
 		fabric_close(link->channel);
 	link->channel = NULL;
 	link->failed = true;
-	link->sent = 0;
+	link->out_from = link->sent = 0;
 	link->resumption = (struct resumption){};
 	bytes_free(&link->in);
 	bytes_free(&link->out);
-	bytes_free(&link->sending);
+	drop_segments(link, &link->unconfirmed, UINT64_MAX);
+	drop_segments(link, &link->unsent, UINT64_MAX);
+	bytes_free(&link->spare);
 	vector_free(&link->steps);
 	vector_free(&link->offered_steps);
 	transfer_fail_all(link);

@@ -37,9 +37,8 @@ struct resumption {
 	bool is_possible;
 	/* Bytes of the stream: those that have come, and as many as were last confirmed. */
 	uint64_t received, confirmed;
-	/* The place in the stream where @sending begins, and how much of that the other end has. */
-	uint64_t sending_from;
-	size_t delivered;
+	/* As many of ours as the other end has confirmed. */
+	uint64_t delivered;
 	/* What is left to do of the two greetings, in bytes. */
 	struct greeting ours, theirs;
 	size_t ours_left, theirs_left;
@@ -61,9 +60,16 @@ struct link {
 	/* A thread is in link_flush() or link_poll(), so both do nothing for any other. */
 	bool busy;
 
-	/* Messages gather in @out. @sending is the busy thread's, and @sent of it has left. */
-	struct bytes in, out, sending;
-	size_t sent, message_start;
+	struct bytes in;
+	/*
+	 * Messages gather in @out, and mostly leave from there. The stream before it lies in
+	 * segments, which never move: those that have all been sent, and the others.
+	 */
+	struct bytes out, spare;
+	struct list unconfirmed, unsent;
+	/* Places in the stream: where @out begins, and up to where it has left. */
+	uint64_t out_from, sent;
+	size_t message_start;
 	/* The channel refused bytes, and a wait will end when it has room. */
 	bool congested;
 	struct resumption resumption;
@@ -119,7 +125,7 @@ static inline void link_post_id(struct link *link, enum message_op op, uint64_t 
 
 static inline size_t link_unsent(const struct link *link)
 {
-	return link->out.size + link->sending.size - link->sent;
+	return link->out_from + link->out.size - link->sent;
 }
 
 /* Sends what the channel will take. Runs no handler; a failure shows in link_poll(). */
@@ -136,8 +142,10 @@ void link_fail(struct link *link);
 
 /* For the busy thread alone: link_flush(), and the two ends of a long copy. */
 void link_send(struct link *link);
-/* The other end has the first @size bytes of @sending. */
-void link_drop_delivered(struct link *link, size_t size);
+/* The other end has the stream up to @place. */
+void link_drop_delivered(struct link *link, uint64_t place);
+/* The same, and the rest must be sent again. */
+void link_rewind(struct link *link, uint64_t place);
 
 static inline void link_begin_copy(const struct link *link)
 {

@@ -54,17 +54,16 @@ struct fabric_channel *link_suspend(struct link *link)
 static int resume(struct link *link)
 {
 	struct resumption *resumption = &link->resumption;
-	uint64_t delivered = resumption->theirs.received - resumption->sending_from;
+	uint64_t delivered = resumption->theirs.received;
 
 	/* One of the two workers has yet to hear that they were introduced again. */
 	if (resumption->theirs.first_id != link->first_id)
 		return -ESTALE;
-	if (delivered < resumption->delivered || delivered > link->sending.size)
+	if (delivered < resumption->delivered || delivered > link->sent + link_unsent(link))
 		return -EPROTO;
 	if (!resumption->has_broken)
 		return delivered ? -EPROTO : 1;
-	link->sent = delivered;
-	link_drop_delivered(link, delivered);
+	link_rewind(link, delivered);
 	transfer_put_again(link);
 	return 1;
 }
@@ -111,10 +110,9 @@ bool link_on_received(struct link *link, struct reader *body)
 	const struct resumption *resumption = &link->resumption;
 	uint64_t received = take_u64(body);
 
-	if (body->failed || !resumption->is_possible ||
-	    received > resumption->sending_from + link->sent)
+	if (body->failed || !resumption->is_possible || received > link->sent)
 		return false;
-	if (received > resumption->sending_from + resumption->delivered)
-		link_drop_delivered(link, received - resumption->sending_from);
+	if (received > resumption->delivered)
+		link_drop_delivered(link, received);
 	return true;
 }
