@@ -8,8 +8,8 @@
 #include "runtime/plan/planner.h"
 
 /* A mapped pointer is aligned for any OpenCL type, and to a page if there is room for one. */
-#define MIN_ALIGNMENT 128
-#define MAX_ALIGNMENT (4 * KiB)
+#define MIN_ALIGNMENT 128UL
+#define MAX_ALIGNMENT (MIN_ALIGNMENT << (HOST_TINY_SIZES - 1))
 /* A smaller copy is over before another thread could use the lock. */
 #define MIN_UNLOCKED_COPY KiB
 
@@ -50,14 +50,41 @@ static struct box range_of(const struct host_block *block)
 		     (memory)->host.blocks ? block_at(memory, (box)->offset) : NULL; \
 	     (block) && (block) <= block_at(memory, box_end(box) - 1); (block)++)
 
-static char *allocate_small(size_t size)
+static unsigned int order_of(size_t size)
 {
-	size_t alignment = MIN_ALIGNMENT;
-	void *bytes;
+	unsigned int order = 0;
 
-	while (alignment < size && alignment < MAX_ALIGNMENT)
-		alignment *= 2;
-	return posix_memalign(&bytes, alignment, size) ? NULL : bytes;
+	while (MIN_ALIGNMENT << order < min_u64(size, MAX_ALIGNMENT))
+		order++;
+	return order;
+}
+
+static char *allocate_small(struct host_cache *cache, size_t size)
+{
+	unsigned int order = order_of(size);
+	size_t alignment = MIN_ALIGNMENT << order;
+	void *bytes = cache->spares[order];
+
+	if (!bytes || size > alignment)
+		return posix_memalign(&bytes, alignment, max_u64(size, alignment)) ? NULL : bytes;
+	cache->spares[order] = *(void **)bytes;
+	cache->spare_size -= alignment;
+	return bytes;
+}
+
+/* Aligned blocks leave holes in the heap, so each new one would cost a search and two faults. */
+static void free_small(struct host_cache *cache, void *bytes, size_t size)
+{
+	unsigned int order = order_of(size);
+	size_t alignment = MIN_ALIGNMENT << order;
+
+	if (size > alignment || cache->spare_size + alignment > min_u64(POOL_SIZE, cache->limit)) {
+		free(bytes);
+		return;
+	}
+	*(void **)bytes = cache->spares[order];
+	cache->spares[order] = bytes;
+	cache->spare_size += alignment;
 }
 
 /* Only the blocks that are used will ever take memory. Each can be one huge page. */
@@ -82,7 +109,8 @@ static bool allocate(struct memory *memory)
 	uint64_t size = memory_size(memory), block_size = cache_of(memory)->block_size;
 	struct host_copy *copy = &memory->host;
 
-	copy->bytes = is_small(memory) ? allocate_small(size) : allocate_large(size, block_size);
+	copy->bytes = is_small(memory) ? allocate_small(cache_of(memory), size) :
+					 allocate_large(size, block_size);
 	if (!copy->bytes)
 		return false;
 	copy->blocks = must_zalloc(ALIGN_UP(size, block_size) / block_size * sizeof(*copy->blocks));
@@ -254,7 +282,7 @@ void host_copy_destroy(struct memory *memory)
 		leave_cache(block);
 	if (is_small(memory)) {
 		free(memory->host.blocks);
-		free(memory->host.bytes);
+		free_small(cache_of(memory), memory->host.bytes, memory_size(memory));
 	} else {
 		discard(memory, &all, true);
 	}

@@ -27,10 +27,16 @@ struct host_copy {
 	uint64_t trusted_since;
 };
 
+/* Storage of up to a page is as large as its alignment, which is one of so many powers of two. */
+#define HOST_TINY_SIZES 6
+
 /* The blocks that the host may have no need of, the oldest first. */
 struct host_cache {
 	struct list blocks;
 	uint64_t size, limit, block_size;
+	/* Freed storage of those sizes. Each begins with the address of the next. */
+	void *spares[HOST_TINY_SIZES];
+	size_t spare_size;
 };
 
 /* These two give a new root its first contents, which lie in @layout at @bytes. */
