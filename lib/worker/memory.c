@@ -11,42 +11,52 @@
 /* Smaller buffers are not worth a mapping of their own. */
 #define MIN_REGION_SIZE (256 * KiB)
 
-/* A GPU's driver takes longer over a small buffer than over a launch, so some are kept. */
+/* A driver takes longer over a small buffer than over a launch, so some are kept. */
 #define MAX_SPARE_SIZE (64 * KiB)
 #define MAX_SPARE_BYTES (16 * MiB)
 #define MIN_SPARE_COST (4 * KiB)
 
-DEFINE_VECTOR(spare_stack, cl_mem);
+struct spare {
+	cl_mem handle;
+	char *storage;
+};
+
+DEFINE_VECTOR(spare_stack, struct spare);
 
 /* For each size, a struct spare_stack. */
 static struct table spares;
 static size_t spare_bytes;
 
-static bool keep_spare(const struct memory *memory)
+static bool keep_spare(struct memory *memory)
 {
 	size_t size = memory->definition.size, cost = max_u64(size, MIN_SPARE_COST);
 	struct spare_stack *stack = table_get(&spares, size);
 
-	if (memory->storage || memory->untouched || memory->parent || memory_is_image(memory) ||
-	    size > MAX_SPARE_SIZE || spare_bytes + cost > MAX_SPARE_BYTES)
+	if (memory->definition.address || memory->untouched || memory->parent ||
+	    memory_is_image(memory) || size > MAX_SPARE_SIZE ||
+	    spare_bytes + cost > MAX_SPARE_BYTES)
 		return false;
 	if (!stack) {
 		stack = must_zalloc(sizeof(*stack));
 		table_add(&spares, size, stack);
 	}
-	vector_push(stack, memory->handle);
+	vector_push(stack, (struct spare){ memory->handle, memory->storage });
+	memory->storage = NULL;
 	spare_bytes += cost;
 	return true;
 }
 
-static cl_mem take_spare(size_t size)
+static bool take_spare(struct memory *memory)
 {
+	size_t size = memory->definition.size;
 	struct spare_stack *stack = table_get(&spares, size);
 
-	if (!stack || !stack->count)
-		return NULL;
+	if (memory->definition.address || !stack || !stack->count)
+		return false;
 	spare_bytes -= max_u64(size, MIN_SPARE_COST);
-	return vector_pop(stack);
+	memory->storage = vector_last(stack)->storage;
+	memory->handle = vector_pop(stack).handle;
+	return true;
 }
 
 static char *address_of(const struct memory *memory)
@@ -195,8 +205,7 @@ static cl_int create_buffer(struct memory *memory)
 	size_t size = memory->definition.size;
 	cl_int error;
 
-	memory->handle = take_spare(size);
-	if (memory->handle)
+	if (take_spare(memory))
 		return CL_SUCCESS;
 	if (worker.shares_memory) {
 		if (address_of(memory))
