@@ -61,6 +61,11 @@ void log_line(const char *format, ...)
 		write_fully(STDERR_FILENO, line, length);
 }
 
+bool log_is_behind(void)
+{
+	return waiting.size;
+}
+
 void log_catch_up(void)
 {
 	assert_unlocked();

@@ -258,6 +258,16 @@ static void nap(uint64_t duration)
 	batches_flush_if_due();
 }
 
+/* Beside a caller that keeps enqueueing, each taking of the lock costs both a futex. */
+static void catch_up_on_log(void)
+{
+	if (!log_is_behind())
+		return;
+	lock_drop();
+	log_catch_up();
+	lock_take();
+}
+
 static void *run_progress(void *unused)
 {
 	uint64_t seen_visits = 0;
@@ -269,9 +279,7 @@ static void *run_progress(void *unused)
 			nap(BUSY_NAP_NS);
 		} else if (in_flight() && !has_receiver()) {
 			receive(PROGRESS_THREAD, false);
-			lock_drop();
-			log_catch_up();
-			lock_take();
+			catch_up_on_log();
 		} else {
 			progress.thread_asleep = true;
 			lock_sleep_until(&progress.thread_needed,
