@@ -37,6 +37,15 @@ static inline uint64_t common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
+#define CACHE_LINE 64
+
+/* For bytes that will soon be written. Any address will do. */
+static inline void prefetch(const void *start, size_t size)
+{
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		__builtin_prefetch((const void *)((uintptr_t)start + at), 1);
+}
+
 static inline uint64_t monotonic_ns(void)
 {
 	struct timespec now;

@@ -12,11 +12,11 @@
 #define POOL_UNIT 8
 #define POOL_LARGEST KiB
 
-/* A sanitizer must see every block freed. */
+/* As much as one queue may have in flight. But a sanitizer must see every block freed. */
 #ifdef SNUCL_ASSERTIONS
 #define POOL_SIZE 0
 #else
-#define POOL_SIZE (8 * MiB)
+#define POOL_SIZE (32 * MiB)
 #endif
 
 /* A zeroed one is empty. */
@@ -35,6 +35,8 @@ static inline void *pool_take_from(struct pool *pool, size_t size)
 		return must_realloc(NULL, units * POOL_UNIT);
 	pool->blocks[units] = *(void **)block;
 	pool->kept -= units * POOL_UNIT;
+	/* After a backlog, the next has long left the cache. */
+	prefetch(pool->blocks[units], size);
 	return block;
 }
 

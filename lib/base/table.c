@@ -27,6 +27,12 @@ void *table_get(const struct table *table, uint64_t id)
 	return table->count ? slot_of(table, id)->value : NULL;
 }
 
+void table_prefetch(const struct table *table, uint64_t id)
+{
+	if (table->count)
+		__builtin_prefetch(&table->slots[home_of(table, id)], 1);
+}
+
 /* Without memory, it fills up further, by which time new work is being refused. */
 static void grow(struct table *table)
 {

@@ -16,6 +16,8 @@ struct table {
 };
 
 void *table_get(const struct table *table, uint64_t id);
+/* Ahead of a use of @id in a table that may be larger than the cache. */
+void table_prefetch(const struct table *table, uint64_t id);
 /* @id must be new, and @value not NULL. */
 void table_add(struct table *table, uint64_t id, void *value);
 /* Returns what was there, if anything. */

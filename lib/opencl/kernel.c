@@ -266,6 +266,7 @@ static cl_int set_object(cl_context context, struct kernel_argument *argument,
 		error = mem_is_image(mem) ? check_image_argument(traits, mem) : CL_SUCCESS;
 		if (error)
 			return error;
+		memory_prefetch(&mem->memory);
 	}
 	argument->number = object ? ((struct handle *)object)->object.id : 0;
 	argument->pointer = NULL;

@@ -110,6 +110,12 @@ bool byte_map_is_empty(const struct byte_map *map)
 	       !map->recent->stripes->record;
 }
 
+void byte_map_prefetch(const struct byte_map *map)
+{
+	prefetch(map->recent, sizeof(struct band));
+	prefetch(map->recent->stripes->record, sizeof(struct record) + 2 * sizeof(struct claim));
+}
+
 static size_t stripe_at(const struct band *band, uint64_t residue)
 {
 	size_t low = 0, high = band->count - 1;

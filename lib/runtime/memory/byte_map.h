@@ -38,6 +38,7 @@ typedef void (*cell_visitor)(void *context, const struct cell *cell);
 void byte_map_init(struct byte_map *map, uint64_t size);
 void byte_map_destroy(struct byte_map *map);
 bool byte_map_is_empty(const struct byte_map *map);
+void byte_map_prefetch(const struct byte_map *map);
 
 /* False if the box crosses the map's stripes, so that each of many rows would need entries. */
 bool byte_map_suits(struct byte_map *map, const struct box *box);

@@ -78,7 +78,8 @@ static void free_small(struct host_cache *cache, void *bytes, size_t size)
 	unsigned int order = order_of(size);
 	size_t alignment = MIN_ALIGNMENT << order;
 
-	if (size > alignment || cache->spare_size + alignment > min_u64(POOL_SIZE, cache->limit)) {
+	if (size > alignment ||
+	    cache->spare_size + alignment > min_u64(POOL_SIZE / 4, cache->limit)) {
 		free(bytes);
 		return;
 	}

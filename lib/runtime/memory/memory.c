@@ -37,6 +37,16 @@ void memory_destroy(struct memory *memory)
 	replicas_destroy(memory);
 }
 
+void memory_prefetch(const struct memory *memory)
+{
+	const struct memory *root = memory->root;
+
+	prefetch(root, sizeof(*root));
+	prefetch(memory->object->holders.items, 1);
+	prefetch(root->replicas.next, CACHE_LINE);
+	byte_map_prefetch(&root->directory);
+}
+
 struct scratch_memory {
 	struct object object;
 	struct memory memory;

@@ -58,6 +58,8 @@ DEFINE_VECTOR(access_list, struct access);
 void memory_init(struct memory *memory, struct object *object, struct planner *planner,
 		 const struct memory_layout *layout, const struct box *box, struct memory *parent);
 void memory_destroy(struct memory *memory);
+/* It will soon be used. Among thousands, it would miss the cache on one block after another. */
+void memory_prefetch(const struct memory *memory);
 /* A buffer that no program sees. Put its object to free it. */
 struct memory *memory_create_scratch(struct planner *planner, uint64_t size);
 

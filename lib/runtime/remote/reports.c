@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* A worker's tasks, from when they are sent until they are reported. */
+#include "runtime/graph/command.h"
 #include "runtime/remote/encode.h"
 #include "runtime/remote/stats.h"
 #include "runtime/remote/trace.h"
 
 /* Two machines' clocks part by at most one part in this many. */
 #define CLOCK_DRIFT 5000
+#define PREFETCHED_REPORTS 16
 
 void worker_start_task(struct holder *holder, struct task *task, const struct draft *draft,
 		       const struct action *action)
@@ -13,6 +15,7 @@ void worker_start_task(struct holder *holder, struct task *task, const struct dr
 	struct worker *worker = worker_of(holder);
 	struct holder *peer = action->peer;
 
+	table_prefetch(&worker->tasks, task->id);
 	if (peer && !holder_is_host(peer)) {
 		workers_introduce(worker, worker_of(peer), task->id);
 		/* Neither worker's own reports can be relied on to carry off the other's half. */
@@ -44,16 +47,59 @@ static void read_clock(struct worker *worker, uint64_t its_time)
 	worker->clock_read_at = now;
 }
 
+/*
+ * What a backlog is made of has left the cache by the time it is reported. Ending a task misses on
+ * one block after another, whereas here the misses of several tasks overlap.
+ */
+static void prefetch_tasks(const struct worker *worker, struct reader reports)
+{
+	const struct task *tasks[PREFETCHED_REPORTS];
+	const struct task_report *report;
+	size_t count = 0;
+
+	while (count < PREFETCHED_REPORTS && (report = take(&reports, struct task_report))) {
+		tasks[count] = table_get(&worker->tasks, report->id);
+		if (tasks[count])
+			prefetch(tasks[count++], sizeof(struct task));
+	}
+	for (size_t i = 0; i < count; i++) {
+		prefetch(tasks[i]->command, sizeof(struct command));
+		prefetch(tasks[i]->changes.items, tasks[i]->changes.count * sizeof(struct change));
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct command *command = tasks[i]->command;
+		const struct change *change;
+
+		vector_for_each(change, &tasks[i]->changes)
+			prefetch(change->before, 2 * CACHE_LINE);
+		if (command) {
+			prefetch(command->operation, sizeof(struct operation) + 3 * CACHE_LINE);
+			prefetch(command->ends.items, 1);
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct operation *operation =
+			tasks[i]->command ? tasks[i]->command->operation : NULL;
+
+		for (size_t j = 0; operation && j < operation->object_count; j++)
+			prefetch(operation->objects[j], 1);
+	}
+}
+
 bool tasks_on_done(struct link *link, struct reader *body)
 {
 	struct worker *worker = container_of(link, struct worker, link);
 
 	read_clock(worker, take_u64(body));
-	while (body->left) {
-		const struct task_report *report = take(body, struct task_report);
+	for (size_t i = 0; body->left; i++) {
+		const struct task_report *report;
 		struct task *task;
 		int64_t offset;
 
+		if (i % PREFETCHED_REPORTS == 0 &&
+		    body->left >= PREFETCHED_REPORTS * sizeof(*report))
+			prefetch_tasks(worker, *body);
+		report = take(body, struct task_report);
 		if (!report || report->status > 0)
 			return false;
 		task = table_remove(&worker->tasks, report->id);
