@@ -58,6 +58,7 @@ opencl_round() {
 
 	on_both "$NODE" inject "${rates[RANDOM % 4]}" "${rates[RANDOM % 4]}" 0
 	set -- "${1-${works[RANDOM % 4]}}" "${2-$((RANDOM % 12))}" 0.$((RANDOM % 10))
+	: >"$SCRATCH/job"
 	"$O/tests/support/programs/subject" "$1" >"$SCRATCH/job" 2>&1 &
 	job=$!
 	eventually is_ready_or_gone $job || return

@@ -34,6 +34,8 @@ nothing_left() {
 
 # hold LINE: runs it until the holder in it has its worker.
 hold() {
+	# Emptied here, lest an earlier job's line be taken for this one's.
+	: >"$SCRATCH/held"
 	as_user "$1" >"$SCRATCH/held" 2>&1 &
 	job=$!
 	eventually grep -q '^holding' "$SCRATCH/held" || { fail "a job starts" "$(<"$SCRATCH/held")" && exit; }
