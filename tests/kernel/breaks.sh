@@ -20,6 +20,7 @@
 # Emulated guests on a busy machine miss the heartbeats of a shorter one.
 readonly TIMEOUT=20 AS_USER=(lab-as member)
 export SNUCL_COMPILER_TIMEOUT_MS=600000
+[[ $LAB_KERNEL != debug ]] || export MARATHON_DIVISOR=8
 # shellcheck source=tests/support/faults.sh
 . "$TOP/tests/support/faults.sh"
 # shellcheck source=tests/support/breaks.sh

@@ -5,6 +5,7 @@
 
 readonly ROCE_PORT=4791
 readonly -a MARATHONS=(devices as-one shared) BREAKS=(reset drop reset_all drop_all outage)
+declare -A output_of=() rounds_of=()
 
 prepare_firewall() {
 	must nft -f - <<-END
@@ -26,9 +27,13 @@ prepare_firewall() {
 
 # marathon NAME KIND [VARIABLE=VALUE]...
 marathon() {
+	local output
+
 	: >"$SCRATCH/$1"
 	"${AS_USER[@]}" env SNUCL_LOG=1 "${@:3}" "$O/tests/support/programs/marathon" "$2" >>"$SCRATCH/$1" 2>&1 &
 	subject_of[$1]=$!
+	exec {output}<"$SCRATCH/$1"
+	output_of[$1]=$output rounds_of[$1]=0
 }
 
 begin_marathons() {
@@ -37,12 +42,18 @@ begin_marathons() {
 	marathon shared shared
 }
 
-rounds_of() {
-	grep -c '^round$' "$SCRATCH/$1"
+# Starts no program, which would take an emulated guest longer than a round.
+count_rounds() {
+	local line
+
+	while read -r -u "${output_of[$1]}" line; do
+		[[ $line != round ]] || rounds_of[$1]=$((rounds_of[$1] + 1))
+	done
 }
 
 has_reached() {
-	(($(rounds_of "$1") >= $2)) || has_ended "${subject_of[$1]}"
+	count_rounds "$1"
+	((rounds_of[$1] >= $2)) || has_ended "${subject_of[$1]}"
 }
 
 # go_on ROUNDS: every job plays so many more. A dozen use each of its channels.
@@ -51,7 +62,8 @@ go_on() {
 	local -A goal=()
 
 	for name in "${MARATHONS[@]}"; do
-		goal[$name]=$(($(rounds_of "$name") + $1))
+		count_rounds "$name"
+		goal[$name]=$((rounds_of[$name] + $1))
 	done
 	for name in "${MARATHONS[@]}"; do
 		if ! eventually has_reached "$name" "${goal[$name]}" || has_ended "${subject_of[$name]}"; then

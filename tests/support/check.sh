@@ -103,6 +103,12 @@ check_match() {
 	fi
 }
 
+# On the debug kernel, starting sleep takes longer than this, and slows what is waited for.
+check_nap() {
+	[[ -p $SCRATCH/check.nap ]] || mkfifo "$SCRATCH/check.nap"
+	read -r -t 0.2 <>"$SCRATCH/check.nap" || true
+}
+
 # eventually COMMAND...: waits for a state that must come. The limit only turns
 # a hang into a failure. An emulated guest on a busy host takes minutes over a first build.
 eventually() {
@@ -112,7 +118,7 @@ eventually() {
 
 	until "$@"; do
 		((SECONDS < deadline)) || return 1
-		sleep 0.2
+		check_nap
 	done
 }
 

@@ -28,7 +28,9 @@ begin() {
 }
 
 has_ended() {
-	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
+	local stat
+
+	! read -r stat 2>/dev/null <"/proc/$1/stat" || [[ ${stat##*) } == Z* ]]
 }
 
 # conclude NAME DESCRIPTION PATTERN: its status and its own lines, joined by ';'.

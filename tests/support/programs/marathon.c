@@ -3,6 +3,7 @@
  * marathon buffer|shared passes words of a buffer, or of fine-grained shared memory, between all
  * devices and the host, and prints a line after each round that it has checked. A kernel that ran
  * twice or not at all changes the result. It ends with "finished" after SIGUSR1, or at any error.
+ * With MARATHON_DIVISOR it uses only that fraction of its words.
  */
 #include <err.h>
 #include <signal.h>
@@ -31,6 +32,7 @@ static struct job job;
 static cl_kernel kernel;
 static cl_mem buffer;
 static cl_uint model[WORDS], copy[WORDS], *shared;
+static cl_uint group_count = WORDS / GROUP;
 static unsigned int seed = 1;
 static volatile sig_atomic_t told_to_finish;
 
@@ -41,9 +43,9 @@ struct run {
 /* Of any size from one group to all, with small ones as likely as large ones. */
 static struct run random_run(void)
 {
-	cl_uint most = WORDS / GROUP >> rand_r(&seed) % 12, groups = 1 + rand_r(&seed) % most;
+	cl_uint most = group_count >> rand_r(&seed) % 12 ?: 1, groups = 1 + rand_r(&seed) % most;
 
-	return (struct run){ rand_r(&seed) % (WORDS / GROUP - groups + 1) * GROUP, groups * GROUP };
+	return (struct run){ rand_r(&seed) % (group_count - groups + 1) * GROUP, groups * GROUP };
 }
 
 static cl_command_queue random_queue(void)
@@ -128,6 +130,7 @@ int main(int argc, char **argv)
 {
 	if (argc != 2)
 		errx(2, "usage: marathon buffer|shared");
+	group_count /= strtoul(getenv("MARATHON_DIVISOR") ?: "1", NULL, 10);
 	setlinebuf(stdout);
 	signal(SIGUSR1, finish);
 	prepare(!strcmp(argv[1], "shared"));
@@ -136,7 +139,7 @@ int main(int argc, char **argv)
 		puts("round");
 		usleep(PAUSE_US);
 	}
-	check_and_change_on_host((struct run){ 0, WORDS });
+	check_and_change_on_host((struct run){ 0, group_count * GROUP });
 	puts("finished");
 	return 0;
 }
