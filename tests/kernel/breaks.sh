@@ -38,6 +38,7 @@ check "the jobs start" go_on 1
 each_kind_of_break
 for ((seed = ${1-1}; seed < ${1-1} + ${2-1}; seed++)); do
 	check "seed $seed: and after five random ones" random_breaks "$seed" 5
+	((check_failures == 0)) || break
 done
 if [[ $LAB_TRANSPORT == rdma ]]; then
 	start_counting node1

@@ -12,12 +12,14 @@ prepare_firewall() {
 		table ip breaks {
 			set to_reset { type inet_service . inet_service; timeout 90s; }
 			set to_drop { type inet_service . inet_service; timeout 90s; }
+			set unheard { type ipv4_addr; flags timeout; }
 			chain pairs { }
 			chain outage { }
 			chain input {
 				type filter hook input priority 0
 				tcp sport . tcp dport @to_reset reject with tcp reset
 				tcp sport . tcp dport @to_drop drop
+				ip saddr @unheard drop
 				jump pairs
 				jump outage
 			}
@@ -95,17 +97,21 @@ connections() {
 	[[ ${LAB_TRANSPORT-} != rdma ]] || rdma resource show qp | awk '/type RC/ { print $4 }'
 }
 
-# spoil reset|drop: the connections on standard input, for longer than they can last. RDMA knows no reset.
+# spoil reset|drop [COMMAND]: the connections on standard input, for longer than they can last. RDMA
+# knows no reset. nft's COMMAND takes effect at the same moment.
 spoil() {
 	local connection
 
-	while read -r connection; do
-		if [[ $connection == *.* ]]; then
-			echo "add element ip breaks to_$1 { $connection }"
-		else
-			echo "add rule ip breaks pairs udp dport $ROCE_PORT @th,104,24 $connection drop"
-		fi
-	done | nft -f -
+	{
+		echo "${2-}"
+		while read -r connection; do
+			if [[ $connection == *.* ]]; then
+				echo "add element ip breaks to_$1 { $connection }"
+			else
+				echo "add rule ip breaks pairs udp dport $ROCE_PORT @th,104,24 $connection drop"
+			fi
+		done
+	} | nft -f -
 }
 
 one_at_random() {
@@ -120,9 +126,9 @@ break_network() {
 	reset | drop) connections | one_at_random "$2" | spoil "$1" ;;
 	*_all) connections | spoil "${1%_all}" ;;
 	outage)
-		nft add rule ip breaks outage ip saddr 10.77.0.2 drop && connections | spoil reset
-		sleep "$((tenths / 10)).$((tenths % 10))"
-		nft flush chain ip breaks outage
+		# The kernel ends it, since a starved script would do so too late.
+		connections | spoil reset "add element ip breaks unheard { 10.77.0.2 timeout $((tenths * 100 + 10))ms }" &&
+			sleep "$((tenths / 10)).$((tenths % 10))"
 		;;
 	esac
 }
