@@ -2,6 +2,7 @@
 /* Waiting on many channels, and what all channels have in common. */
 #include <errno.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -12,6 +13,9 @@
 #include "fabric/internal.h"
 
 #define MAX_EVENTS 64
+/* The step is in pages, and odd, so that all offsets come up. */
+#define COLOUR_RANGE MiB
+#define COLOUR_STEP 25
 
 /* An event's data is its watch's address, with the descriptor's slot in the low bits. */
 #define SLOT_MASK ((uintptr_t)3)
@@ -259,12 +263,38 @@ void fabric_wake(struct fabric *fabric)
 	eventfd_write(fabric->wake, 1);
 }
 
-void *fabric_map_private(size_t size)
+static char *map_zeroes(size_t size)
 {
 	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	if (address == MAP_FAILED)
+	return address == MAP_FAILED ? NULL : address;
+}
+
+/*
+ * On huge pages, arrays that start at equal offsets collide in the processor's caches and
+ * store buffer at every index. So each starts at another offset within COLOUR_RANGE.
+ */
+static char *map_coloured(size_t size)
+{
+	static atomic_size_t turn;
+	size_t page = sysconf(_SC_PAGESIZE), colour = turn++ * COLOUR_STEP * page, head;
+	char *area = size < SIZE_MAX / 2 ? map_zeroes(size + COLOUR_RANGE) : NULL;
+
+	if (!area)
+		return NULL;
+	head = (colour - (uintptr_t)area) % COLOUR_RANGE;
+	if (head)
+		munmap(area, head);
+	munmap(area + head + ALIGN_UP(size, page), COLOUR_RANGE - head);
+	return area + head;
+}
+
+void *fabric_map_private(size_t size)
+{
+	void *address = size >= 2 * MiB ? map_coloured(size) : map_zeroes(size);
+
+	if (!address)
 		return NULL;
 	if (madvise(address, size, MADV_DONTFORK)) {
 		munmap(address, size);
