@@ -63,7 +63,8 @@ static char *pin_chunk(void)
 
 static void grow(struct pinned_pool *pool)
 {
-	char *chunk = pin_chunk();
+	/* A CPU needs no pinning, but fresh pages would cost it more than the copy. */
+	char *chunk = worker.shares_memory ? fabric_map_private(MAX_TRANSFER_SIZE) : pin_chunk();
 
 	pool->chunks_left--;
 	for (size_t at = 0; chunk && at < MAX_TRANSFER_SIZE; at += pool->slot_size)
@@ -86,7 +87,7 @@ static bool take_pinned(struct staging *staging, size_t size)
 
 bool staging_get(struct staging *staging, size_t size)
 {
-	if (worker.shares_memory || !take_pinned(staging, size))
+	if ((worker.shares_memory && size < pools[1].min_size) || !take_pinned(staging, size))
 		*staging = (struct staging){ .bytes = malloc(size) };
 	return staging->bytes;
 }
