@@ -12,6 +12,8 @@
 #include "opencl/targets.h"
 #include "program/cache.h"
 
+#define SMALL_SOURCE (16 * KiB)
+
 /* One build that an entry needs: the plain one, or that for parts. */
 struct order {
 	struct program_device *entry;
@@ -53,16 +55,36 @@ static bool has_its_like(cl_device_id device, const cl_device_id *devices, cl_ui
 	return false;
 }
 
-/* PoCL compiles every kernel once more to hand out a binary, which takes longer than the build. */
-static bool is_worth_reusing(const struct reuse *reuse, cl_device_id device)
+static size_t size_of(const struct bundle *bundle)
+{
+	size_t size = bundle->source_size;
+
+	for (unsigned int i = 0; i < bundle->file_count; i++)
+		size += bundle->files[i].size;
+	return size;
+}
+
+/*
+ * PoCL compiles every kernel once more to hand out a binary, which takes longer than the build.
+ * But even from its own cache a second build doubles the start of a small program, every time.
+ */
+static bool suits_driver(const struct reuse *reuse, const struct order *order)
+{
+	return !driver_is_pocl(order->entry->device) ||
+	       (order->bundle != reuse->plain && reuse->cache_folder &&
+		size_of(reuse->plain) <= SMALL_SOURCE);
+}
+
+static bool is_worth_reusing(const struct reuse *reuse, const struct order *order)
 {
 	const char *chosen = secure_getenv("SNUCL_SHARE_BUILDS") ?: "";
+	cl_device_id device = order->entry->device;
 	cl_context context = reuse->call->program->context;
 	const cl_device_id *devices;
 	cl_uint count = platform_devices(&devices);
 
 	if (reuse->call->step != BUILD_EXECUTABLE || !strcmp(chosen, "0") ||
-	    (strcmp(chosen, "1") != 0 && driver_is_pocl(device)))
+	    (strcmp(chosen, "1") != 0 && !suits_driver(reuse, order)))
 		return false;
 	if (device_is_joined(device))
 		return device->members.count > 1 && device->kinds.count == 1;
@@ -91,12 +113,12 @@ static bool has_no_rival(void *context)
 /* Of threads that build one source at once, the first compiles and the others find its result. */
 static void take_turn(struct reuse *reuse)
 {
-	struct program_device **entry;
+	const struct order *order;
 
 	list_init(&reuse->node);
 	reuse->process = getpid();
-	vector_for_each(entry, &reuse->call->entries) {
-		if (reuse->cache_folder && is_worth_reusing(reuse, (*entry)->device)) {
+	vector_for_each(order, &reuse->orders) {
+		if (reuse->cache_folder && is_worth_reusing(reuse, order)) {
 			while (!has_no_rival(reuse))
 				runtime_wait(has_no_rival, reuse);
 			list_append(&filling, &reuse->node);
@@ -168,7 +190,7 @@ static void start_unless_reused(struct reuse *reuse, struct order *order)
 	struct kind kind = { order->entry->device, .bundle = order->bundle };
 	bool cached;
 
-	if (!is_worth_reusing(reuse, kind.device)) {
+	if (!is_worth_reusing(reuse, order)) {
 		order->build = start_source(reuse, order, order->entry->running);
 		return;
 	}
