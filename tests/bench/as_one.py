@@ -6,6 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -47,15 +48,13 @@ def seconds(job: Job, side: Side) -> Measure:
     return lambda: job.run(side).seconds
 
 
-def agrees_natively(job: Job, base: Side, cores: int) -> bool:
+def agrees_natively(job: Job) -> bool:
     """A user's program may go another way on more compute units, which is no fault of ours."""
-    if isinstance(job, Program):
-        job.run(base)
-        try:
-            job.run(native(cores))
-        except BenchError as error:
-            print(f"bench: on the driver alone, {error}", file=sys.stderr)
-            return False
+    try:
+        job.run(native(USUAL))
+    except BenchError as error:
+        print(f"bench: on the driver alone, {error}", file=sys.stderr)
+        return False
     return True
 
 
@@ -71,6 +70,9 @@ class Bench:
         self.contest = contest
         self.ours = contest.builds[0]
         self.failed: list[str] = []
+        # The names of jobs.
+        self.warm: set[str] = set()
+        self.has_limit: set[str] = set()
         self.chart = SpeedUpChart(f"Single-device programs on {USUAL} nodes of one core")
 
     def clusters(
@@ -98,16 +100,40 @@ class Bench:
             self.work("2,000 tiny launches", "tiny=2000"),
         ]
 
+    def warm_up(self, jobs: Sequence[Job], nodes: int) -> None:
+        """Fills the caches with the code of both whole launches and parts, all jobs at once."""
+
+        def warm(index: int, job: Job) -> None:
+            try:
+                # The base runs first, so that it sets the result.
+                job.run(alone(clusters[0], index % nodes))
+                if agrees_natively(job):
+                    self.has_limit.add(job.name)
+                for cluster in clusters:
+                    job.run(joined(cluster, nodes).having(SNUCL_SPLIT="always"))
+                    job.run(joined(cluster, nodes))
+            except BenchError as error:
+                print(f"bench: {error}", file=sys.stderr)
+                self.failed.append(f"warming up: {job.name}")
+
+        cold = [job for job in jobs if job.name not in self.warm]
+        self.warm.update(job.name for job in cold)
+        if cold:
+            with self.stage.scene() as scene, ThreadPoolExecutor(len(CORES)) as pool:
+                clusters = list(map(self.one_core_nodes(scene, nodes), self.contest.builds))
+                list(pool.map(warm, range(len(cold)), cold))
+
     def speed_up(
-        self, row: str, job: Job, cluster: Callable[[Build], Side], nodes: int, has_limit: bool
+        self, row: str, job: Job, cluster: Callable[[Build], Side], nodes: int, is_nearby: bool
     ) -> tuple[float, list[str]]:
         """Returns the speed-up, and the other cells of its row."""
-        # The base runs first, so that it sets the result.
         others = {"base": seconds(job, alone(cluster(self.ours)))}
-        if has_limit and agrees_natively(job, alone(cluster(self.ours)), nodes):
+        if is_nearby and job.name in self.has_limit:
             others["limit"] = seconds(job, native(nodes))
         results = self.contest.run(
-            {row: lambda build: seconds(job, joined(cluster(build), nodes))}, others
+            {row: lambda build: seconds(job, joined(cluster(build), nodes))},
+            others,
+            warm_rounds=self.contest.rounds if is_nearby else (self.contest.rounds + 1) // 2,
         )
         base, limit = results["base"], results.get("limit")
         if limit and nodes == USUAL:
@@ -119,7 +145,7 @@ class Bench:
             figure(base),
             figure(results[row]),
             f"{base.median / limit.median:.2f}" if limit else "-",
-            share_split(job, joined(cluster(self.ours), nodes)),
+            share_split(job, joined(cluster(self.ours), nodes)) if is_nearby else "-",
         ]
 
     def speed_ups(self, jobs: Sequence[Job], nodes: int, network: Network, least: float) -> None:
@@ -127,6 +153,7 @@ class Bench:
         jobs = [job for job in jobs if self.contest.wants(f"{title}: {job.name}")]
         if not jobs:
             return
+        self.warm_up(jobs, nodes)
         print_heading(title, "Speed-up", "One node", "As one", "PoCL's speed-up", "Time split")
         gains = []
         with self.stage.scene() as scene:

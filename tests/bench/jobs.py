@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +88,7 @@ class Program:
     first_digests: list[list[str]] | None = None
 
     def run(self, side: Side) -> Outcome:
-        record = self.stage.folder / "stopwatch"
+        record = self.stage.folder / f"stopwatch{threading.get_ident()}"
         record.write_text("")
         timed = side.having(
             LD_PRELOAD=str(self.stage.program("stopwatch.so")), STOPWATCH_FILE=str(record)
@@ -102,7 +103,9 @@ class Program:
     def check(self, output: str, digests: list[list[str]]) -> None:
         if self.success:
             if not self.success.search(output):
-                raise BenchError(f"{self.name} did not print '{self.success.pattern}'")
+                raise BenchError(
+                    f"{self.name} did not print '{self.success.pattern}':\n{output[-4000:]}"
+                )
         elif all(size == "0" for size, _ in digests):
             raise BenchError(f"{self.name} read no buffer; give a pattern that proves its result")
         elif self.first_digests is None:

@@ -20,6 +20,8 @@ def duration(seconds: float) -> str:
 
 
 def figure(samples: Samples | None) -> str:
+    if samples and len(samples.values) == 1:
+        return duration(samples.median)
     return f"{duration(samples.median)} ±{samples.spread:.0%}" if samples else "-"
 
 

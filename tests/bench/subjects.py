@@ -34,6 +34,8 @@ class Samples:
     @property
     def spread(self) -> float:
         """Half the distance between the quartiles, as a share of the median."""
+        if len(self.values) == 1:
+            return 0
         low, _, high = quantiles(self.values, method="inclusive")
         return (high - low) / 2 / self.median
 

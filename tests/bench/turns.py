@@ -12,10 +12,12 @@ Side = TypeVar("Side", bound=Hashable)
 Show = Callable[[Samples], str]
 
 
-def take_turns(measures: Mapping[Side, Measure], rounds: int) -> dict[Side, Samples]:
-    """The first round warms up. The order alternates, so that no side always follows another."""
+def take_turns(
+    measures: Mapping[Side, Measure], rounds: int, is_warm: bool = False
+) -> dict[Side, Samples]:
+    """An extra round warms up. The order alternates, so that no side always follows another."""
     results = {side: Samples([]) for side in measures}
-    for counted in range(rounds + 1):
+    for counted in range(int(is_warm), rounds + 1):
         for side in reversed(list(measures)) if counted % 2 else measures:
             value = measures[side]()
             if counted:
@@ -49,13 +51,17 @@ class Contest:
         others: Mapping[str, Measure] | None = None,
         show: Show = figure,
         is_speed: bool = False,
+        warm_rounds: int = 0,
     ) -> dict[str, Samples]:
-        """Returns our build's samples and those of the others, by their names."""
+        """Returns our build's samples and those of the others, by their names.
+
+        A caller that has warmed all sides up says how many rounds it wants.
+        """
         ours = self.builds[0]
         measures = {(name, ours): measure for name, measure in (others or {}).items()}
         for name, make in for_each_build.items():
             measures |= {(name, build): make(build) for build in self.builds}
-        results = take_turns(measures, self.rounds)
+        results = take_turns(measures, warm_rounds or self.rounds, is_warm=warm_rounds > 0)
         for name in for_each_build:
             self.record(name, [results[name, build] for build in self.builds], show, is_speed)
         return {name: samples for (name, build), samples in results.items() if build is ours}
