@@ -16,6 +16,9 @@ struct expr {
 	/* For an unknown value or a count of rounds: where it comes from. */
 	const char *origin;
 	unsigned int line;
+	/* For an unknown value that is loaded from an argument: its offset there, and which. */
+	struct expr *place;
+	unsigned int table;
 	/* What a loop's variable, unknown while its loop was translated, turned out to be. */
 	struct expr *solution;
 	/* A variable in the rounds after the first, of a loop that is meant to have one. */

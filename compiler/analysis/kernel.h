@@ -134,6 +134,11 @@ struct expr *inner_pointer_base(struct kernel *kernel, LLVMValueRef word);
 /* One that is only stored or compared need not point anywhere. */
 void inner_pointers_drop_idle(struct kernel *kernel);
 
+/* lookups.c */
+void lookups_note(struct kernel *kernel, LLVMValueRef load, struct expr *value);
+/* Only then may tables bound its accesses. What is written must not depend on who knows them. */
+bool lookups_may_serve(const struct argument *argument);
+
 /* origins.c */
 void origins_find(struct kernel *kernel);
 uint64_t origins_of(struct kernel *kernel, LLVMValueRef pointer);

@@ -23,9 +23,11 @@ struct packer {
 	unsigned int piece_count;
 	struct format_writer writer;
 	unsigned int scope_count, total_nodes;
+	bool looks_up;
 
 	/* The scope being filled. */
 	struct expr *nodes[SCOPE_MAX_NODES];
+	bool is_lookup[SCOPE_MAX_NODES];
 	struct scope_access accesses[SCOPE_MAX_ACCESSES];
 	unsigned int node_count, access_count;
 };
@@ -82,10 +84,15 @@ static void add_cases(struct packer *packer, const struct access *access, struct
 	}
 }
 
+static bool is_added(const struct packer *packer, const struct expr *expr)
+{
+	return expr->scope_index < packer->node_count && packer->nodes[expr->scope_index] == expr;
+}
+
 static bool add_node(struct packer *packer, struct expr *expr, unsigned int depth)
 {
 	expr = expr_solved(expr);
-	if (expr->scope_index < packer->node_count && packer->nodes[expr->scope_index] == expr)
+	if (is_added(packer, expr))
 		return true;
 	for (unsigned int i = 0; i < op_operand_count(expr->node.op); i++)
 		if (depth > SCOPE_MAX_NODES || !add_node(packer, expr->operands[i], depth + 1))
@@ -93,8 +100,29 @@ static bool add_node(struct packer *packer, struct expr *expr, unsigned int dept
 	if (packer->node_count == SCOPE_MAX_NODES)
 		return false;
 	expr->scope_index = packer->node_count;
+	packer->is_lookup[packer->node_count] = false;
 	packer->nodes[packer->node_count++] = expr;
 	return true;
+}
+
+/* Adds the loads from tables within @expr, each after its place. */
+static bool add_lookups(struct packer *packer, struct expr *expr, unsigned int depth)
+{
+	expr = expr_solved(expr);
+	if (is_added(packer, expr) || !expr_first_visit(expr))
+		return true;
+	if (depth > SCOPE_MAX_NODES)
+		return false;
+	for (unsigned int i = 0; i < op_operand_count(expr->node.op); i++)
+		if (!add_lookups(packer, expr->operands[i], depth + 1))
+			return false;
+	if (!expr->place)
+		return true;
+	if (!add_lookups(packer, expr->place, depth + 1) || !add_node(packer, expr->place, 0))
+		return false;
+	if (is_added(packer, expr))
+		return true;
+	return add_node(packer, expr, 0) && (packer->is_lookup[expr->scope_index] = true);
 }
 
 static uint16_t index_of(struct expr *expr)
@@ -109,8 +137,11 @@ static bool add_to_scope(struct packer *packer, const struct piece *piece)
 	unsigned int node_count = packer->node_count, i;
 	struct scope_access added;
 
-	if (packer->access_count == SCOPE_MAX_ACCESSES || !add_node(packer, piece->guard, 0) ||
-	    !add_node(packer, access->offset, 0) || !add_node(packer, access->size, 0)) {
+	expr_start_walk();
+	if (packer->access_count == SCOPE_MAX_ACCESSES ||
+	    (packer->looks_up && !add_lookups(packer, access->offset, 0)) ||
+	    !add_node(packer, piece->guard, 0) || !add_node(packer, access->offset, 0) ||
+	    !add_node(packer, access->size, 0)) {
 		packer->node_count = node_count;
 		return false;
 	}
@@ -142,6 +173,15 @@ static void write_node(struct format_writer *writer, struct expr *expr, const st
 		format_put_number(writer, expr->node.immediate, 8);
 }
 
+static void write_lookup(struct format_writer *writer, struct expr *expr)
+{
+	format_put_number(writer, OP_LOOKUP, 1);
+	format_put_number(writer, expr->node.bits, 1);
+	format_put_number(writer, 0, 1);
+	format_put_number(writer, index_of(expr->place), 2);
+	format_put_number(writer, expr->table, 8);
+}
+
 static void write_scope(struct packer *packer, const struct piece *first)
 {
 	struct format_writer *writer = &packer->writer;
@@ -150,8 +190,12 @@ static void write_scope(struct packer *packer, const struct piece *first)
 	format_put_number(writer, index_of(first->guard), 2);
 	format_put_number(writer, packer->node_count, 2);
 	format_put_number(writer, packer->access_count, 2);
-	for (unsigned int i = 0; i < packer->node_count; i++)
-		write_node(writer, packer->nodes[i], first);
+	for (unsigned int i = 0; i < packer->node_count; i++) {
+		if (packer->is_lookup[i])
+			write_lookup(writer, packer->nodes[i]);
+		else
+			write_node(writer, packer->nodes[i], first);
+	}
 	for (unsigned int i = 0; i < packer->access_count; i++) {
 		format_put_number(writer, packer->accesses[i].flags, 1);
 		format_put_number(writer, packer->accesses[i].offset, 2);
@@ -172,6 +216,8 @@ static bool pack_scope(struct packer *packer, struct piece *first)
 {
 	packer->node_count = packer->access_count = 0;
 	if (!add_to_scope(packer, first)) {
+		if (packer->looks_up)
+			return false;
 		first->guard = expr_truth(true);
 		if (first->certain || !add_to_scope(packer, first))
 			return false;
@@ -188,9 +234,11 @@ static bool pack_scope(struct packer *packer, struct piece *first)
 
 /* Returns an access that did not fit, or NULL. Certain writes come last, and are optional. */
 static const struct access *pack(struct packer *packer, const struct argument *argument,
-				 unsigned int splits)
+				 unsigned int splits, bool looks_up)
 {
-	*packer = (struct packer){ .link = &packer->pieces, .writer.scratch = &heap };
+	*packer = (struct packer){ .link = &packer->pieces,
+				   .writer.scratch = &heap,
+				   .looks_up = looks_up };
 	for (const struct access *access = argument->accesses; access; access = access->next) {
 		if (access->flags & ~argument->whole)
 			add_cases(packer, access, access->guard,
@@ -220,8 +268,9 @@ static void write_argument(struct argument *argument, struct format_writer *writ
 	const struct access *left_out;
 	struct packer packer;
 
-	if (pack(&packer, argument, MAX_SPLITS))
-		while ((left_out = pack(&packer, argument, 0))) {
+	if ((!lookups_may_serve(argument) || pack(&packer, argument, MAX_SPLITS, true)) &&
+	    pack(&packer, argument, MAX_SPLITS, false))
+		while ((left_out = pack(&packer, argument, 0, false))) {
 			argument_give_up(argument, left_out->flags, "its offsets are too complex",
 					 left_out->line);
 			argument->whole |= left_out->flags;

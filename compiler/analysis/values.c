@@ -267,6 +267,8 @@ void values_translate(struct kernel *kernel, LLVMValueRef instruction)
 	}
 	value->number = translate(kernel, instruction, bits) ?:
 				unknown_here(kernel, bits, describe_unknown(kernel, instruction));
+	if (LLVMIsALoadInst(instruction) && value->number->node.op == OP_UNKNOWN)
+		lookups_note(kernel, instruction, value->number);
 	if (!passes_pointers_on(instruction))
 		return;
 	if (LLVMIsAPHINode(instruction) || LLVMIsASelectInst(instruction)) {

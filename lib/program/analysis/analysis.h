@@ -95,6 +95,8 @@ struct launch_argument {
 	size_t size;
 	/* How far into its buffer a pointer points. Footprints count from the buffer's start. */
 	uint64_t offset;
+	/* If set: all @size bytes of that buffer, which stay so throughout the launch. */
+	const void *contents;
 };
 
 struct launch_geometry {

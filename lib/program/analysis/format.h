@@ -100,6 +100,8 @@ enum node_op {
 	 * three; the immediate is the width at which the counter wraps.
 	 */
 	OP_ROUNDS,
+	/* Since version 2: the aligned integer at the operand's offset in the immediate's argument. */
+	OP_LOOKUP,
 	OP_COUNT
 };
 
@@ -151,12 +153,14 @@ struct kernel_analysis {
 
 static inline unsigned int op_operand_count(enum node_op op)
 {
+	if (op == OP_LOOKUP)
+		return 1;
 	return (op >= OP_EXTEND) + (op >= OP_ADD) + (op >= OP_SELECT);
 }
 
 static inline bool op_has_immediate(enum node_op op)
 {
-	return (op >= OP_CONSTANT && op < OP_EXTEND) || op == OP_ROUNDS;
+	return (op >= OP_CONSTANT && op < OP_EXTEND) || op == OP_ROUNDS || op == OP_LOOKUP;
 }
 
 /* Causes are printed on a terminal, within a line. */

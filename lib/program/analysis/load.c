@@ -44,6 +44,9 @@ static bool well_typed(const struct scope_node *nodes, const struct scope_node *
 		return a == 1 && b == node->bits && c == node->bits;
 	case OP_ROUNDS:
 		return node->bits == 64 && a == c && node->immediate >= 1 && node->immediate <= a;
+	case OP_LOOKUP:
+		return node->immediate < argument_count && node->bits >= 8 &&
+		       !(node->bits & (node->bits - 1));
 	default:
 		return node->immediate < 3 && (operands < 1 || a == node->bits) &&
 		       (operands < 2 || b == node->bits) && (operands < 3 || c == node->bits);

@@ -20,24 +20,36 @@ struct footprint_memo {
 	uint64_t misses, deciding_values;
 };
 
-static uint64_t values_in(const struct scope *scope)
+static uint64_t arguments_in(const struct scope *scope, enum node_op op)
 {
-	uint64_t values = 0;
+	uint64_t arguments = 0;
 
-	for (unsigned int i = 0; i < scope->node_count; i++)
-		if (scope->nodes[i].op == OP_ARGUMENT)
-			values |= (uint64_t)1 << min_u64(scope->nodes[i].immediate >> 32, 63);
-	return values;
+	for (const struct scope_node *node = scope->nodes; node < scope->nodes + scope->node_count;
+	     node++)
+		if (node->op == op)
+			arguments |= (uint64_t)1 << min_u64(
+					     node->immediate >> (op == OP_ARGUMENT ? 32 : 0), 63);
+	return arguments;
+}
+
+static uint64_t arguments_of(const struct kernel_analysis *kernel, enum node_op op)
+{
+	uint64_t arguments = 0;
+
+	for (uint32_t i = 0; kernel && i < kernel->argument_count + kernel->inner_count; i++)
+		for (uint32_t s = 0; s < kernel->arguments[i].scope_count; s++)
+			arguments |= arguments_in(&kernel->arguments[i].scopes[s], op);
+	return arguments;
 }
 
 uint64_t analysis_deciding_values(const struct kernel_analysis *kernel)
 {
-	uint64_t values = 0;
+	return arguments_of(kernel, OP_ARGUMENT);
+}
 
-	for (uint32_t i = 0; kernel && i < kernel->argument_count + kernel->inner_count; i++)
-		for (uint32_t s = 0; s < kernel->arguments[i].scope_count; s++)
-			values |= values_in(&kernel->arguments[i].scopes[s]);
-	return values;
+uint64_t analysis_tables(const struct kernel_analysis *kernel)
+{
+	return arguments_of(kernel, OP_LOOKUP);
 }
 
 void put_geometry(struct bytes *key, const struct launch_geometry *geometry)

@@ -43,7 +43,7 @@ struct launch_facts {
  */
 void analysis_list_touches(const struct kernel_analysis *kernel, const struct launch_facts *launch,
 			   struct touch_list *touches);
-/* The same, valid until the next call. *@place starts as NULL. */
+/* The same for arguments without contents, valid until the next call. *@place starts as NULL. */
 const struct touch_list *analysis_touches(struct footprint_memo **place,
 					  const struct kernel_analysis *kernel,
 					  const struct launch_facts *launch);
@@ -51,6 +51,8 @@ void footprint_memo_free(struct footprint_memo *memo);
 
 /* A bit for each argument whose value may change the touches. The last is for all that follow. */
 uint64_t analysis_deciding_values(const struct kernel_analysis *kernel);
+/* The same for buffers whose contents may narrow what is read of others. */
+uint64_t analysis_tables(const struct kernel_analysis *kernel);
 
 static inline bool value_decides(uint64_t deciding_values, size_t index)
 {

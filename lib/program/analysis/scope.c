@@ -3,6 +3,7 @@
 
 /* Every pass leaves true bounds, so stopping early costs only precision. */
 #define MAX_NARROWING_PASSES 4
+#define MAX_LOOKED_UP 8192
 
 static struct arc argument_value(const struct scope_node *node,
 				 const struct launch_argument *arguments)
@@ -14,6 +15,34 @@ static struct arc argument_value(const struct scope_node *node,
 		return arc_undefined(node->bits);
 	memcpy(&value, (const char *)argument->value + offset, size);
 	return arc_between(le64toh(value), le64toh(value), node->bits);
+}
+
+/* A load from outside the buffer either does not happen, or is the program's fault. */
+static struct arc looked_up_value(const struct scope_node *node, struct arc offset,
+				  const struct launch_argument *table)
+{
+	struct bounds at = arc_bounds(offset, true), found = { INT64_MAX, INT64_MIN };
+	uint64_t width = node->bits / 8, first, end;
+
+	at.low += table->offset;
+	at.high += table->offset;
+	if (!table->contents || offset.undefined || at.high < 0 || at.low >= table->size)
+		return arc_full(node->bits);
+	first = at.low < 0 ? 0 : (uint64_t)at.low / width;
+	end = at.high >= table->size ? table->size / width :
+				       min_u64((uint64_t)at.high / width + 1, table->size / width);
+	if (first >= end || end - first > MAX_LOOKED_UP || table->offset % width)
+		return arc_full(node->bits);
+	for (uint64_t i = first; i < end; i++) {
+		uint64_t bits = 0;
+		int64_t value;
+
+		memcpy(&bits, (const char *)table->contents + i * width, width);
+		value = sign_extend(le64toh(bits), node->bits);
+		found.low = value < found.low ? value : found.low;
+		found.high = value > found.high ? value : found.high;
+	}
+	return arc_between(found.low, found.high, node->bits);
 }
 
 static struct arc work_item_value(const struct scope_node *node,
@@ -77,6 +106,9 @@ struct arc scope_node_value(const struct scope_values *values, unsigned int inde
 		return arc_between(node->immediate, node->immediate, node->bits);
 	case OP_ARGUMENT:
 		return argument_value(node, values->arguments);
+	case OP_LOOKUP:
+		return looked_up_value(node, values->arcs[node->operands[0]],
+				       &values->arguments[node->immediate]);
 	default:
 		if (!op_operand_count(node->op))
 			return work_item_value(node, values->geometry);
@@ -92,7 +124,7 @@ static bool narrow_operands(struct scope_values *values, bool *changed, bool *pr
 		const struct scope_node *node = &values->scope->nodes[i];
 		struct arc operands[3];
 
-		if (!changed[i] || values->arcs[i].undefined)
+		if (!changed[i] || values->arcs[i].undefined || node->op == OP_LOOKUP)
 			continue;
 		gather(values, node, operands);
 		if (!arc_unapply(node, values->arcs[i], operands))

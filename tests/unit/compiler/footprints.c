@@ -414,6 +414,36 @@ static void a_pointer_into_the_inside_of_its_buffer(void **state)
 	check(examples);
 }
 
+static void a_known_table_bounds_what_is_read_through_it(void **state)
+{
+	static const struct example examples[] = {
+		{ "if (a[b[i]]) b[0] = 0;", "reads 400..652" },
+		{ "if (a[b[i + 8] + n]) b[0] = 0;", "reads 544..796" },
+		{ "if (a[b[i] - 110]) b[0] = 0;", "reads 0..212" },
+		{ "if (a[b[b[i] - 100]]) b[0] = 0;", "reads 400..900" },
+		{ "if (i < 4 && a[b[i]]) b[0] = 0;", "reads 400..428" },
+		{ "int t = 0; for (int k = b[i], e = b[i + 1]; k < e; k++) t += a[k]; b[0] = t;",
+		  "reads 400..656" },
+		{ "if (a[((global uchar *)b)[i]]) b[0] = 0;", "reads 0..460" },
+		{ "if (a[b[i + 48]]) b[0] = 0;", "reads 784..908" },
+		{ "if (a[b[i + 64]]) b[0] = 0;", "reads 0..4096" },
+		{ "if (a[((volatile global int *)b)[i]]) b[0] = 0;", "reads 0..4096" },
+		{ "a[b[i]] = 0;", "writes 0..4096" },
+	};
+	static int32_t table[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		table[i] = (int32_t)(100 + 2 * i);
+	arguments[1] = (struct launch_argument){ .size = sizeof(table), .contents = table };
+	check(examples);
+}
+
+static int forget_the_table(void **state)
+{
+	arguments[1] = (struct launch_argument){};
+	return 0;
+}
+
 static int point_at_the_start(void **state)
 {
 	arguments[0].offset = 0;
@@ -606,6 +636,8 @@ int main(void)
 		cmocka_unit_test(the_unproven_is_the_whole_buffer),
 		cmocka_unit_test_teardown(a_pointer_into_the_inside_of_its_buffer,
 					  point_at_the_start),
+		cmocka_unit_test_teardown(a_known_table_bounds_what_is_read_through_it,
+					  forget_the_table),
 		cmocka_unit_test(a_loop_around_the_kernel_that_has_one_round),
 		cmocka_unit_test(opencl_c_2),
 		cmocka_unit_test(a_range_of_groups_with_an_offset),
