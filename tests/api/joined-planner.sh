@@ -25,6 +25,10 @@ check_match "which were GPUs" gpu "$(said '^snucl: node')"
 check "groups may be larger than the driver reports" "${on_gpus[@]}" "${as_one[@]}" 'groups_*'
 check_split narrow 1 1
 
+check "a table of indexes bounds what moves, also after it changes" env SNUCL_SHARES=1,1,1 "${as_one[@]}" 'looked_up_*'
+check_split rows 18 18
+check "on a GPU's path too" env SNUCL_SHARES=1,1,1 "${on_gpus[@]}" "${as_one[@]}" 'looked_up_*'
+
 check "printing kernels run" "${as_one[@]}" 'printed_*'
 check_split spread 1 1
 check_equal "in the order of their queue" 'said 512 said 256 said 0' "$(said '^said')"

@@ -5,15 +5,17 @@
 #include "program/analysis/memo.h"
 #include "runtime/graph/operation.h"
 #include "runtime/plan/history.h"
+#include "runtime/plan/tables.h"
 #include "runtime/remote/build.h"
 
 struct touches {
 	const struct touch *next, *end;
 };
 
-/* It holds until the next call. */
+/* It holds until the next call. Tables are known only to a launch that is @being_placed. */
 static struct launch_facts facts_of(const struct argument *arguments, size_t count,
-				    const struct launch_geometry *geometry)
+				    const struct launch_geometry *geometry,
+				    const struct launch *being_placed)
 {
 	/* Guarded by the lock, and kept to spare each launch two allocations. */
 	static vector(struct launch_argument) values;
@@ -28,7 +30,11 @@ static struct launch_facts facts_of(const struct argument *arguments, size_t cou
 		if (argument->kind == ARGUMENT_VALUE)
 			value = (struct launch_argument){ argument->value, .size = argument->size };
 		else if (is_buffer)
-			value.offset = argument_offset(argument);
+			value = (struct launch_argument){
+				.size = memory_size(argument->memory),
+				.offset = argument_offset(argument),
+				.contents = being_placed ? table_contents(being_placed, i) : NULL,
+			};
 		vector_push(&values, value);
 		vector_push(&sizes, is_buffer ? memory_size(argument->memory) : 0);
 	}
@@ -92,7 +98,7 @@ void launch_list_accesses(const struct launch *launch, const struct launch_geome
 			  struct access_list *accesses)
 {
 	struct launch_facts facts =
-		facts_of(launch->arguments, launch_argument_count(launch), geometry);
+		facts_of(launch->arguments, launch_argument_count(launch), geometry, launch);
 	struct touch_list list = {};
 	struct touches touches;
 	struct access *end;
@@ -158,6 +164,7 @@ static struct kernel_history *history_of(const struct kernel *kernel)
 	history->analysis = kernel->analysis;
 	history->conduct = analysis_conduct(kernel->analysis);
 	history->deciding_values = analysis_deciding_values(kernel->analysis);
+	history->tables = analysis_tables(kernel->analysis);
 	if (build->for_parts)
 		history->part_info =
 			kernel_list_find(&build->for_parts->kernels, kernel->info->name);
@@ -188,7 +195,7 @@ const struct operation *operation_launch(struct kernel *kernel,
 		memories += arguments[i].kind != ARGUMENT_VALUE;
 	}
 	if (analysis && !is_empty) {
-		struct launch_facts facts = facts_of(arguments, count, geometry);
+		struct launch_facts facts = facts_of(arguments, count, geometry, NULL);
 
 		touches = all_of(analysis_touches(&kernel->memo, analysis, &facts));
 	}

@@ -195,6 +195,39 @@ uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 	return stake.bytes;
 }
 
+struct survey {
+	const struct holder *holder;
+	struct holding holding;
+};
+
+static void survey_cell(void *context, const struct cell *cell)
+{
+	struct survey *survey = context;
+	struct record *record = *cell->record;
+	unsigned int copies = 0;
+	struct claim *claim;
+
+	record_for_each(claim, record)
+		copies += claim_holds(claim);
+	survey->holding.is_damaged |=
+		record && ((record->written && !copies) || task_has_failed(record->author));
+	claim = record_copy_at(record, survey->holder);
+	if (!claim)
+		return;
+	survey->holding.is_coming |= task_is_pending(claim->task);
+	survey->holding.held += cell_size(cell);
+	survey->holding.shared += copies > 1 ? cell_size(cell) : 0;
+}
+
+struct holding directory_holding(struct memory *memory, const struct box *box,
+				 const struct holder *holder)
+{
+	struct survey survey = { .holder = holder };
+
+	examine(memory, box, survey_cell, &survey);
+	return survey.holding;
+}
+
 struct standing {
 	const struct holder *host;
 	enum host_standing worst;
@@ -263,7 +296,11 @@ static void vote(void *unused, const struct cell *cell)
 
 void directory_vote(const struct access *access)
 {
-	examine_roughly(access, vote, NULL);
+	struct access rough = *access;
+
+	if (access->box.slices > 1)
+		rough.box = box_span(&access->box);
+	examine_roughly(&rough, vote, NULL);
 }
 
 static void find_worker(void *context, const struct cell *cell)

@@ -29,6 +29,18 @@ void directory_distrust_host(struct memory *memory, const struct box *box);
 uint64_t directory_bytes_held(struct memory *memory, const struct box *box,
 			      const struct holder *holder);
 
+/* How many bytes a holder has, and how many of those another has too. */
+struct holding {
+	uint64_t held, shared;
+	/* Some are lost, or wait for their author's failure to be reported. */
+	bool is_damaged;
+	/* Some of those that it holds are still on their way. */
+	bool is_coming;
+};
+
+struct holding directory_holding(struct memory *memory, const struct box *box,
+				 const struct holder *holder);
+
 /* In rising order of trouble. */
 enum host_standing {
 	/* It has all that was ever written. */
@@ -48,7 +60,7 @@ struct want {
 /* Adds to @want. */
 void directory_count_want(const struct access *access, const struct holder *holder,
 			  const struct holder *lead, struct want *want);
-/* Adds to each holder's votes as many as it has of these bytes. */
+/* Adds to each holder's votes about as many as it has of these bytes. */
 void directory_vote(const struct access *access);
 /* The worker that has the byte at @offset at first hand, or another that has it, or NULL. */
 struct holder *directory_worker_at(struct memory *memory, uint64_t offset);

@@ -3,7 +3,8 @@
  * A copy that is still on its way counts as a source, and each source serves
  * two others before the next is used. Bytes that many workers want therefore
  * spread as a binary tree, and since each transfer waits only for the same
- * piece one level up, the levels overlap.
+ * piece one level up, the levels overlap. Where several workers have made a share
+ * of the bytes each, all of them are busy sending already, and each serves more.
  */
 #include <string.h>
 
@@ -16,11 +17,19 @@
 /* How far back to look for a source that the next bytes continue. */
 #define RECENT_SOURCES 8
 
+/* How many of the missing bytes a holder has at first hand. */
+struct origin {
+	const struct holder *holder;
+	uint64_t bytes;
+};
+
 struct locator {
 	struct located found;
 	const struct memory *memory;
 	struct holder *holder;
 	enum locate_kind kind;
+	uint64_t fan_out;
+	vector(struct origin) origins;
 	/* By id, and held. */
 	struct table forgiven;
 };
@@ -36,7 +45,8 @@ static uint64_t distance(const struct locator *locator, const struct claim *copy
 	if (on_host && (locator->kind != LOCATE_MISSING || task_is_pending(copy->task) ||
 			locator->memory->host.pins))
 		return UINT64_MAX;
-	return (1ULL + copy->served / FAN_OUT) << 32 | (uint64_t)copy->depth << 1 | on_host;
+	return (1ULL + copy->served / locator->fan_out) << 32 | (uint64_t)copy->depth << 1 |
+	       on_host;
 }
 
 static const struct claim *nearest_copy(const struct locator *locator, struct record *record)
@@ -83,6 +93,33 @@ static void add_cell(struct located *found, const struct cell *cell, struct sour
 	}
 }
 
+static void count_origin(struct locator *locator, const struct cell *cell)
+{
+	const struct claim *first = first_copy(*cell->record);
+	const struct holder *holder = first ? first->holder : NULL;
+	struct origin *origin;
+
+	vector_for_each(origin, &locator->origins) {
+		if (origin->holder == holder) {
+			origin->bytes += cell_size(cell);
+			return;
+		}
+	}
+	pooled_push(&locator->origins, (struct origin){ holder, cell_size(cell) });
+}
+
+static uint64_t fan_out_for(const struct locator *locator)
+{
+	uint64_t sum = 0, most = 1;
+	const struct origin *origin;
+
+	vector_for_each(origin, &locator->origins) {
+		sum += origin->bytes;
+		most = max_u64(most, origin->bytes);
+	}
+	return FAN_OUT * max_u64(sum / most, 1);
+}
+
 static void locate_cell(void *context, const struct cell *cell)
 {
 	struct locator *locator = context;
@@ -103,6 +140,8 @@ static void locate_cell(void *context, const struct cell *cell)
 		found->loss = status_worse(found->loss, copy ? 0 : record_loss(record));
 		found->has_gaps |= !copy;
 		found->has_spread |= copy && (copy->depth || copy->served);
+		if (copy && (copy->depth || copy->served))
+			count_origin(locator, cell);
 	}
 	if (locator->kind == LOCATE_AUTHORS)
 		copy = first_copy(record) ?: copy;
@@ -121,12 +160,16 @@ static void locate_cell(void *context, const struct cell *cell)
 struct located locate(struct memory *memory, const struct box *box, struct holder *holder,
 		      enum locate_kind kind)
 {
-	for (;;) {
-		struct locator locator = { .memory = memory, .holder = holder, .kind = kind };
+	for (uint64_t fan_out = FAN_OUT;;) {
+		struct locator locator = {
+			.memory = memory, .holder = holder, .kind = kind, .fan_out = fan_out
+		};
 		struct task *task;
 
 		byte_map_visit(&memory->directory, box, locate_cell, &locator);
-		if (!locator.forgiven.count)
+		fan_out = max_u64(fan_out, fan_out_for(&locator));
+		pooled_free(&locator.origins);
+		if (!locator.forgiven.count && fan_out == locator.fan_out)
 			return locator.found;
 		table_for_each(task, &locator.forgiven) {
 			directory_undo(memory, task);

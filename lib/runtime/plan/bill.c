@@ -15,7 +15,7 @@
 struct bill *bill_create(const struct device *device)
 {
 	struct bill *bill =
-		must_zalloc(sizeof(*bill) + device->member_count * sizeof(*bill->times));
+		must_zalloc(sizeof(*bill) + device->member_count * sizeof(*bill->stints));
 
 	bill->rest = 1;
 	return bill;
@@ -57,7 +57,7 @@ void bill_note_part(struct command *command, const struct task *task, uint64_t s
 	bill->work.alone +=
 		time *
 		member_speed(&(struct estimator){ device, .lead = device_lead(device) }, member);
-	bill->times[member] += time;
+	bill->stints[member].time += time;
 }
 
 void bill_note_sample(struct command *command)
@@ -71,7 +71,7 @@ void bill_note_sample(struct command *command)
 		history_note(&command->operation->launch, work > 0 ? work / fraction : 0, false);
 	ledger_charge(&command->queue->device->ledger, bill->work);
 	bill->work = (struct account){};
-	memset(bill->times, 0, command->queue->device->member_count * sizeof(*bill->times));
+	memset(bill->stints, 0, command->queue->device->member_count * sizeof(*bill->stints));
 }
 
 static double time_to_move_all(const struct command *command)
@@ -98,7 +98,7 @@ static void learn(const struct command *command)
 					bill->charged.alone + error.alone },
 		      command->tally.members > 1);
 	if (bill->shares_version == device->shares.version)
-		shares_review(device, bill->times, time_to_move_all(command));
+		shares_review(device, bill->stints, time_to_move_all(command));
 }
 
 void bill_settle(struct command *command)

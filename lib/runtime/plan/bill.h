@@ -25,8 +25,8 @@ struct bill {
 	/* The shares that it was divided by, if its parts say how good those are; else 0. */
 	uint64_t shares_version;
 	struct check *check;
-	/* For each member, its part's time. */
-	double times[];
+	/* For each member. */
+	struct stint stints[];
 };
 
 static inline uint64_t bill_groups(const struct bill *bill)

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/plan/cut.h"
 
+#include "runtime/plan/gaps.h"
 #include "runtime/plan/history.h"
 
 /* A division is even enough if its longest part takes at most this much of its due. */
 #define EVEN_ENOUGH 1.15
+/* In nanoseconds: what a row among other parts' rows will cost whoever uses it next. */
+#define ROW_COST 200.0
 
 struct candidate {
 	struct division division;
@@ -23,7 +26,8 @@ static struct candidate try_cut(const struct estimator *estimator,
 		return candidate;
 	estimate = estimate_parts(estimator, &candidate.division);
 	candidate.unevenness = division_unevenness(estimator->device, &candidate.division);
-	candidate.traffic = estimate.fetching + estimate.overhead;
+	candidate.traffic = estimate.fetching + estimate.overhead +
+			    ROW_COST * (double)gaps_count_interleaved(&candidate.division);
 	return candidate;
 }
 

@@ -11,6 +11,8 @@ struct device {
 	unsigned int references;
 	struct shares shares;
 	struct ledger ledger;
+	/* The ledger's time alone, when the gauges' trial was last repeated. */
+	double last_trial;
 	/* Held: the last launch that had to keep its order on a joined device. */
 	struct task *last_in_line;
 	size_t member_count;

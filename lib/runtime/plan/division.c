@@ -2,6 +2,7 @@
 #include "runtime/plan/division.h"
 
 #include "program/part.h"
+#include "runtime/plan/gaps.h"
 #include "runtime/plan/history.h"
 
 /* For a launch with no local size. Every driver takes this much along two dimensions. */
@@ -114,7 +115,7 @@ void division_add_part(struct division *division, const struct launch *launch, s
 	vector_push(&division->parts,
 		    (struct part){ member, first, count,
 				   (double)count / (double)division_groups(division),
-				   accesses_of(division, launch, first, count) });
+				   .accesses = accesses_of(division, launch, first, count) });
 }
 
 static bool writes_any(const struct access_list *accesses)
@@ -187,7 +188,8 @@ void division_deal(struct division *division, const struct launch *launch,
 		busy.first += count_idle(division, launch, busy, false);
 	if (!writes_any(&vector_last(&division->parts)->accesses))
 		busy.end -= count_idle(division, launch, busy, true);
-	if (busy.end - busy.first < all.end - all.first) {
+	division->has_idle_groups = busy.end - busy.first < all.end - all.first;
+	if (division->has_idle_groups) {
 		division_free(division);
 		deal(division, launch, device, all, busy, to_all);
 	}
@@ -195,6 +197,8 @@ void division_deal(struct division *division, const struct launch *launch,
 		division_resolve(division, launch);
 	else
 		division->obstacle.text = "too few of its work-groups write anything";
+	if (!division->obstacle.text)
+		gaps_find_leeways(division);
 }
 
 void division_free(struct division *division)
@@ -202,8 +206,10 @@ void division_free(struct division *division)
 	struct part *part;
 	struct seam *seam;
 
-	vector_for_each(part, &division->parts)
+	vector_for_each(part, &division->parts) {
 		vector_free(&part->accesses);
+		free(part->leeways);
+	}
 	vector_for_each(seam, &division->seams)
 		vector_free(&seam->guests);
 	vector_free(&division->parts);

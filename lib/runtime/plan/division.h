@@ -15,6 +15,8 @@ struct part {
 	double fraction;
 	/* No byte is in the writes of two parts. */
 	struct access_list accesses;
+	/* For each access, as in gaps.h; NULL for a part that runs alone. */
+	uint8_t *leeways;
 };
 
 /* A range that several parts may write. The guests' results are merged into the owner's. */
@@ -34,6 +36,8 @@ struct division {
 	unsigned int cut;
 	/* If it has a text, the parts must not run. */
 	struct cause obstacle;
+	/* The first or the last part has them beyond its share, so its time misleads. */
+	bool has_idle_groups;
 	vector(struct part) parts;
 	vector(struct seam) seams;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/plan/estimate.h"
 
-#include "runtime/memory/directory.h"
+#include "runtime/plan/gaps.h"
 
 /* Nanoseconds for each byte that an owner copies to its twin, or compares with it. */
 #define MERGE_COST 0.4
@@ -29,9 +29,9 @@ double member_speed(const struct estimator *estimator, size_t member)
 	return shares[member].weight / shares[estimator->lead].weight;
 }
 
-/* Bytes, as in struct want. */
+/* Bytes, as in struct want, and how many small transfers they would take. */
 struct need {
-	double missing, from_host, from_lead;
+	double missing, from_host, from_lead, slices;
 };
 
 static bool is_fetched(const struct access *access)
@@ -41,23 +41,26 @@ static bool is_fetched(const struct access *access)
 
 /* A stencil's boxes overlap, so those of one argument count for no more than their span. */
 static struct need count_need(const struct estimator *estimator, size_t member,
-			      const struct access *accesses, size_t count)
+			      struct task_accesses task)
 {
 	struct holder *const *members = estimator->device->members;
-	const struct access *access = accesses;
+	const struct access *access = task.items, *last = task.items + task.count;
 	struct need need = {};
 
-	while (access < accesses + count) {
+	while (access < last) {
 		const struct access *first = access;
 		uint64_t start = UINT64_MAX, end = 0, size = 0;
-		struct want want = {};
+		struct want want = {}, own;
 		double scale;
 
-		for (; access < accesses + count && access->memory == first->memory; access++) {
+		for (; access < last && access->memory == first->memory; access++) {
 			if (!is_fetched(access))
 				continue;
-			directory_count_want(access, members[member], members[estimator->lead],
-					     &want);
+			own = gaps_count_want(task, access - task.items, members[member],
+					      members[estimator->lead], &need.slices);
+			want.missing += own.missing;
+			want.from_host += own.from_host;
+			want.from_lead += own.from_lead;
 			start = min_u64(start, access->box.offset);
 			end = max_u64(end, box_end(&access->box));
 			size += box_size(&access->box);
@@ -72,12 +75,10 @@ static struct need count_need(const struct estimator *estimator, size_t member,
 
 static struct estimate estimate_on(const struct estimator *estimator, size_t member)
 {
-	const struct operation *operation = estimator->operation;
-	struct need need =
-		count_need(estimator, member, operation->accesses, operation->access_count);
+	struct need need = count_need(estimator, member, accesses_of_whole(estimator->operation));
 
 	return (struct estimate){ estimator->work / member_speed(estimator, member),
-				  time_to_move(estimator, need.missing),
+				  time_to_move(estimator, need.missing) + PART_COST * need.slices,
 				  .loading = time_to_move(estimator, need.from_host) };
 }
 
@@ -138,20 +139,20 @@ struct estimate estimate_parts(const struct estimator *estimator, const struct d
 	const struct part *part;
 
 	vector_for_each(part, &division->parts) {
-		struct need need = count_need(estimator, part->member, part->accesses.items,
-					      part->accesses.count);
+		struct need need = count_need(estimator, part->member, accesses_of_part(part));
 
 		vector_for_each(access, &part->accesses)
 			if (access->mode & ACCESS_WRITE && part->member != estimator->lead)
 				astray += (double)box_size(&access->box);
 		busiest = larger(busiest, need.missing);
+		estimate.fetching += PART_COST * need.slices;
 		from_lead += need.from_lead + need.from_host;
 		estimate.work =
 			larger(estimate.work, estimator->work * part->fraction /
 						      member_speed(estimator, part->member));
 	}
 	most_from_lead = FIRST_HOPS * count_inputs(estimator->operation);
-	estimate.fetching = time_to_move(
+	estimate.fetching += time_to_move(
 		estimator,
 		larger(busiest, from_lead < most_from_lead ? from_lead : most_from_lead));
 	estimate.overhead =

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How fast bytes reach the members of a joined device, as their transfers have shown. */
+/* How fast bytes pass between the members of a joined device, as their transfers have shown. */
 #ifndef SNUCL_RUNTIME_PLAN_GAUGE_H
 #define SNUCL_RUNTIME_PLAN_GAUGE_H
 
@@ -10,14 +10,17 @@
 struct device;
 struct task;
 
-/* One member's. Times are in nanoseconds. */
+/* Recent large transfers in one direction. Times are in nanoseconds. */
+struct meter {
+	uint64_t bytes, time, last_end;
+};
+
+/* One member's. */
 struct gauge {
 	bool enabled;
-	/* Of its recent large transfers. */
-	uint64_t bytes, time;
-	uint64_t last_end;
-	/* To another member and back; 0 if unknown. */
-	uint64_t round_trip;
+	struct meter in, out;
+	/* The quickest pass of a trial, and the quickest echo; 0 if unknown. */
+	uint64_t trial_time, round_trip;
 };
 
 struct network {
@@ -25,8 +28,10 @@ struct network {
 	bool is_measured;
 };
 
-/* Starts a few transfers between two members, so that the first launch has figures. */
+/* Starts a trial between two members, so that the first launch has figures. */
 void gauges_start(struct device *device);
+/* A launch was refused by these figures, which no transfer may now correct. Repeats the trial at times. */
+void gauges_doubt(struct device *device);
 /* Whether the task must be timed, and gauge_note() be told. */
 bool gauge_wants(const struct task *task);
 void gauge_note(const struct task *task, uint64_t start, uint64_t end);

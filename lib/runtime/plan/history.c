@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "program/analysis/memo.h"
+#include "runtime/plan/tables.h"
 
 struct program_history *program_history_create(size_t kernel_count)
 {
@@ -72,6 +73,7 @@ static void make_key(struct bytes *key, const struct launch *launch, uint64_t ve
 			put_u64(key,
 				argument_is_memory(argument) ? argument->memory->object->id : 0);
 			put_u64(key, (uintptr_t)argument->pointer);
+			table_put_in_key(key, launch, i);
 		} else if (value_decides(launch->history->deciding_values, i)) {
 			put_blob(key, argument->value, argument->size);
 		}

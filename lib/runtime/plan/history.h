@@ -23,8 +23,10 @@ struct kernel_history {
 	const struct kernel_info *part_info;
 	/* The largest group that the driver has taken for a part, beyond the limit that it reports. */
 	uint64_t tried_group;
-	/* As analysis_deciding_values() gives them. */
-	uint64_t deciding_values;
+	/* As analysis_deciding_values() and analysis_tables() give them. */
+	uint64_t deciding_values, tables;
+	/* How often the host has lacked one of those. */
+	uint64_t table_misses;
 
 	/* Nanoseconds of the lead member for a work-item; 0 where none was measured. */
 	double item_times[SIZE_CLASSES];

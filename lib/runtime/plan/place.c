@@ -4,6 +4,7 @@
 
 #include "runtime/memory/directory.h"
 #include "runtime/plan/bill.h"
+#include "runtime/plan/gaps.h"
 #include "runtime/plan/placement.h"
 
 /* More accesses than this are copied to the heap. */
@@ -200,6 +201,8 @@ struct task *place_whole(struct placement *placement, struct holder *worker, enu
 	struct task *task;
 
 	memcpy(accesses, operation->accesses, size);
+	if (placement->command->bill)
+		gaps_close(accesses_of_whole(operation), accesses, worker);
 	task = part_run(placement, worker, accesses, count,
 			&(struct action){ type, .operation = operation });
 	if (accesses != few)

@@ -153,8 +153,14 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 		return cause;
 	parts = estimate_parts(&choice->estimator, division);
 	cause.text = objection_to(choice, &parts, alone);
-	if (cause.text)
+	if (cause.text) {
+		if (parts.work < choice->estimator.work)
+			gauges_doubt(device);
 		return cause;
+	}
+	for (size_t i = 0; i < division->parts.count; i++)
+		command->bill->stints[division->parts.items[i].member].fraction =
+			division->parts.items[i].fraction;
 	bill_charge(command, &choice->estimator, &parts, alone);
 	command->timed = true;
 	command->tally.members = division->parts.count;
@@ -166,7 +172,8 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 		log_line("check: there is no memory to compare the results of %s",
 			 placement->operation->name);
 	}
-	if (division_groups(division) >= TELLING_GROUPS * device->shares.count)
+	if (!division->has_idle_groups &&
+	    division_groups(division) >= TELLING_GROUPS * device->shares.count)
 		command->bill->shares_version = device->shares.version;
 	place_parts(placement, division);
 	return cause;
@@ -186,16 +193,18 @@ static struct cause try_to_split(struct choice *choice, bool is_measured)
 {
 	struct launch_geometry geometry;
 	struct cause cause = find_obstacle(&choice->estimator, &geometry);
+	const struct division *division;
 
 	if (cause.text)
 		return cause;
-	if (!is_measured && !device_must_split(choice->estimator.device)) {
-		cause = cut_obstacle(cut_launch(&choice->estimator, &geometry));
-		return cause.text ? cause : (struct cause){ .text = "its time was not known yet" };
-	}
-	if (!is_worth_a_thought(choice))
+	if (is_measured && !is_worth_a_thought(choice))
 		return too_short;
-	return try_parts(choice, cut_launch(&choice->estimator, &geometry));
+	division = cut_launch(&choice->estimator, &geometry);
+	cause = try_parts(choice, division);
+	/* It was judged by its bytes alone. */
+	if (!is_measured && cause.text && !cut_obstacle(division).text)
+		cause.text = "its time was not known yet";
+	return cause;
 }
 
 /* Variables and printed lines are in no directory, so such launches keep to one member and line. */

@@ -4,12 +4,13 @@
  * the launch, so all parts fetch, and then all are ordered, before any of them is issued.
  */
 #include "runtime/memory/directory.h"
-#include "runtime/plan/division.h"
+#include "runtime/plan/gaps.h"
 #include "runtime/plan/placement.h"
+#include "runtime/plan/tables.h"
 
 struct running_part {
 	struct holder *member;
-	/* A copy, since reads may be widened. */
+	/* A copy, since they may be widened. */
 	struct access *accesses;
 	size_t access_count;
 	struct draft draft;
@@ -186,7 +187,9 @@ void place_parts(struct placement *placement, const struct division *division)
 		part->access_count = groups->accesses.count;
 		part->accesses = must_copy(groups->accesses.items ?: (void *)"",
 					   part->access_count * sizeof(struct access));
+		gaps_close(accesses_of_part(groups), part->accesses, part->member);
 	}
+	tables_fetch(&placement->operation->launch, &placement->fetcher);
 	run_parts(&run);
 	for_each_running_part(part, &run)
 		free(part->accesses);

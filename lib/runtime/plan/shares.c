@@ -11,6 +11,9 @@
 /* Of the step that would be right if work were even and times exact. */
 #define DAMPING 0.75
 #define LARGEST_STEP 3.0
+/* The cosine from which two steps count as the same change. */
+#define AGREEMENT 0.5
+#define MAX_RELUCTANCE 1e8
 /* Against an equal share. A member with no work could never show that it has recovered. */
 #define SMALLEST_SHARE 0.02
 
@@ -73,32 +76,56 @@ static double mended(const struct share *share, double mean, size_t count)
 	return weight > least ? weight : least;
 }
 
-void shares_review(struct device *device, const double *times, double move_time)
+/* A real difference asks for the same change again, and noise for any other. */
+static void take_step(struct device *device, double mean, double lost)
 {
-	double mean = 0, longest = 0, moved = 0, drift = 0;
-	size_t count = device->shares.count;
+	double product = 0, old_square = 0, new_square = 0;
+	struct shares *shares = &device->shares;
 	struct share *share;
 
 	for_each_share(share, device) {
-		share->busy += *times++;
+		double step =
+			share->weight > 0 ? mended(share, mean, shares->count) - share->weight : 0;
+
+		product += step * share->step;
+		old_square += share->step * share->step;
+		new_square += step * step;
+		share->step = step;
+		share->weight += step;
+	}
+	if (product >= 0 && product * product >= AGREEMENT * AGREEMENT * old_square * new_square)
+		shares->reluctance /= 4;
+	else
+		shares->reluctance = 2 * lost < MAX_RELUCTANCE ? 2 * lost : MAX_RELUCTANCE;
+	restart(device);
+}
+
+void shares_review(struct device *device, const struct stint *stints, double move_time)
+{
+	double mean = 0, longest = 0, moved = 0, drift = 0, lost;
+	struct shares *shares = &device->shares;
+	struct share *share;
+
+	for_each_share(share, device) {
+		/* Whole groups seldom make up just the share. */
+		if (stints->fraction > 0)
+			share->busy += stints->time * share->weight / stints->fraction;
+		stints++;
 		mean += share->weight * share->busy;
 		longest = share->busy > longest ? share->busy : longest;
 	}
-	if (device->shares.fixed || longest < SHORTEST_REVIEW)
+	if (shares->fixed || longest < SHORTEST_REVIEW)
 		return;
 	/* Each border shifts by the changes of all members before it. */
 	for_each_share(share, device) {
 		if (share->weight > 0)
-			drift += mended(share, mean, count) - share->weight;
+			drift += mended(share, mean, shares->count) - share->weight;
 		moved = __builtin_fabs(drift) > moved ? __builtin_fabs(drift) : moved;
 	}
-	if (longest > mean * (1 + TOLERANCE) && longest - mean > moved * move_time) {
-		for_each_share(share, device)
-			if (share->weight > 0)
-				share->weight = mended(share, mean, count);
-		restart(device);
-	} else if (longest > LONGEST_REVIEW) {
+	lost = longest - mean;
+	if (lost > mean * TOLERANCE && lost > moved * move_time + shares->reluctance)
+		take_step(device, mean, lost);
+	else if (longest > LONGEST_REVIEW + 2 * shares->reluctance / TOLERANCE)
 		for_each_share(share, device)
 			share->busy /= 2;
-	}
 }

@@ -17,6 +17,8 @@ struct share {
 	double weight;
 	/* How long its parts have taken under these weights. */
 	double busy;
+	/* The last change of the weight. */
+	double step;
 };
 
 struct shares {
@@ -26,16 +28,23 @@ struct shares {
 	size_t count;
 	/* The user has chosen them. */
 	bool fixed;
+	/* The time that must be lost before a change, because earlier ones followed noise. */
+	double reluctance;
 	struct share *members;
+};
+
+/* A member's part of one launch: its fraction of the groups, and its time. */
+struct stint {
+	double fraction, time;
 };
 
 void shares_init(struct device *device);
 /* Takes the shares of lost members away. */
 void shares_refresh(struct device *device);
 /*
- * Takes each member's time for one launch. Changes the weights once their
+ * Takes each member's stint of one launch. Changes the weights once their
  * fault has cost as much as mending it: @move_time would move all of the launch's bytes.
  */
-void shares_review(struct device *device, const double *times, double move_time);
+void shares_review(struct device *device, const struct stint *stints, double move_time);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Merging, races and printing on a joined device. The argument chooses the tests. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "../support/joined.h"
 #include "../support/picky.h"
@@ -17,6 +18,10 @@ static const char kernels[] = "kernel void scatter(global uint *to, global const
 			      "	atomic_inc(to + from[get_global_id(0)] % 16); }\n"
 			      "kernel void narrow(global uint *to, global const uint *from) {\n"
 			      "	to[get_global_id(0)] = from[get_global_id(0)]; }\n"
+			      "kernel void rows(global uint *to, global const uint *from,\n"
+			      "		 global const uint *row) {\n"
+			      "	size_t i = get_global_id(0);\n"
+			      "	to[i] = from[row[i / 1024] * 1024 + i % 1024] + 1; }\n"
 			      "kernel void race(global uint *to, global const uint *from) {\n"
 			      "	if (!get_local_id(0)) to[from[0] + 1]++; }\n";
 
@@ -71,6 +76,57 @@ static void merged_counts_add_to_the_old_ones(void **state)
 	release_memory(from, to);
 }
 
+#define ROWS 96
+#define ROW_WORDS 1024UL
+
+/* Returns the bytes that the last of some steps has moved. Each row comes from the one @distance on. */
+static cl_ulong step_through_table(cl_mem buffers[2], cl_mem table, cl_uint distance,
+				   cl_uint expected[ROWS])
+{
+	cl_kernel kernel = made(clCreateKernel, rig.program, "rows");
+	cl_uint rows[ROWS], before[ROWS];
+	cl_ulong moved = 0;
+
+	for (cl_uint i = 0; i < ROWS; i++)
+		rows[i] = i + distance < ROWS ? i + distance : i;
+	ok(clEnqueueWriteBuffer(rig.queues[0], table, CL_TRUE, 0, sizeof(rows), rows, 0, NULL,
+				NULL));
+	ok(clSetKernelArg(kernel, 2, sizeof(cl_mem), &table));
+	for (int step = 0; step < 6; step++) {
+		moved = bytes_received(0);
+		ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffers[(step + 1) % 2]));
+		ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &buffers[step % 2]));
+		ok(clEnqueueNDRangeKernel(rig.queues[0], kernel, 1, NULL,
+					  &(size_t){ ROWS * ROW_WORDS }, &(size_t){ GROUP_SIZE }, 0,
+					  NULL, NULL));
+		memcpy(before, expected, sizeof(before));
+		for (cl_uint i = 0; i < ROWS; i++) {
+			expected[i] = before[rows[i]] + 1;
+			assert_int_equal(
+				word_at(rig.queues[0], buffers[(step + 1) % 2], i * ROW_WORDS),
+				expected[i]);
+		}
+		moved = bytes_received(0) - moved;
+	}
+	ok(clReleaseKernel(kernel));
+	return moved;
+}
+
+static void looked_up_rows_move_alone(void **state)
+{
+	cl_mem buffers[] = { counting_buffer(ROWS * ROW_WORDS, 0),
+			     counting_buffer(ROWS * ROW_WORDS, 0) };
+	cl_mem table = buffer_of(ROWS * sizeof(cl_uint));
+	cl_uint expected[ROWS];
+
+	for (cl_uint i = 0; i < ROWS; i++)
+		expected[i] = i * ROW_WORDS;
+	for (cl_uint distance = 1; distance < 20; distance += 9)
+		assert_int_equal(step_through_table(buffers, table, distance, expected),
+				 2 * ROW_WORDS * distance * sizeof(cl_uint));
+	release_memory(buffers[0], buffers[1], table);
+}
+
 /* One thread runs the groups one after another, and three parts cannot. */
 static void checked_races_keep_the_whole_result(void **state)
 {
@@ -118,6 +174,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(groups_may_exceed_the_reported_limit),
 		cmocka_unit_test(merged_stores_keep_the_other_words),
 		cmocka_unit_test(merged_counts_add_to_the_old_ones),
+		cmocka_unit_test(looked_up_rows_move_alone),
 		cmocka_unit_test(checked_races_keep_the_whole_result),
 		cmocka_unit_test(printed_lines_keep_their_order),
 	};

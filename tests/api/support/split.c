@@ -325,9 +325,11 @@ static void add_new_order(struct sequence *sequence)
 {
 	cl_uint *order = must_zalloc(ORDER_LENGTH * sizeof(*order));
 	struct step *step = add_step(sequence);
+	/* Shuffled within runs, each part's entries lie close together. */
+	size_t run_length = (size_t)1 << below(sequence, 16);
 
 	for (cl_uint i = 0; i < ORDER_LENGTH; i++) {
-		size_t other = below(sequence, i + 1);
+		size_t other = i - below(sequence, i % run_length + 1);
 
 		order[i] = order[other];
 		order[other] = i;

@@ -23,6 +23,10 @@ const struct kernel_class classes[] = {
 	  "out[width + i] = c[-width] + c[-1] + c[0] * (T)(v) + c[1] + c[width];" },
 	{ "halves", SPLITS, WRITES_AUX | AUX_MAY_BE_OUT,
 	  "out[2 * i] = (T)(v); aux[2 * i + 1] = in[i];" },
+	{ "looked_up", SPLITS, 0,
+	  "T sum = in[order[i] / 2] + in[order[order[i + pitch]] / 4 + pitch];"
+	  "for (uint k = order[i] / 2, e = order[i + 1] / 2; k < e; k += 64) sum += in[k];"
+	  "out[i] = sum;" },
 	{ "scatter", SPLITS, 0, "if (v & 3) out[order[i] * spread] = in[i] + (T)(v >> 2);" },
 	{ "scatter_update", SPLITS, WRITES_AUX | AUX_MAY_BE_OUT,
 	  "(v & 1 ? out : aux)[order[i] * spread] += (T)(v >> 1 & 3);" },

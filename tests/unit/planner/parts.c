@@ -53,6 +53,17 @@ static cl_int transfer(enum operation_type type, size_t buffer, uint8_t *bytes, 
 	return status;
 }
 
+/*
+ * Those parts of a failed launch that have run keep their values, which the model does not
+ * follow. A late stencil can read just those, and so can faces and interiors after columns.
+ */
+static bool may_see_half_a_failure(enum recipe_kind kind)
+{
+	if (seed % 4 < 2 ? kind == COLUMNS : kind == INTERIORS || kind == FACES)
+		return true;
+	return kind == LATE_STENCIL;
+}
+
 /* Two queues share no order but that of their events. */
 static void launch(void)
 {
@@ -61,8 +72,7 @@ static void launch(void)
 	struct command *last = run.steps.count ? vector_last(&run.steps)->command : NULL;
 	struct queue *queue = run.queues[pick(QUEUES)];
 
-	/* It could rightly succeed with those parts of a failed launch that have run. */
-	if (step.recipe.kind == LATE_STENCIL && (run.trouble.refusals || run.trouble.loss))
+	if ((run.trouble.refusals || run.trouble.loss) && may_see_half_a_failure(step.recipe.kind))
 		step.recipe.kind = STENCIL;
 	/* In place, a stencil's groups race, so it must run whole to match. */
 	step.out = step.recipe.kind == STENCIL && !pick(4) ?

@@ -2,6 +2,7 @@
 /* When a joined device splits, and into which shares. The fake workers' times are made up. */
 #include <string.h>
 
+#include "runtime/memory/fetch.h"
 #include "support/fake.h"
 #include "support/recipes.h"
 
@@ -195,6 +196,101 @@ static void a_long_queue_is_decided_as_it_goes(void **state)
 	assert_share(3, 0.1);
 }
 
+static void shares_stop_following_noise_but_not_a_real_change(void **state)
+{
+	uint64_t version = 0;
+
+	open_rig(SPLIT_AUTO, 40 * MILLISECOND, MILLISECOND / 10);
+	for (int i = 0; i < 300; i++) {
+		for (int member = 0; member < MEMBERS; member++)
+			fake.group_times[member] = (double)(30 + pick(21)) * MILLISECOND / GROUPS;
+		version = i == 100 ? queue->device->shares.version : version;
+		step(STENCIL);
+	}
+	assert_in_range(queue->device->shares.version - version, 0, 4);
+	for (int member = 0; member < MEMBERS; member++)
+		fake.group_times[member] = (member ? 40 : 120) * MILLISECOND / GROUPS;
+	count_splits(STENCIL, 60);
+	assert_share(0, 0.1);
+}
+
+static void a_disturbed_trial_does_not_prevent_splitting_for_good(void **state)
+{
+	open_rig(SPLIT_AUTO, 10 * MILLISECOND, 1000 * MILLISECOND);
+	fake.byte_time = MILLISECOND / SIZE;
+	assert_int_equal(count_splits(STENCIL, 10), 0);
+	count_splits(STENCIL, 20);
+	assert_int_equal(step(STENCIL).members, MEMBERS);
+}
+
+/* The lead's link is busy throughout, and each of the others gets a third of it. */
+static void a_scatter_does_not_make_the_network_look_slow(void **state)
+{
+	const uint64_t size = 8 * MiB, time = (MEMBERS - 1) * size;
+
+	open_rig(SPLIT_AUTO, MILLISECOND, 10.0 * SIZE);
+	for (int i = 1; i < MEMBERS; i++) {
+		struct task end = { .type = ACTION_SEND, .size = size, .holder = fake.workers[0] };
+
+		gauge_note(&end, time, 2 * time);
+		end.type = ACTION_RECEIVE;
+		end.holder = fake.workers[i];
+		gauge_note(&end, time, 2 * time);
+	}
+	assert_float_equal(gauges_read(queue->device).time_per_byte, 1, 0.01);
+}
+
+static void all_members_send_equally_when_each_wants_all(void **state)
+{
+	uint64_t before[MEMBERS];
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	step(STENCIL);
+	fake_drain();
+	for (int i = 0; i < MEMBERS; i++)
+		before[i] = fake.workers[i]->bytes_sent;
+	step(COLUMNS);
+	fake_drain();
+	for (int i = 0; i < MEMBERS; i++)
+		assert_int_equal(fake.workers[i]->bytes_sent - before[i],
+				 SIZE / MEMBERS * (MEMBERS - 1));
+}
+
+static void interiors_and_faces_leave_a_share_in_one_piece(void **state)
+{
+	struct command *commands[2];
+	struct located found;
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	count_splits(STENCIL, 2);
+	commands[0] = start(INTERIORS, false);
+	commands[1] =
+		submit(recipe_launch(program, &(struct recipe){ FACES, GROUPS, .width = WIDTH },
+				     buffers[1], buffers[0]));
+	found = locate(buffers[0], &all, fake.planner.host, LOCATE_MISSING);
+	assert_int_equal(found.sources.count, MEMBERS);
+	vector_free(&found.sources);
+	for (int i = 0; i < 2; i++) {
+		struct tally tally;
+
+		assert_int_equal(finish(commands[i], &tally), CL_SUCCESS);
+		assert_int_equal(tally.members, MEMBERS);
+		assert_int_equal(tally.bytes_moved, 0);
+	}
+}
+
+static void gaps_are_not_fetched_for_the_sake_of_a_few_bytes(void **state)
+{
+	const struct recipe two_each = { FACES, 2UL * MEMBERS, .width = SIZE / MEMBERS / 2 };
+	struct tally tally;
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	assert_int_equal(
+		finish(submit(recipe_launch(program, &two_each, buffers[0], buffers[1])), &tally),
+		CL_SUCCESS);
+	assert_int_equal(tally.bytes_moved, 4 * (MEMBERS - 1));
+}
+
 static void idle_groups_are_no_share(void **state)
 {
 	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
@@ -265,6 +361,12 @@ int main(void)
 		RIGGED(shares_follow_the_members_speeds),
 		RIGGED(shares_follow_uneven_work),
 		RIGGED(a_long_queue_is_decided_as_it_goes),
+		RIGGED(shares_stop_following_noise_but_not_a_real_change),
+		RIGGED(a_disturbed_trial_does_not_prevent_splitting_for_good),
+		RIGGED(a_scatter_does_not_make_the_network_look_slow),
+		RIGGED(all_members_send_equally_when_each_wants_all),
+		RIGGED(interiors_and_faces_leave_a_share_in_one_piece),
+		RIGGED(gaps_are_not_fetched_for_the_sake_of_a_few_bytes),
 		RIGGED(idle_groups_are_no_share),
 		RIGGED(a_lack_of_memory_on_one_member_changes_no_byte),
 		RIGGED(bytes_that_were_never_written_are_no_change),

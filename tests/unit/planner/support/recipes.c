@@ -58,6 +58,12 @@ static size_t list_accesses(const struct launch *launch, uint64_t first, uint64_
 		in->box = all;
 		out->mode = ACCESS_WRITE;
 		out->box = box_tight(&(struct box){ first, count, width, 1, recipe->groups, size });
+	} else if (recipe->kind == INTERIORS || recipe->kind == FACES) {
+		out->mode = ACCESS_WRITE;
+		out->box = (struct box){ first * width + 1, width - 2, count, 1, width, size };
+		if (recipe->kind == FACES)
+			out->box = (struct box){ first * width, 1, 2, count, width - 1, width };
+		in->box = out->box = box_tight(&out->box);
 	} else if (recipe->kind == WINDOWS) {
 		out->box = wide;
 	}
@@ -121,6 +127,11 @@ static void run_item(const struct recipe *recipe, uint64_t group, uint64_t item,
 		break;
 	case COLUMNS:
 		out[item * recipe->groups + group] = in[at * SHUFFLE % size] + 1;
+		break;
+	case INTERIORS:
+	case FACES:
+		if ((item == 0 || item == recipe->width - 1) == (recipe->kind == FACES))
+			out[at] = 9 * in[at] + 2;
 		break;
 	case WINDOWS:
 	case SCATTER:

@@ -19,6 +19,9 @@ enum recipe_kind {
 	LATE_STENCIL,
 	/* Each makes one column from bytes anywhere in the input. */
 	COLUMNS,
+	/* Each makes its run but for the first and last byte; or only those two. */
+	INTERIORS,
+	FACES,
 	/* Each changes some bytes of its run, but is predicted to reach into its neighbours'. */
 	WINDOWS,
 	/* Each changes some bytes that no other does, anywhere. */
