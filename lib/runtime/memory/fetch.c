@@ -79,15 +79,25 @@ static void fetch_piece(struct memory *memory, const struct box *piece, const st
 	task_put(copy.task);
 }
 
+static bool has_copy_on_its_way(struct record *record)
+{
+	struct claim *claim;
+
+	record_for_each(claim, record)
+		if (claim->is_copy && task_is_pending(claim->task))
+			return true;
+	return false;
+}
+
+/* A part that has fetched, and is yet to be ordered, finds by its copy what it must wait for. */
 static void thin_out(void *holder, const struct cell *cell)
 {
 	struct record *old, *new = NULL;
-	struct claim *own;
 
 	record_settle(cell->record);
 	old = *cell->record;
-	own = record_copy_at(old, holder);
-	if (!own || own->task || old->author || cell_size(cell) > SMALL_CELL)
+	if (!record_copy_at(old, holder) || old->author || has_copy_on_its_way(old) ||
+	    cell_size(cell) > SMALL_CELL)
 		return;
 	record_edit(&new, old->count)->written = true;
 	record_add_claim(new, &(struct claim){ holder, .is_copy = true });

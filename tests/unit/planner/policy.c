@@ -338,6 +338,40 @@ static void bytes_that_were_never_written_are_no_change(void **state)
 			assert_int_equal((uint8_t)host[at], expected[0][at]);
 }
 
+static void run_on(size_t member, const struct operation *operation)
+{
+	struct queue *own = queue_on(member, 1, false);
+	struct command *command = command_create(own, operation);
+
+	command_submit(command, NULL, 0);
+	assert_int_equal(finish(command, NULL), CL_SUCCESS);
+	object_put(own->object);
+}
+
+/* The last part finds so many entries that it thins them out, after the others have fetched. */
+static void parts_wait_for_their_bytes_in_a_fragmented_buffer(void **state)
+{
+	static uint8_t expected[SIZE];
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
+	/* Or the parts would wait for their storage, and by then have their bytes. */
+	step(STENCIL);
+	for (size_t at = 0; at < SIZE; at++)
+		host[at] = (char)pick(256);
+	run_on(MEMBERS - 1,
+	       operation_move(OPERATION_WRITE, buffers[0], &all, &(struct host_side){ host, all }));
+	for (uint64_t at = 0; at < SIZE; at += 256)
+		run_on(MEMBERS - 2, kernel_of(&(struct access){ buffers[0], ACCESS_READ,
+								.box = box_of_range(at, 128) },
+					      1));
+	fake_drain();
+	recipe_run(&(struct recipe){ COLUMNS, GROUPS, .width = WIDTH }, 0, GROUPS, (uint8_t *)host,
+		   expected);
+	assert_int_equal(step(COLUMNS).members, MEMBERS);
+	assert_int_equal(move(OPERATION_READ, buffers[0]), CL_SUCCESS);
+	assert_true(!memcmp(host, expected, SIZE));
+}
+
 static void later_launches_go_on_without_a_lost_member(void **state)
 {
 	open_rig(SPLIT_ALWAYS, MILLISECOND, MILLISECOND);
@@ -370,6 +404,7 @@ int main(void)
 		RIGGED(idle_groups_are_no_share),
 		RIGGED(a_lack_of_memory_on_one_member_changes_no_byte),
 		RIGGED(bytes_that_were_never_written_are_no_change),
+		RIGGED(parts_wait_for_their_bytes_in_a_fragmented_buffer),
 		RIGGED(later_launches_go_on_without_a_lost_member),
 	};
 
