@@ -11,7 +11,7 @@
 #define MIN_ALIGNMENT 128UL
 #define MAX_ALIGNMENT (MIN_ALIGNMENT << (HOST_TINY_SIZES - 1))
 /* A smaller copy is over before another thread could use the lock. */
-#define MIN_UNLOCKED_COPY (16 * KiB)
+#define MIN_UNLOCKED_COPY KiB
 
 struct host_block {
 	struct memory *memory;
