@@ -2,6 +2,8 @@
 /* Whether a kernel's groups may run apart, and how what they write is merged. */
 #include "kernel.h"
 
+#define MAX_BRIEF_INSTRUCTIONS 256
+
 void conduct_obstruct(struct kernel *kernel, const char *text, unsigned int line)
 {
 	if (!kernel->conduct.obstacle.text)
@@ -180,6 +182,20 @@ static const char *judge_variables(struct kernel *kernel)
 	return obstacle;
 }
 
+static bool is_brief(const struct kernel *kernel)
+{
+	unsigned int count = 0;
+
+	if (!kernel->flow.structured)
+		return false;
+	for (unsigned int i = 1; i <= kernel->flow.count; i++)
+		if (is_loop_header(kernel->flow.blocks[i]))
+			return false;
+	for (LLVMValueRef at = first_in_function(kernel->function); at; at = next_in_function(at))
+		count++;
+	return count <= MAX_BRIEF_INSTRUCTIONS;
+}
+
 void conduct_conclude(struct kernel *kernel)
 {
 	struct kernel_conduct *conduct = &kernel->conduct;
@@ -192,6 +208,7 @@ void conduct_conclude(struct kernel *kernel)
 		conduct_obstruct(kernel, bypass.text, bypass.line);
 	if (of_variables)
 		conduct->obstacle = (struct cause){ of_variables, 0 };
+	conduct->is_brief = is_brief(kernel);
 	conduct->spins = poll;
 	if (poll)
 		conduct->obstacle = (struct cause){ "it waits in a loop for another work-group",
@@ -215,12 +232,12 @@ void conduct_write(const struct kernel *kernel, struct format_writer *writer)
 {
 	const struct kernel_conduct *conduct = &kernel->conduct;
 
-	format_put_number(writer,
-			  conduct->prints * CONDUCT_PRINTS |
-				  conduct->has_variables * CONDUCT_HAS_VARIABLES |
-				  conduct->spins * CONDUCT_SPINS |
-				  conduct->follows_pointers * CONDUCT_FOLLOWS_POINTERS,
-			  1);
+	format_put_number(
+		writer,
+		conduct->prints * CONDUCT_PRINTS | conduct->has_variables * CONDUCT_HAS_VARIABLES |
+			conduct->spins * CONDUCT_SPINS | conduct->is_brief * CONDUCT_IS_BRIEF |
+			conduct->follows_pointers * CONDUCT_FOLLOWS_POINTERS,
+		1);
 	write_cause(writer, conduct->obstacle);
 	for (unsigned int i = 0; i < kernel->argument_count; i++) {
 		const struct argument_conduct *argument = &conduct->arguments[i];

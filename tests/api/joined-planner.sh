@@ -22,8 +22,8 @@ check_match "their transfers were timed" '^snucl: transfers to members ran at [0
 check "also where only the driver reaches the bytes" "${on_gpus[@]}" "${as_one[@]}" 'merged_*'
 check_split scatter 1 1
 check_match "which were GPUs" gpu "$(said '^snucl: node')"
-check "groups may be larger than the driver reports" "${on_gpus[@]}" "${as_one[@]}" 'groups_*'
-check_split narrow 1 1
+check "groups may be larger than the driver reports, or left to us" "${on_gpus[@]}" "${as_one[@]}" 'groups_*'
+check_split narrow 2 2
 
 check "a table of indexes bounds what moves, also after it changes" env SNUCL_SHARES=1,1,1 "${as_one[@]}" 'looked_up_*'
 check_split rows 18 18

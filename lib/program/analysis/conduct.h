@@ -36,6 +36,8 @@ struct kernel_conduct {
 	bool spins;
 	/* It may reach global memory in other ways than through its pointer arguments. */
 	bool follows_pointers;
+	/* It has no loop, and few instructions. */
+	bool is_brief;
 	struct argument_conduct *arguments;
 };
 

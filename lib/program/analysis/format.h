@@ -50,7 +50,8 @@
 #define CONDUCT_HAS_VARIABLES 0x02
 #define CONDUCT_SPINS 0x04
 #define CONDUCT_FOLLOWS_POINTERS 0x08
-#define CONDUCT_FLAGS 0x0f
+#define CONDUCT_OBSTACLES 0x0f
+#define CONDUCT_IS_BRIEF 0x10
 
 /* The stored numbers of these are part of the format. */
 enum node_op {

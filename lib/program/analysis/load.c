@@ -141,7 +141,9 @@ static struct kernel_conduct *get_conduct(struct format_reader *reader, uint32_t
 	conduct->spins = flags & CONDUCT_SPINS;
 	conduct->follows_pointers = flags & CONDUCT_FOLLOWS_POINTERS;
 	conduct->obstacle = get_cause(reader);
-	format_require(reader, !(flags & ~CONDUCT_FLAGS) && (!flags || conduct->obstacle.text));
+	conduct->is_brief = flags & CONDUCT_IS_BRIEF;
+	flags &= ~CONDUCT_IS_BRIEF;
+	format_require(reader, !(flags & ~CONDUCT_OBSTACLES) && (!flags || conduct->obstacle.text));
 	conduct->arguments =
 		scratch_alloc(reader->scratch, argument_count * sizeof(*conduct->arguments));
 	for (uint32_t i = 0; i < argument_count; i++)

@@ -8,6 +8,8 @@
 #define EVEN_ENOUGH 1.15
 /* In nanoseconds: what a row among other parts' rows will cost whoever uses it next. */
 #define ROW_COST 200.0
+/* A launch with more work than this for each row can afford an entry for each. */
+#define CROSSING_ROW_COST 10000.0
 
 struct candidate {
 	struct division division;
@@ -70,7 +72,7 @@ static struct division choose_cut(const struct estimator *estimator,
 	return best.division;
 }
 
-/* A write that the directory would widen could then meet another part's. */
+/* The parts' writes cannot be widened, so such rows would be tracked one by one. */
 static bool suits_directories(const struct division *division)
 {
 	const struct access *access;
@@ -84,9 +86,22 @@ static bool suits_directories(const struct division *division)
 	return true;
 }
 
-struct cause cut_obstacle(const struct division *division)
+static double count_rows(const struct division *division)
 {
-	if (division->obstacle.text || suits_directories(division))
+	const struct access *access;
+	const struct part *part;
+	double rows = 0;
+
+	vector_for_each(part, &division->parts)
+		vector_for_each(access, &part->accesses)
+			rows += (double)(access->box.rows * access->box.slices);
+	return rows;
+}
+
+struct cause cut_obstacle(const struct estimator *estimator, const struct division *division)
+{
+	if (division->obstacle.text || count_rows(division) * CROSSING_ROW_COST < estimator->work ||
+	    suits_directories(division))
 		return division->obstacle;
 	return (struct cause){ .text = "its parts' writes cross the pattern of earlier ones" };
 }

@@ -9,6 +9,6 @@
 const struct division *cut_launch(const struct estimator *estimator,
 				  const struct launch_geometry *geometry);
 /* Why it cannot run as the buffers' directories are now. No text if it can. */
-struct cause cut_obstacle(const struct division *division);
+struct cause cut_obstacle(const struct estimator *estimator, const struct division *division);
 
 #endif

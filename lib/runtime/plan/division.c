@@ -43,7 +43,8 @@ static bool uses_local_memory(const struct launch *launch)
 	for (size_t i = 0; i < launch->info->limits.argument_count; i++)
 		if (launch->arguments[i].kind == ARGUMENT_LOCAL)
 			return true;
-	return launch->history->part_info->limits.local_memory > 0;
+	/* NVIDIA's driver reports one byte for a kernel that has none. */
+	return launch->history->part_info->limits.local_memory > 1;
 }
 
 bool geometry_can_cut(const struct launch_geometry *geometry, unsigned int cut)

@@ -2,11 +2,12 @@
 #include "runtime/plan/estimate.h"
 
 #include "runtime/plan/gaps.h"
+#include "runtime/plan/history.h"
 
 /* Nanoseconds for each byte that an owner copies to its twin, or compares with it. */
 #define MERGE_COST 0.4
-/* A byte that many members want leaves its first holder this often; see locate.c. */
-#define FIRST_HOPS 2
+/* A byte that many members want goes down a tree, and leaves a holder this often at each level. */
+#define HOPS_PER_LEVEL 2
 
 static double larger(double a, double b)
 {
@@ -131,6 +132,11 @@ static double time_to_merge(const struct estimator *estimator, const struct divi
 	return 2 * time_to_move(estimator, most) + MERGE_COST * most + PART_COST * messages;
 }
 
+double time_to_plan(const struct estimator *estimator, size_t parts)
+{
+	return PART_COST * (double)parts + estimator->operation->launch.history->planning_time;
+}
+
 struct estimate estimate_parts(const struct estimator *estimator, const struct division *division)
 {
 	double busiest = 0, from_lead = 0, astray = 0, most_from_lead;
@@ -151,12 +157,13 @@ struct estimate estimate_parts(const struct estimator *estimator, const struct d
 			larger(estimate.work, estimator->work * part->fraction /
 						      member_speed(estimator, part->member));
 	}
-	most_from_lead = FIRST_HOPS * count_inputs(estimator->operation);
+	most_from_lead = HOPS_PER_LEVEL * (63 - __builtin_clzll(division->parts.count | 1)) *
+			 count_inputs(estimator->operation);
 	estimate.fetching += time_to_move(
 		estimator,
 		larger(busiest, from_lead < most_from_lead ? from_lead : most_from_lead));
 	estimate.overhead =
-		PART_COST * (double)division->parts.count + time_to_merge(estimator, division);
+		time_to_plan(estimator, division->parts.count) + time_to_merge(estimator, division);
 	estimate.home = time_to_move(estimator, astray);
 	return estimate;
 }

@@ -30,6 +30,9 @@ struct kernel_history {
 
 	/* Nanoseconds of the lead member for a work-item; 0 where none was measured. */
 	double item_times[SIZE_CLASSES];
+	/* The library's own time to consider splitting a launch, lately. */
+	double planning_time;
+	bool was_refused;
 	uint64_t brief_launches;
 	struct remembered_division *divisions;
 	uint64_t division_count;

@@ -7,6 +7,8 @@
 
 /* A sample is one of this many pieces of a member's share. */
 #define SAMPLES_PER_SHARE 16
+/* With so few work-items, a brief kernel is over before a sample could pay. */
+#define FEW_ITEMS (256 * KiB)
 /* A queue decides no further ahead than this many nanoseconds, or else this many launches. */
 #define HORIZON 30000000
 #define MIN_LAUNCHES_AHEAD 3
@@ -17,6 +19,11 @@
 /* Timing a launch costs a few microseconds, so of those below this, only some are timed. */
 #define BRIEF 100000
 #define BRIEF_PER_TIMED 16
+/* How a kernel's planning time follows the last few launches. */
+#define PLANNING_MEMORY 4
+#define FORGETTING 0.98
+/* Of a launch's time: what may go into planning that will probably come to nothing. */
+#define WASTED_SHARE 0.05
 /* With fewer groups for each member, its times say more of rounding than of speed. */
 #define TELLING_GROUPS 4
 
@@ -75,6 +82,13 @@ static bool start_sample(struct command *command, const struct estimator *estima
 	return true;
 }
 
+static bool is_surely_short(const struct launch *launch)
+{
+	const uint64_t *global = launch->geometry.global;
+
+	return launch->history->conduct->is_brief && global[0] * global[1] * global[2] <= FEW_ITEMS;
+}
+
 enum readiness launch_readiness(struct command *command)
 {
 	const struct queue *queue = command->queue;
@@ -97,6 +111,8 @@ enum readiness launch_readiness(struct command *command)
 		return READY;
 	if (is_far_ahead)
 		return WAITS_FOR_QUEUE;
+	if (is_surely_short(&command->operation->launch))
+		return READY;
 	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
 }
 
@@ -146,7 +162,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 	struct command *command = placement->command;
 	struct device *device = placement->device;
 	double alone = choice->estimator.work + choice->whole.loading;
-	struct cause cause = cut_obstacle(division);
+	struct cause cause = cut_obstacle(&choice->estimator, division);
 	struct estimate parts;
 
 	if (cause.text)
@@ -182,29 +198,54 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 /* Whether even parts that took no time could repay their planning. */
 static bool is_worth_a_thought(const struct choice *choice)
 {
+	const struct kernel_history *history = choice->placement->operation->launch.history;
+	double least = 2 * time_to_plan(&choice->estimator, choice->estimator.device->shares.count);
+
+	if (history->was_refused)
+		least += history->planning_time / WASTED_SHARE;
 	return device_must_split(choice->estimator.device) ||
-	       estimate_total(&choice->whole) >
-		       2 * PART_COST * (double)choice->estimator.device->shares.count;
+	       estimate_total(&choice->whole) > least;
 }
 
 static const struct cause too_short = { .text = "it is too short to gain" };
 
+static uint64_t read_clock(const struct planner *planner)
+{
+	return planner->clock ? planner->clock() : 0;
+}
+
+/* A kernel whose arguments keep changing is divided anew each time, which can outweigh its work. */
+static struct cause consider_parts(struct choice *choice, const struct launch_geometry *geometry,
+				   bool is_measured)
+{
+	struct kernel_history *history = choice->placement->operation->launch.history;
+	uint64_t start = read_clock(choice->placement->planner);
+	const struct division *division = cut_launch(&choice->estimator, geometry);
+	struct cause cause = try_parts(choice, division);
+	double time = (double)(read_clock(choice->placement->planner) - start);
+
+	/* It was judged by its bytes alone. */
+	if (!is_measured && cause.text && !cut_obstacle(&choice->estimator, division).text)
+		cause.text = "its time was not known yet";
+	history->planning_time += (time - history->planning_time) / PLANNING_MEMORY;
+	history->was_refused = cause.text;
+	return cause;
+}
+
 static struct cause try_to_split(struct choice *choice, bool is_measured)
 {
+	struct kernel_history *history = choice->placement->operation->launch.history;
 	struct launch_geometry geometry;
 	struct cause cause = find_obstacle(&choice->estimator, &geometry);
-	const struct division *division;
 
 	if (cause.text)
 		return cause;
-	if (is_measured && !is_worth_a_thought(choice))
-		return too_short;
-	division = cut_launch(&choice->estimator, &geometry);
-	cause = try_parts(choice, division);
-	/* It was judged by its bytes alone. */
-	if (!is_measured && cause.text && !cut_obstacle(division).text)
-		cause.text = "its time was not known yet";
-	return cause;
+	if (is_worth_a_thought(choice) ||
+	    (!is_measured && !is_surely_short(&choice->placement->operation->launch)))
+		return consider_parts(choice, &geometry, is_measured);
+	/* In time it is considered again. */
+	history->planning_time *= FORGETTING;
+	return too_short;
 }
 
 /* Variables and printed lines are in no directory, so such launches keep to one member and line. */

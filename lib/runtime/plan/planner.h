@@ -33,6 +33,8 @@ struct planner {
 	bool placing;
 	/* NULL until there is such memory. */
 	const struct sharing_ops *sharing;
+	/* If set: the calling thread's processor time, in nanoseconds. */
+	uint64_t (*clock)(void);
 	/* If set, called while the command still has its operation. */
 	void (*on_launch_ended)(const struct command *command);
 };

@@ -31,7 +31,8 @@ static void run_groups(const char *name, cl_mem to, cl_mem from, size_t global, 
 
 	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &to));
 	ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &from));
-	ok(clEnqueueNDRangeKernel(rig.queues[0], kernel, 1, NULL, &global, &local, 0, NULL, NULL));
+	ok(clEnqueueNDRangeKernel(rig.queues[0], kernel, 1, NULL, &global, local ? &local : NULL, 0,
+				  NULL, NULL));
 	ok(clReleaseKernel(kernel));
 }
 
@@ -47,6 +48,16 @@ static void groups_may_exceed_the_reported_limit(void **state)
 
 	run_groups("narrow", to, from, items, NARROW_RUNS);
 	assert_int_equal(word_at(rig.queues[0], to, items - 1), 5 + items - 1);
+	release_memory(from, to);
+}
+
+static void groups_are_chosen_despite_one_byte_of_local_memory(void **state)
+{
+	const size_t items = 48UL * NARROW_REPORTED;
+	cl_mem from = counting_buffer(items, 7), to = buffer_of(items * sizeof(cl_uint));
+
+	run_groups("narrow", to, from, items, 0);
+	assert_int_equal(word_at(rig.queues[0], to, items - 1), 7 + items - 1);
 	release_memory(from, to);
 }
 
@@ -172,6 +183,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(groups_may_exceed_the_reported_limit),
+		cmocka_unit_test(groups_are_chosen_despite_one_byte_of_local_memory),
 		cmocka_unit_test(merged_stores_keep_the_other_words),
 		cmocka_unit_test(merged_counts_add_to_the_old_ones),
 		cmocka_unit_test(looked_up_rows_move_alone),

@@ -77,6 +77,9 @@ static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_wo
 
 	if (!error && value && name == CL_KERNEL_WORK_GROUP_SIZE && is_named(kernel, "narrow"))
 		*(size_t *)value = NARROW_REPORTED;
+	/* As NVIDIA's driver does. */
+	if (!error && value && name == CL_KERNEL_LOCAL_MEM_SIZE && is_named(kernel, "narrow"))
+		*(cl_ulong *)value += 1;
 	return error;
 }
 

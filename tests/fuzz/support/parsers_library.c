@@ -165,8 +165,8 @@ static void put_cause(struct bytes *input, const char *text)
 
 static void put_conduct(struct bytes *input, unsigned int index)
 {
-	put_number(input, index & CONDUCT_FLAGS, 1);
-	put_cause(input, index & CONDUCT_FLAGS ? "it prints" : "");
+	put_number(input, index & CONDUCT_OBSTACLES, 1);
+	put_cause(input, index & CONDUCT_OBSTACLES ? "it prints" : "");
 	put_number(input, index % COMBINE_COUNT | 4 << 8, 6);
 	put_cause(input, "");
 	put_number(input, 0, 6);

@@ -25,7 +25,7 @@ struct example {
 	/* Words of the obstacle; or, if a's width is to be 0, of the cause of that. */
 	const char *words;
 	struct merger merger;
-	bool spins, follows;
+	bool spins, follows, is_brief;
 };
 
 static const struct kernel_conduct *conduct_of(const struct analysis *analysis, const char *name,
@@ -106,6 +106,24 @@ static void check_each(const struct example *examples, size_t count, const char 
 	check_each(examples, ARRAY_SIZE(examples), options, check)
 #define BY(combination, width) .merger = { combination, width }
 #define WIDTH(width) BY(COMBINE_CHANGED, width)
+
+static void check_brevity(const struct kernel_conduct *conduct, const struct example *example)
+{
+	if (conduct->is_brief != example->is_brief)
+		fail_msg("%s: is_brief is %d", example->body, conduct->is_brief);
+}
+
+static void a_brief_kernel_has_no_loop_and_few_instructions(void **state)
+{
+	static const struct example examples[] = {
+		{ "if (n) a[n] = b[n] + 1;", .is_brief = true },
+		{ "while (n--) a[n] = b[n] + 1;", .is_brief = false },
+		{ "\n#define FOUR(x) x x x x\nFOUR(FOUR(FOUR(a[n] = n; n = b[n];)))",
+		  .is_brief = false },
+	};
+
+	check_all(examples, "", check_brevity);
+}
 
 static void plain_stores_merge_at_their_scalar_width(void **state)
 {
@@ -402,6 +420,7 @@ static void a_result_of_the_first_release_has_no_conduct(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		bench_test(a_brief_kernel_has_no_loop_and_few_instructions),
 		bench_test(plain_stores_merge_at_their_scalar_width),
 		bench_test(commutative_atomics_combine),
 		bench_test(obstacles_are_named),

@@ -122,6 +122,40 @@ static void short_launches_stay_with_their_bytes(void **state)
 	}
 }
 
+static uint64_t clock_readings;
+
+static uint64_t slow_clock(void)
+{
+	return ++clock_readings * (uint64_t)MILLISECOND;
+}
+
+static void launches_that_are_dear_to_plan_stay_whole(void **state)
+{
+	open_rig(SPLIT_AUTO, MILLISECOND, MILLISECOND / 100);
+	assert_in_range(count_splits(STENCIL, 100), 90, 100);
+	fake.planner.clock = slow_clock;
+	count_splits(STENCIL, 20);
+	clock_readings = 0;
+	count_splits(STENCIL, 400);
+	assert_in_range(clock_readings / 2, 1, 400 / 10);
+}
+
+static void a_brief_kernel_is_not_sampled(void **state)
+{
+	static struct kernel_conduct conduct;
+	size_t launches = 0;
+	struct issued *task;
+
+	open_rig(SPLIT_AUTO, 0.05 * MILLISECOND, MILLISECOND);
+	conduct = *program->kernels[STENCIL].conduct;
+	conduct.is_brief = true;
+	program->kernels[STENCIL].conduct = &conduct;
+	step(STENCIL);
+	vector_for_each(task, &fake.issued)
+		launches += task->type == ACTION_LAUNCH;
+	assert_int_equal(launches, 1);
+}
+
 static void a_stencil_is_scattered_once_it_has_earned_that(void **state)
 {
 	struct tally tally;
@@ -389,6 +423,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIGGED(a_first_and_only_launch_is_split_after_a_sample),
 		RIGGED(short_launches_stay_with_their_bytes),
+		RIGGED(launches_that_are_dear_to_plan_stay_whole),
+		RIGGED(a_brief_kernel_is_not_sampled),
 		RIGGED(a_stencil_is_scattered_once_it_has_earned_that),
 		RIGGED(queued_launches_earn_it_at_once),
 		RIGGED(a_losing_sequence_is_given_up),
