@@ -34,8 +34,8 @@ def alone(cluster: Side, node: int = 0) -> Side:
     return cluster.having(SNUCL_DEVICES=f"node{node}")
 
 
-def joined(cluster: Side, members: int) -> Side:
-    devices = ",".join(f"node{node}" for node in range(members))
+def joined(cluster: Side, members: int, first: int = 0) -> Side:
+    devices = ",".join(f"node{node}" for node in range(first, first + members))
     return cluster.having(SNUCL_AS_ONE="1", SNUCL_DEVICES=devices)
 
 
@@ -110,7 +110,9 @@ class Bench:
                 if agrees_natively(job):
                     self.has_limit.add(job.name)
                 for cluster in clusters:
-                    job.run(joined(cluster, nodes).having(SNUCL_SPLIT="always"))
+                    # Each member compiles for itself, so two leave the other cores free.
+                    pair = joined(cluster, min(2, nodes), index % max(nodes // 2, 1) * 2)
+                    job.run(pair.having(SNUCL_SPLIT="always"))
                     job.run(joined(cluster, nodes))
             except BenchError as error:
                 print(f"bench: {error}", file=sys.stderr)
