@@ -4,7 +4,9 @@
 
 #include "program/analysis/memo.h"
 #include "runtime/graph/operation.h"
+#include "runtime/graph/queue.h"
 #include "runtime/plan/history.h"
+#include "runtime/plan/planner.h"
 #include "runtime/plan/tables.h"
 #include "runtime/remote/build.h"
 
@@ -172,7 +174,34 @@ static struct kernel_history *history_of(const struct kernel *kernel)
 	return history;
 }
 
-const struct operation *operation_launch(struct kernel *kernel,
+/*
+ * A short launch whose buffers no other member has runs as on an ordinary device,
+ * which does without the analysis. That can take longer than the kernel.
+ */
+static bool keeps_to_lead(const struct launch *launch, const struct queue *queue)
+{
+	const struct device *device = launch->build->device;
+	double time;
+
+	if (!launch->history || !queue || queue->held_back || queue_planner(queue)->sharing ||
+	    device_must_split(device))
+		return false;
+	time = history_predict(launch);
+	if (time < 0 || time >= SHORTEST_SPLIT)
+		return false;
+	for (size_t i = 0; i < launch_argument_count(launch); i++) {
+		const struct argument *argument = &launch->arguments[i];
+
+		if (argument_is_memory(argument) &&
+		    (argument->memory->root->address ||
+		     !replicas_are_only_on(argument->memory->root,
+					   device->members[device_lead(device)])))
+			return false;
+	}
+	return true;
+}
+
+const struct operation *operation_launch(struct kernel *kernel, const struct queue *queue,
 					 const struct launch_geometry *geometry,
 					 const struct argument *arguments,
 					 struct reach_list reached)
@@ -183,6 +212,8 @@ const struct operation *operation_launch(struct kernel *kernel,
 	size_t inner_count = analysis_inner_pointers(analysis, &inner);
 	size_t count = kernel->info->limits.argument_count + inner_count, memories = reached.count,
 	       values_size = 0;
+	struct launch launch = { kernel->build,	     kernel->info, *geometry,  arguments,
+				 history_of(kernel), reached,	   inner_count };
 	struct touches touches = {};
 	struct operation *operation;
 	struct memory **kept_reached;
@@ -190,6 +221,8 @@ const struct operation *operation_launch(struct kernel *kernel,
 	struct access *end;
 	char *values;
 
+	if (!is_empty && keeps_to_lead(&launch, queue))
+		analysis = NULL;
 	for (size_t i = 0; i < count; i++) {
 		values_size += arguments[i].kind == ARGUMENT_VALUE ? arguments[i].size : 0;
 		memories += arguments[i].kind != ARGUMENT_VALUE;
@@ -205,12 +238,10 @@ const struct operation *operation_launch(struct kernel *kernel,
 		count * sizeof(*kept) + reached.count * sizeof(*kept_reached) + values_size,
 		(void **)&kept);
 	kept_reached = (struct memory **)(kept + count);
-	operation->launch = (struct launch){
-		kernel->build,	    kernel->info,
-		*geometry,	    kept,
-		history_of(kernel), { kept_reached, reached.count, reached.is_astray },
-		inner_count
-	};
+	operation->launch = launch;
+	operation->launch.arguments = kept;
+	operation->launch.reached =
+		(struct reach_list){ kept_reached, reached.count, reached.is_astray };
 	end = operation->accesses;
 	operation_hold(operation, &kernel->build->object);
 	values = (char *)(kept_reached + reached.count);

@@ -126,6 +126,8 @@ struct kernel {
 	struct footprint_memo *memo;
 };
 
+struct queue;
+
 struct launch {
 	struct build *build;
 	const struct kernel_info *info;
@@ -182,8 +184,11 @@ const struct operation *operation_mapping(enum operation_type type, struct memor
 /* Unless @keeps_contents, they become undefined. */
 const struct operation *operation_migrate(struct memory *const *memories, size_t count,
 					  bool keeps_contents);
-/* launch.c: copies the arguments' values, and works out which bytes the launch touches. */
-const struct operation *operation_launch(struct kernel *kernel,
+/*
+ * launch.c: copies the arguments' values, and works out which bytes the launch touches.
+ * That may be rough if it is given the @queue that it is about to be submitted to.
+ */
+const struct operation *operation_launch(struct kernel *kernel, const struct queue *queue,
 					 const struct launch_geometry *geometry,
 					 const struct argument *arguments,
 					 struct reach_list reached);

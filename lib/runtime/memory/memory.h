@@ -85,6 +85,7 @@ void replicas_make_room(struct holder *worker, uint64_t serial);
 /* Whether @worker has had one ever since the id @moment. It may be gone altogether. */
 bool replica_exists_since(const struct memory *memory, const struct holder *worker,
 			  uint64_t moment);
+bool replicas_are_only_on(const struct memory *memory, const struct holder *worker);
 /* Where the replica, which must exist, holds the task that makes sure of its storage. */
 struct task **replica_reservation(const struct memory *memory, const struct holder *worker);
 void replicas_destroy(struct memory *memory);

@@ -45,6 +45,16 @@ bool replica_exists_since(const struct memory *memory, const struct holder *work
 	return replica && replica->since < moment;
 }
 
+bool replicas_are_only_on(const struct memory *memory, const struct holder *worker)
+{
+	struct replica *replica;
+
+	list_for_each(replica, &memory->replicas, in_memory)
+		if (replica->worker != worker)
+			return false;
+	return true;
+}
+
 struct task **replica_reservation(const struct memory *memory, const struct holder *worker)
 {
 	return &find_replica(memory, worker)->reservation;

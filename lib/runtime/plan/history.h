@@ -6,6 +6,8 @@
 #include "runtime/plan/division.h"
 
 #define REMEMBERED_DIVISIONS 16
+/* In nanoseconds. The waits between members, which no estimate sees, outweigh a shorter launch. */
+#define SHORTEST_SPLIT 1e6
 /* Launches within a factor of four in their work-items count as alike. */
 #define SIZE_CLASSES 32
 

@@ -7,6 +7,9 @@
 #define ALLOWANCE 1.05
 #define SPLITS_PER_REVIEW 16
 #define MAX_DOUBLINGS 16
+/* In nanoseconds. The first few are free, or a few small kernels would hide a large one. */
+#define SAMPLE_PRICE 5e5
+#define FREE_SAMPLES 6
 
 const char *ledger_objection(const struct ledger *ledger, const struct quote *quote)
 {
@@ -20,6 +23,12 @@ const char *ledger_objection(const struct ledger *ledger, const struct quote *qu
 	    ALLOWANCE * (ledger->total.alone + quote->alone) + (ALLOWANCE - 1) * quote->queued)
 		return "moving its data would take longer than splitting saves";
 	return NULL;
+}
+
+bool ledger_affords_sample(const struct ledger *ledger)
+{
+	return ledger->samples <
+	       FREE_SAMPLES + (ALLOWANCE - 1) * ledger->total.alone / SAMPLE_PRICE;
 }
 
 static void add(struct account *account, struct account cost)

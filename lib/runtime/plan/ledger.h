@@ -17,7 +17,7 @@ struct ledger {
 	struct account total;
 	/* Since the first of the last few splits. */
 	struct account recent;
-	unsigned int recent_splits, losses_in_a_row;
+	unsigned int recent_splits, losses_in_a_row, samples;
 	/* Until @total.alone has reached this, a split must pay at once. */
 	double wary_until;
 };
@@ -38,6 +38,8 @@ struct quote {
 
 /* NULL if the launch should be split, or else why not. */
 const char *ledger_objection(const struct ledger *ledger, const struct quote *quote);
+/* A sample stalls its queue, and has the driver load the code for parts. */
+bool ledger_affords_sample(const struct ledger *ledger);
 /* Once with what is expected, as a launch is placed, and once with the difference. */
 void ledger_charge(struct ledger *ledger, struct account cost);
 /* With all that an ended launch has cost. */

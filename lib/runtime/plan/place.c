@@ -271,25 +271,28 @@ void placement_end(struct placement *placement, bool urgent)
 {
 	struct command *command = placement->command;
 	struct station *station;
-	bool has_member = false;
+	bool has_member = false, is_alone;
 
 	vector_for_each(station, &placement->stations)
 		has_member |= queue_runs_on(command->queue, station->worker);
 	if (!has_member)
 		station_at(placement, device_choose(placement->device, NULL, 0));
+	is_alone = placement->stations.count == 1 && !placement->bytes_moved;
 	vector_for_each(station, &placement->stations) {
 		struct holder *worker = station->worker;
 		struct task *end = end_station(placement, station),
 			    **tail = tail_at(placement, worker);
+		/* Only a worker that is sure to report on this queue has its batch carried off. */
+		bool will_report = placement->device->member_count == 1 ?
+					   queue_runs_on(command->queue, worker) :
+					   is_alone && tail && task_is_pending(*tail);
 
 		pooled_push(&command->ends, end);
 		if (tail) {
 			task_put(*tail);
 			*tail = task_get(end);
 		}
-		/* Only a sole member is sure to report on this queue, which carries its batch off. */
-		worker->ops->placed(worker, urgent || placement->device->member_count > 1 ||
-						    !queue_runs_on(command->queue, worker));
+		worker->ops->placed(worker, urgent || !will_report);
 		draft_free(&station->gate);
 		task_list_free(&station->parts);
 	}

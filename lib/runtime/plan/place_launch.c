@@ -71,6 +71,7 @@ static bool start_sample(struct command *command, const struct estimator *estima
 	bill->sampled = division->obstacle.text ? 0 : sample_size(estimator, division);
 	if (!bill->sampled)
 		return false;
+	command->queue->device->ledger.samples++;
 	bill->cut = division->cut;
 	bill->geometry = *geometry;
 	command->watched = command->timed = true;
@@ -111,7 +112,8 @@ enum readiness launch_readiness(struct command *command)
 		return READY;
 	if (is_far_ahead)
 		return WAITS_FOR_QUEUE;
-	if (is_surely_short(&command->operation->launch))
+	if (is_surely_short(&command->operation->launch) ||
+	    !ledger_affords_sample(&queue->device->ledger))
 		return READY;
 	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
 }
@@ -203,8 +205,12 @@ static bool is_worth_a_thought(const struct choice *choice)
 
 	if (history->was_refused)
 		least += history->planning_time / WASTED_SHARE;
-	return device_must_split(choice->estimator.device) ||
-	       estimate_total(&choice->whole) > least;
+	if (device_must_split(choice->estimator.device))
+		return true;
+	/* A short one may still be cheaper where its bytes are. */
+	if (choice->estimator.work < SHORTEST_SPLIT)
+		return choice->whole.fetching - choice->whole.loading > least;
+	return estimate_total(&choice->whole) > least;
 }
 
 static const struct cause too_short = { .text = "it is too short to gain" };
