@@ -11,6 +11,8 @@
 #define SAMPLE_COST 60000.0
 /* A shorter launch is not worth a report of its own. */
 #define WATCHED_TIME 500000.0
+/* One part has taken this much of the time of all. */
+#define LOPSIDED 0.8
 
 struct bill *bill_create(const struct device *device)
 {
@@ -92,6 +94,8 @@ static void learn(const struct command *command)
 				 bill->work.alone - bill->expected_work.alone };
 
 	history_note(&command->operation->launch, bill->work.alone / bill->rest, bill->sampled);
+	if (bill->has_idle_groups && bill->work.spent > LOPSIDED * bill->work.alone)
+		command->operation->launch.history->idle_groups_work = true;
 	ledger_charge(&device->ledger, error);
 	ledger_review(&device->ledger,
 		      (struct account){ bill->charged.spent + error.spent,

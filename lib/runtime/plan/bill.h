@@ -15,6 +15,8 @@ struct bill {
 	double rest;
 	/* Some part may have changed bytes. */
 	bool has_run;
+	/* As its division. */
+	bool has_idle_groups;
 
 	/* The rest is in nanoseconds. What it was charged, and how much of that was for work. */
 	struct account charged, expected_work;

@@ -178,17 +178,25 @@ static void deal(struct division *division, const struct launch *launch,
 	}
 }
 
+/* Less than a whole idle part is left alone, or the borders would differ between kernels. */
+static struct stretch find_busy(const struct division *dealt, const struct launch *launch,
+				struct stretch busy)
+{
+	if (!writes_any(&dealt->parts.items->accesses))
+		busy.first += count_idle(dealt, launch, busy, false);
+	if (!writes_any(&vector_last(&dealt->parts)->accesses))
+		busy.end -= count_idle(dealt, launch, busy, true);
+	return busy;
+}
+
 void division_deal(struct division *division, const struct launch *launch,
 		   const struct device *device, uint64_t first, bool to_all)
 {
 	struct stretch all = { first, division_groups(division) }, busy = all;
 
 	deal(division, launch, device, all, all, to_all);
-	/* Less than a whole idle part is left alone, or the borders would differ between kernels. */
-	if (!writes_any(&division->parts.items->accesses))
-		busy.first += count_idle(division, launch, busy, false);
-	if (!writes_any(&vector_last(&division->parts)->accesses))
-		busy.end -= count_idle(division, launch, busy, true);
+	if (!launch->history->idle_groups_work)
+		busy = find_busy(division, launch, all);
 	division->has_idle_groups = busy.end - busy.first < all.end - all.first;
 	if (division->has_idle_groups) {
 		division_free(division);

@@ -79,6 +79,7 @@ static void make_key(struct bytes *key, const struct launch *launch, uint64_t ve
 		}
 	}
 	put_u64(key, version);
+	put_u64(key, launch->history->idle_groups_work);
 	put_geometry(key, &launch->geometry);
 }
 

@@ -38,6 +38,8 @@ struct kernel_history {
 	uint64_t brief_launches;
 	struct remembered_division *divisions;
 	uint64_t division_count;
+	/* Groups that write nothing have been seen to take their time all the same. */
+	bool idle_groups_work;
 	/* The last cut that was chosen, plus 1. */
 	unsigned int cut;
 	/* SNUCL_SPLIT=check has reported a difference. */

@@ -180,6 +180,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 		command->bill->stints[division->parts.items[i].member].fraction =
 			division->parts.items[i].fraction;
 	bill_charge(command, &choice->estimator, &parts, alone);
+	command->bill->has_idle_groups = division->has_idle_groups;
 	command->timed = true;
 	command->tally.members = division->parts.count;
 	if (placement->planner->split.mode == SPLIT_CHECK) {

@@ -333,6 +333,21 @@ static void idle_groups_are_no_share(void **state)
 		assert_in_range(fake.workers[i]->bytes_received, SIZE / 8, SIZE / 8 + 2);
 }
 
+static void idle_groups_that_take_time_are_shared_after_all(void **state)
+{
+	const struct kernel_history *history;
+
+	open_rig(SPLIT_AUTO, 40 * MILLISECOND, MILLISECOND);
+	history = &program->kernels[LATE_STENCIL];
+	fake.group_times[0] *= 8;
+	assert_int_equal(step(LATE_STENCIL).members, MEMBERS);
+	assert_true(history->idle_groups_work);
+	queue->device->shares.fixed = true;
+	count_splits(LATE_STENCIL, 2);
+	/* Only the last two members write, so one border is left. */
+	assert_int_equal(step(LATE_STENCIL).bytes_moved, 2);
+}
+
 static void a_lack_of_memory_on_one_member_changes_no_byte(void **state)
 {
 	struct command *command;
@@ -438,6 +453,7 @@ int main(void)
 		RIGGED(interiors_and_faces_leave_a_share_in_one_piece),
 		RIGGED(gaps_are_not_fetched_for_the_sake_of_a_few_bytes),
 		RIGGED(idle_groups_are_no_share),
+		RIGGED(idle_groups_that_take_time_are_shared_after_all),
 		RIGGED(a_lack_of_memory_on_one_member_changes_no_byte),
 		RIGGED(bytes_that_were_never_written_are_no_change),
 		RIGGED(parts_wait_for_their_bytes_in_a_fragmented_buffer),
