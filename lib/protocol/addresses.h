@@ -16,6 +16,12 @@
 /* An allocation begins and ends at a multiple of this: no node has larger pages. */
 #define SHARED_UNIT (64 * KiB)
 
+/*
+ * NVIDIA's driver gives out addresses in such blocks, and needs the next one free meanwhile. So an
+ * allocation lies within one block or has several to itself, and the block after those is not used.
+ */
+#define SHARED_BLOCK (32 * MiB)
+
 static inline bool is_fine_grained_address(const void *pointer)
 {
 	return (uintptr_t)pointer - FINE_GRAINED_START < SHARED_END - FINE_GRAINED_START;

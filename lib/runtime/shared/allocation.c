@@ -4,18 +4,18 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "base/address_range.h"
 #include "protocol/addresses.h"
 #include "runtime/plan/planner.h"
+#include "runtime/shared/layout.h"
 #include "runtime/shared/pages.h"
 #include "runtime/shared/refresh.h"
 #include "runtime/shared/twin.h"
 
 static struct tree_node *allocations;
-static struct address_range plain = { .next = SHARED_START, .end = FINE_GRAINED_START },
-			    fine_grained = { .next = FINE_GRAINED_START, .end = SHARED_END };
+static struct address_layout plain = LAYOUT_INIT(SHARED_START, FINE_GRAINED_START),
+			     fine_grained = LAYOUT_INIT(FINE_GRAINED_START, SHARED_END);
 
-static struct address_range *range_for(const struct allocation *allocation)
+static struct address_layout *layout_for(const struct allocation *allocation)
 {
 	return allocation->kind == ALLOCATION_FINE ? &fine_grained : &plain;
 }
@@ -56,7 +56,7 @@ int allocation_init(struct allocation *allocation, struct object *object, enum a
 	int error;
 
 	*allocation = (struct allocation){ .kind = kind };
-	address = address_range_take(range_for(allocation), shared_extent(size));
+	address = layout_take(layout_for(allocation), shared_extent(size));
 	if (!address)
 		return ENOSPC;
 	memory_init(memory, object, runtime_planner(), &layout, &box, NULL);
@@ -66,7 +66,7 @@ int allocation_init(struct allocation *allocation, struct object *object, enum a
 					  map_plain(allocation);
 	if (error) {
 		memory_destroy(memory);
-		address_range_give(range_for(allocation), address, shared_extent(size));
+		layout_give(layout_for(allocation), address, shared_extent(size));
 		return error;
 	}
 	allocation->by_address.key = address;
@@ -85,7 +85,7 @@ void allocation_destroy(struct allocation *allocation)
 		pages_unmap(allocation);
 	else
 		munmap(memory->address, extent);
-	address_range_give(range_for(allocation), (uintptr_t)memory->address, extent);
+	layout_give(layout_for(allocation), (uintptr_t)memory->address, extent);
 	vector_free(&allocation->mapped);
 	memory_destroy(memory);
 }
