@@ -147,9 +147,11 @@ static struct device *start(cl_device_id device, char reason[SNUCL_REASON_SIZE])
 	struct device *started;
 
 	for (size_t i = 0; i < count; i++)
-		hardware[i] = (struct hardware){ members[i]->described, device->first_unit,
-						 device->parent ? device->units : 0,
-						 .kind = kind_of(device, members[i]) };
+		hardware[i] =
+			(struct hardware){ members[i]->described, device->first_unit,
+					   device->parent ? device->units : 0,
+					   .kind = kind_of(device, members[i]),
+					   .has_shared_memory = device->limits.shared_memory };
 	started = device_start(hardware, count, device->running);
 	for (size_t i = 0; count > 1 && i < count; i++)
 		note_availability(members[i], hardware[i].reason);

@@ -145,7 +145,7 @@ struct msg_queue {
 
 /*
  * With @parent, a view of that memory: a sub-buffer or an image of a buffer. With @address,
- * an allocation, which must lie there if the device has DESCRIBE_SHARED_MEMORY.
+ * an allocation, which must lie there. Only a device with DESCRIBE_SHARED_MEMORY is given one.
  */
 struct msg_memory {
 	uint64_t id, parent, address;

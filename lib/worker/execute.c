@@ -3,6 +3,7 @@
 #include "program/kernels.h"
 #include "worker/memory.h"
 #include "worker/program.h"
+#include "worker/svm/svm.h"
 #include "worker/task.h"
 
 cl_int enqueue_copy(struct task *task)
@@ -66,9 +67,14 @@ static cl_int set_pointer(cl_kernel kernel, cl_uint index, uint64_t allocation, 
 	struct memory *memory;
 	cl_int error = allocation ? memory_use(allocation, &task->held, &memory) : CL_SUCCESS;
 
-	if (task->body.failed || !worker.takes_addresses)
+	if (error || task->body.failed)
+		return error ?: CL_INVALID_KERNEL_ARGS;
+	if (!worker.takes_addresses && !(allocation && memory_slab(memory))) {
+		notice("the driver takes no pointer outside shared memory, as argument %u is",
+		       index);
 		return CL_INVALID_KERNEL_ARGS;
-	return error ?: cl->clSetKernelArgSVMPointer(kernel, index, pointer);
+	}
+	return cl->clSetKernelArgSVMPointer(kernel, index, pointer);
 }
 
 /* Like a program of the driver's own, set only what has changed. */
@@ -164,16 +170,20 @@ cl_int enqueue_launch(struct task *task)
 {
 	const struct task_launch *header = take(&task->body, struct task_launch);
 	const struct program *program = header ? program_find(header->program) : NULL;
+	cl_int error = CL_SUCCESS;
+	struct kernel *kernel;
 	struct launch launch;
-	cl_int error;
 
 	if (!launch_take(&task->body, header, program, &launch))
 		return CL_INVALID_KERNEL;
-	for (cl_uint index = 0; task->body.left; index++) {
-		error = set_argument(&program->kernels[header->kernel], index, task);
-		if (error)
-			return unstarted(error);
-	}
+	kernel = &program->kernels[header->kernel];
+	if (worker.has_slabs)
+		error = slab_kernel_choose(&kernel, task->body, &task->held);
+	for (cl_uint index = 0; !error && task->body.left; index++)
+		error = set_argument(kernel, index, task);
+	if (error)
+		return unstarted(error);
+	launch.kernel = kernel->handle;
 	task->prints = program->prints;
 	return unstarted(launch_enqueue(&launch, task->lane->handle, NULL, task_event(task)));
 }

@@ -7,6 +7,7 @@
 
 #include "protocol/addresses.h"
 #include "worker/lane.h"
+#include "worker/svm/svm.h"
 
 /* Smaller buffers are not worth a mapping of their own. */
 #define MIN_REGION_SIZE (256 * KiB)
@@ -61,7 +62,7 @@ static bool take_spare(struct memory *memory)
 
 static char *address_of(const struct memory *memory)
 {
-	return worker.takes_addresses ? (char *)(uintptr_t)memory->definition.address : NULL;
+	return (char *)(uintptr_t)memory->definition.address;
 }
 
 static char *map_at_address(const struct memory *memory)
@@ -145,7 +146,10 @@ static void evict(struct memory *memory)
 		evict(view);
 	if (memory->handle && !keep_spare(memory))
 		cl->clReleaseMemObject(memory->handle);
+	if (memory->slab)
+		slab_put(memory->slab);
 	memory->handle = NULL;
+	memory->slab = NULL;
 	memory->evictions++;
 	memory->untouched = false;
 	free_storage(memory);
@@ -177,6 +181,11 @@ bool on_memory(struct link *link, struct reader *body)
 	    (definition->type != CL_MEM_OBJECT_BUFFER &&
 	     (!definition->pixel_size || !definition->row_pitch || !definition->slice_pitch)))
 		return false;
+	if (definition->address && !worker.takes_addresses && !worker.has_slabs) {
+		if (!steering_suits(worker.device))
+			return false;
+		worker.has_slabs = true;
+	}
 	memory = must_zalloc(sizeof(*memory));
 	memory->definition = *definition;
 	memory->parent = parent;
@@ -205,6 +214,10 @@ static cl_int create_buffer(struct memory *memory)
 	size_t size = memory->definition.size;
 	cl_int error;
 
+	if (worker.has_slabs && address_of(memory)) {
+		memory->handle = slab_make_buffer(address_of(memory), size, &memory->slab);
+		return memory->handle ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	}
 	if (take_spare(memory))
 		return CL_SUCCESS;
 	if (worker.shares_memory) {
@@ -250,6 +263,10 @@ static cl_int create_image(struct memory *memory)
 	size_t pixel_size = 0;
 	cl_int error;
 
+	if (memory_slab(memory)) {
+		notice("the driver cannot use an image of a buffer over shared memory");
+		return CL_INVALID_OPERATION;
+	}
 	if (memory->parent) {
 		desc.buffer = memory->parent->handle;
 		if (definition->type == CL_MEM_OBJECT_IMAGE2D)

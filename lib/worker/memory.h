@@ -14,6 +14,8 @@ struct memory {
 	/* Both appear at first use. @storage is the buffer's bytes, if we can reach them. */
 	cl_mem handle;
 	char *storage;
+	/* What the handle lies over, if anything. */
+	struct slab *slab;
 	/* Tells its handles apart, though the driver may give the same address again. */
 	uint64_t evictions;
 	/* The driver has the buffer, but no command on it yet. */
@@ -29,6 +31,11 @@ cl_int memory_reserve(uint64_t id, struct object_list *held, struct memory **mem
 cl_int memory_use(uint64_t id, struct object_list *held, struct memory **memory);
 /* Waits until a driver that allocates only at the first use has done so. Returns a task's status. */
 cl_int memory_allocate(struct memory *buffer);
+
+static inline struct slab *memory_slab(const struct memory *memory)
+{
+	return memory->parent ? memory_slab(memory->parent) : memory->slab;
+}
 
 static inline bool memory_is_image(const struct memory *memory)
 {

@@ -7,7 +7,7 @@
 
 #include "fabric/local.h"
 #include "protocol/description.h"
-#include "worker/worker.h"
+#include "worker/svm/svm.h"
 
 #define MAX_ANSWER_SIZE (16 * KiB)
 
@@ -39,23 +39,19 @@ static void put_answer(struct bytes *out, uint64_t key, const void *answer, size
 	put_blob(out, answer, size);
 }
 
-static void describe_formats(struct bytes *out, cl_device_id device)
+static void describe_formats(struct bytes *out, cl_context context)
 {
 	static const cl_mem_flags accesses[] = { CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY,
 						 CL_MEM_READ_ONLY, CL_MEM_KERNEL_READ_AND_WRITE };
-	cl_context context = cl->clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
 	cl_image_format formats[256];
 	cl_uint count;
 
-	if (!context)
-		return;
 	for (cl_uint type = CL_MEM_OBJECT_IMAGE2D; type <= CL_MEM_OBJECT_IMAGE1D_BUFFER; type++)
 		for (size_t i = 0; i < ARRAY_SIZE(accesses); i++)
 			if (!cl->clGetSupportedImageFormats(context, accesses[i], type,
 							    ARRAY_SIZE(formats), formats, &count))
 				put_answer(out, DESCRIBE_FORMATS(type, accesses[i]), formats,
 					   min_u64(count, ARRAY_SIZE(formats)) * sizeof(*formats));
-	cl->clReleaseContext(context);
 }
 
 /* Intel's driver leaves its stack's bytes after each name, which would tell equal devices apart. */
@@ -76,6 +72,7 @@ static void clear_padding(cl_device_info name, char *answer, size_t size)
 static void describe(struct bytes *out, const struct driver_device *found)
 {
 	static char answer[MAX_ANSWER_SIZE];
+	cl_context context;
 	size_t size;
 
 	put_u64(out, PROTOCOL_VERSION);
@@ -96,9 +93,14 @@ static void describe(struct bytes *out, const struct driver_device *found)
 	for (cl_platform_info name = CL_PLATFORM_VERSION; name <= CL_PLATFORM_VENDOR; name++)
 		if (!cl->clGetPlatformInfo(found->platform, name, sizeof(answer), answer, &size))
 			put_answer(out, DESCRIBE_PLATFORM(name), answer, size);
-	describe_formats(out, found->device);
-	if (driver_takes_addresses(found->device))
+	context = cl->clCreateContext(NULL, 1, &found->device, NULL, NULL, NULL);
+	if (!context)
+		return;
+	describe_formats(out, context);
+	if (driver_takes_addresses(found->device) ||
+	    (steering_suits(found->device) && steering_works(context)))
 		put_answer(out, DESCRIBE_SHARED_MEMORY, "", 0);
+	cl->clReleaseContext(context);
 }
 
 static void summarise(struct snucl_device_desc *desc, const struct bytes *info, cl_device_id device)

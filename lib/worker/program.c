@@ -6,12 +6,14 @@
 #include <string.h>
 
 #include "program/spirv.h"
+#include "worker/svm/svm.h"
 
 static void destroy_program(struct object *object)
 {
 	struct program *program = container_of(object, struct program, object);
 
 	for (cl_uint i = 0; i < program->kernel_count; i++) {
+		slab_kernel_forget(program->kernels[i].handle);
 		cl->clReleaseKernel(program->kernels[i].handle);
 		vector_free(&program->kernels[i].settings);
 	}

@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* How a device reaches memory. The probe and the worker must agree on that. */
+/* Whose a device is, and how it reaches memory. The probe and the worker must agree on that. */
 #include "worker/worker.h"
+
+#define NVIDIA_VENDOR_ID 0x10de
+
+bool driver_is_nvidias(cl_device_id device)
+{
+	cl_uint vendor = 0;
+
+	cl->clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
+	return vendor == NVIDIA_VENDOR_ID;
+}
 
 bool driver_shares_memory(cl_device_id device)
 {

@@ -8,8 +8,6 @@
 #include "worker/decoy.h"
 #include "worker/program.h"
 
-#define NVIDIA_VENDOR_ID 0x10de
-
 struct stand_ins {
 	vector(cl_mem) memories;
 	cl_sampler sampler;
@@ -94,12 +92,10 @@ static bool is_about_groups(cl_int error)
 /* The caller frees it. NULL unless the driver is NVIDIA's. */
 static char *ptx_of(cl_program program)
 {
-	cl_uint vendor = 0;
 	size_t size = 0;
 	char *ptx;
 
-	cl->clGetDeviceInfo(worker.device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
-	if (vendor != NVIDIA_VENDOR_ID ||
+	if (!driver_is_nvidias(worker.device) ||
 	    cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, NULL))
 		return NULL;
 	ptx = calloc(1, size + 1);

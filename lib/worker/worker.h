@@ -19,8 +19,10 @@ struct worker {
 	cl_context context;
 	/* The device computes in our own memory, so transfers need no driver. */
 	bool shares_memory;
-	/* Allocations lie at their addresses. */
+	/* The driver takes our own mappings of allocations. */
 	bool takes_addresses;
+	/* It does not, and the job has an allocation; see svm/svm.h. */
+	bool has_slabs;
 	size_t alignment;
 	struct pool pool;
 };
@@ -30,6 +32,7 @@ extern struct worker worker;
 int probe_devices(bool cpu);
 
 /* traits.c */
+bool driver_is_nvidias(cl_device_id device);
 bool driver_shares_memory(cl_device_id device);
 bool driver_takes_addresses(cl_device_id device);
 

@@ -22,11 +22,12 @@ $(addprefix $(O)/tests/api/,cache growth): $(O)/obj/tests/api/support/resident.o
 $(O)/tests/api/collectives: API_LIBS = -L$(O)/lib -lsnucl -Wl,-rpath,'$$ORIGIN/../../lib'
 
 STAND_INS := $(O)/tests/api/picky.so $(O)/tests/api/discrete.so $(O)/tests/api/vendors.so \
-	$(O)/tests/api/unlike.so
+	$(O)/tests/api/unlike.so $(O)/tests/api/own_svm.so
 TESTS += $(STAND_INS)
 $(STAND_INS): $(O)/obj/tests/api/support/stand_in.o $(O)/obj/tests/api/support/picky.o
 	$(call link,-shared)
 $(O)/tests/api/discrete.so: $(O)/obj/tests/api/support/discrete.o
+$(O)/tests/api/own_svm.so: $(call objects,tests/api/support/discrete.c tests/api/support/own_svm.c)
 $(O)/tests/api/vendors.so: $(O)/obj/tests/api/support/vendors.o
 $(O)/tests/api/unlike.so: $(O)/obj/tests/api/support/unlike.o
 $(O)/tests/api/picky.so: | $(PICKY_TESTS)

@@ -242,8 +242,8 @@ static void random_pointers_into_one_allocation_match_a_reference(void **state)
 				reference[to + i] = reference[end - 1 - i] + 1;
 			run_items(with_ends("mirror", arena + to, arena + end),
 				  next_random(&random) % 3);
-			scatter((char *)arena, (char *)reference, index, low, step % 3 == 0,
-				&random);
+			scatter((char *)arena, (char *)reference, index, low,
+				step % 3 == 0 && !rig_has_gpu(), &random);
 			if (step % 5 == 4 && memcmp(arena, reference, sizeof(reference)) != 0)
 				fail_msg("seed %lu, step %d", seed, step);
 		}

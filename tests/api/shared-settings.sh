@@ -25,7 +25,7 @@ check_match "the platform names USM too, for DPC++" 'PLATFORM_EXTENSIONS .*unifi
 	"$(must snuclrun -n 1 clinfo --raw)"
 
 nodes "$(stand_in discrete)"
-check_match "a GPU reports no shared memory" 'CL_DEVICE_SVM_CAPABILITIES *$' \
+check_match "another make of GPU reports no shared memory" 'CL_DEVICE_SVM_CAPABILITIES *$' \
 	"$(must snuclrun "${HOSTS[@]}" clinfo --raw | grep SVM_CAP)"
 check_equal "nor does its platform" '' "$(must snuclrun "${HOSTS[@]}" clinfo --raw | grep unified_shared)"
 check_match "and allocates none" 'no device has fine-grained' "$(snuclrun "${HOSTS[@]}" "$list" 2>&1)"

@@ -58,12 +58,15 @@ static void a_pointer_may_lie_within_or_at_the_end(void **state)
 	}
 }
 
+/* NVIDIA's driver refuses the launch, which then changes nothing. */
 static void any_pointer_may_be_an_argument(void **state)
 {
 	cl_uint *a = counting_shared(FINE, WORDS, 0), own;
 
 	launch_shared(rig.queues[0], "add", a, &own, .count = WORDS, .value = 2);
-	assert_shared_counts(FINE, rig.queues[0], a, WORDS, 2);
+	assert_int_equal(clFinish(rig.queues[0]) != CL_SUCCESS, rig_has_gpu());
+	launch_shared(rig.queues[0], "add", a, NULL, .count = WORDS, .value = 1);
+	assert_shared_counts(FINE, rig.queues[0], a, WORDS, rig_has_gpu() ? 1 : 3);
 	shared_free(FINE, a);
 }
 
@@ -176,6 +179,43 @@ static void buffers_may_lie_over_allocations(void **state)
 		assert_int_equal(word_at(rig.queues[1], part, 4), 70);
 		release_memory(part, over);
 	}
+}
+
+/* The second device need not have shared memory. */
+static void a_buffer_over_an_allocation_works_on_any_device(void **state)
+{
+	cl_uint *a = counting_shared(FINE, WORDS, 0);
+	cl_mem over = made(clCreateBuffer, rig.context, CL_MEM_USE_HOST_PTR, SIZE, a);
+
+	launch(rig.queues[1], "add", over, .count = WORDS, .value = 5);
+	ok(clFinish(rig.queues[1]));
+	assert_shared_counts(FINE, rig.queues[0], a, WORDS, 5);
+	release_memory(over);
+	shared_free(FINE, a);
+}
+
+/* Neither PoCL 3.1 nor NVIDIA's driver can use one. */
+static void an_image_over_an_allocation_is_right_or_refused(void **state)
+{
+	cl_program program = build("kernel void peek(image1d_buffer_t image, global uint *to) {\n"
+				   "	*to = read_imageui(image, 3).x; }\n",
+				   NULL);
+	cl_kernel kernel = made(clCreateKernel, program, "peek");
+	cl_uint *a = counting_shared(FINE, WORDS, 0), expected;
+	cl_mem over = made(clCreateBuffer, rig.context, CL_MEM_USE_HOST_PTR, KiB, a);
+	const cl_image_desc desc = { CL_MEM_OBJECT_IMAGE1D_BUFFER, 8, .buffer = over };
+	cl_mem image = made(clCreateImage, rig.context, 0,
+			    &(cl_image_format){ CL_RGBA, CL_UNSIGNED_INT8 }, &desc, NULL);
+
+	ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &image));
+	ok(clSetKernelArgSVMPointer(kernel, 1, a + 1000));
+	ok(clEnqueueTask(rig.queues[0], kernel, 0, NULL, NULL));
+	expected = clFinish(rig.queues[0]) ? 1000 : 3;
+	assert_int_equal(a[1000], expected);
+	ok(clReleaseKernel(kernel));
+	ok(clReleaseProgram(program));
+	release_memory(image, over);
+	shared_free(FINE, a);
 }
 
 static void reads_and_writes_take_allocations(void **state)
@@ -371,6 +411,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(fills_take_any_pointer),
 		cmocka_unit_test(a_migration_moves_its_range_alone),
 		cmocka_unit_test(buffers_may_lie_over_allocations),
+		cmocka_unit_test(a_buffer_over_an_allocation_works_on_any_device),
+		cmocka_unit_test(an_image_over_an_allocation_is_right_or_refused),
 		cmocka_unit_test(reads_and_writes_take_allocations),
 		cmocka_unit_test(allocations_answer_queries),
 		cmocka_unit_test(wrong_calls_are_refused),

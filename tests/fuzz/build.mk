@@ -29,6 +29,6 @@ $(O)/$(FUZZ)/handlers-driver.so: $(call objects,$(FUZZ)/handlers_driver.c) $(BAS
 LIAR_LDFLAGS := $(foreach name,fabric_wait link_poll link_end link_post transfer_on_offer \
 	transfer_on_grant transfer_on_abort transfer_on_part,-Wl,--wrap=$(name))
 
-$(O)/$(FUZZ)/handlers-worker: $(call objects,$(FUZZ)/handlers_liar.c lib/worker/*.c) \
+$(O)/$(FUZZ)/handlers-worker: $(call objects,$(FUZZ)/handlers_liar.c) $(WORKER_OBJECTS) \
 		$(PROGRAM_ARCHIVE) $(PROTOCOL_OBJECTS) $(FABRIC_OBJECTS) $(BASE_OBJECTS)
 	$(call link,$(LIAR_LDFLAGS))

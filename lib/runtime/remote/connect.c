@@ -87,6 +87,7 @@ static struct holder *greet(const struct dialling *dialling)
 		return NULL;
 	worker = worker_create(hardware->described, dialling->id, dialling->channel);
 	worker->kind = hardware->kind;
+	worker->has_shared_memory = hardware->has_shared_memory;
 	link_post(worker_batch(worker), MSG_HELLO, &hello, sizeof(hello));
 	error = fabric_attach(runtime_fabric(), dialling->channel, dialling->id);
 	if (!error)

@@ -12,6 +12,8 @@ struct hardware {
 	uint32_t first_unit, units;
 	/* Members whose drivers compile alike are of one kind. Kinds are numbered from 0. */
 	unsigned int kind;
+	/* Without shared memory, an allocation is a buffer like any other. */
+	bool has_shared_memory;
 	/* Set by device_start(): why it has no worker, or empty. */
 	char reason[SNUCL_REASON_SIZE];
 };

@@ -33,7 +33,7 @@ static void define_memory(struct worker *worker, const struct memory *memory)
 	message = (struct msg_memory){
 		.id = memory->object->id,
 		.parent = parent ? parent->object->id : 0,
-		.address = (uintptr_t)memory->address,
+		.address = worker->has_shared_memory ? (uintptr_t)memory->address : 0,
 		.origin = is_sub_buffer ? memory->box.offset : 0,
 		.size = layout->size,
 		.flags = layout->flags,

@@ -14,6 +14,7 @@ struct worker {
 	char name[SNUCL_NODE_SIZE + 32];
 	/* As in struct hardware. */
 	unsigned int kind;
+	bool has_shared_memory;
 
 	/* Tasks and questions that it has yet to answer. */
 	struct table tasks, questions;

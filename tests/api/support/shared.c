@@ -3,6 +3,12 @@
 
 #include <stdlib.h>
 
+bool rig_has_gpu(void)
+{
+	return info(cl_device_type, clGetDeviceInfo, rig.devices[0], CL_DEVICE_TYPE) &
+	       CL_DEVICE_TYPE_GPU;
+}
+
 void *shared_alloc(enum kind kind, size_t size)
 {
 	void *pointer;

@@ -24,6 +24,9 @@ enum kind {
 
 #define for_each_kind(name, first) for (enum kind name = (first); (name) < KINDS; (name)++)
 
+/* Whether the first device is one. */
+bool rig_has_gpu(void);
+
 void *shared_alloc(enum kind kind, size_t size);
 /* Word i is @first + i. */
 cl_uint *counting_shared(enum kind kind, size_t words, cl_uint first);

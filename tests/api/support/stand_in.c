@@ -19,6 +19,8 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
 		ours = **table;
 		if (make_discrete)
 			make_discrete(&ours);
+		if (make_own_svm)
+			make_own_svm(&ours);
 		if (make_like_vendors)
 			make_like_vendors(&ours);
 		if (make_unlike)

@@ -7,8 +7,10 @@
 
 #define WAITS cl_uint count, const cl_event *waits, cl_event *event
 
-/* Only discrete.so has this one. */
+/* Only discrete.so and own_svm.so have this one. */
 __attribute__((weak)) void make_discrete(cl_icd_dispatch *table);
+/* And only own_svm.so this one. */
+__attribute__((weak)) void make_own_svm(cl_icd_dispatch *table);
 /* And only vendors.so this one. */
 __attribute__((weak)) void make_like_vendors(cl_icd_dispatch *table);
 /* And only unlike.so this one. */
