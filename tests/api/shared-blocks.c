@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Allocations of many sizes that come and go, beside buffers. On a GPU they lie in slabs. */
+#include <stdlib.h>
+
 #include "protocol/addresses.h"
 #include "support/shared.h"
 
@@ -176,6 +178,34 @@ static void a_kernel_outlives_what_it_has_reached(void **state)
 	shared_free(FINE, link);
 }
 
+static void a_launch_that_finds_no_room_spoils_no_address(void **state)
+{
+	cl_uint *large = shared_alloc(USM_DEVICE, 8 * SHARED_BLOCK);
+	struct slot slot;
+
+	launch_shared(rig.queues[0], "add", large, NULL, .count = 1);
+	refused(getenv("STAND_IN_SVM") ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS,
+		clFinish(rig.queues[0]));
+	shared_free(USM_DEVICE, large);
+	fill_slot(&slot, SHARED_BLOCK, 1);
+	empty_slot(&slot);
+}
+
+/* As SYCL's launches over a range have none. */
+static void a_launch_needs_no_local_size(void **state)
+{
+	const size_t count = 64 * KiB;
+	cl_uint *words = counting_shared(USM_DEVICE, count, 0);
+	cl_kernel kernel =
+		kernel_for(&(struct work){ .kernel = "add", .count = count, .value = 1 });
+
+	ok(clSetKernelArgSVMPointer(kernel, 0, words));
+	ok(clEnqueueNDRangeKernel(rig.queues[0], kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
+	assert_shared_counts(USM_DEVICE, rig.queues[0], words, count, 1);
+	ok(clReleaseKernel(kernel));
+	shared_free(USM_DEVICE, words);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -184,6 +214,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(many_small_allocations_fill_more_than_a_block),
 		cmocka_unit_test(an_argument_is_a_pointer_and_a_buffer_by_turns),
 		cmocka_unit_test(a_kernel_outlives_what_it_has_reached),
+		cmocka_unit_test(a_launch_that_finds_no_room_spoils_no_address),
+		cmocka_unit_test(a_launch_needs_no_local_size),
 	};
 
 	return run_matching(argv[1], tests, set_up, tear_down);

@@ -20,6 +20,11 @@ nodes "$gpu" '' "$gpu"
 check "several writers of a page match the model beside a CPU" snuclrun "${HOSTS[@]}" "$api/shared-model" 3
 check "and as one device" snuclrun "${HOSTS[@]}" --as-one --stats "$api/shared-model" 3
 check_match "whose launches split" '^(snucl: +)?dealt +[0-9]+ +[1-9]' "$(grep dealt "$SCRATCH/check.out")"
+check "so do those without a local size" snuclrun "${HOSTS[@]}" --as-one --stats "$api/shared-blocks" '*local_size'
+check_split add 1 1
+
+nodes "$gpu STAND_IN_SVM=small" '' ''
+check "a GPU may run out of memory" env STAND_IN_SVM=small snuclrun "${HOSTS[@]}" "$api/shared-blocks" '*no_room*'
 
 for mode in deaf stuck; do
 	nodes "$gpu STAND_IN_SVM=$mode"

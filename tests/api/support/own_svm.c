@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Gives a discrete driver the SVM of NVIDIA's, as version 580 behaves. With STAND_IN_SVM=deaf, a
- * program's own mmap hears nothing of it. With STAND_IN_SVM=stuck, a free keeps the addresses.
+ * Gives a discrete driver the SVM of NVIDIA's, as version 580 behaves. STAND_IN_SVM changes that:
+ *
+ *   deaf   a program's own mmap hears nothing of it
+ *   stuck  a free keeps the addresses
+ *   small  it has no memory for more than four blocks at once, and keeps their mapping
  */
 #include <stdbool.h>
 #include <stdlib.h>
@@ -111,6 +114,10 @@ static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, c
 	struct tenant *tenant = add_tenant(NULL, size);
 
 	tenant->key = reserve(size, !tenant->is_in_hole);
+	if (is_mode("small") && size > 4 * BLOCK) {
+		*tenant = (struct tenant){};
+		return NULL;
+	}
 	tenant->is_allocation = true;
 	map(tenant->key, size, PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED, true);
 	memset(tenant->key, 0xa5, min_u64(size, MiB));
