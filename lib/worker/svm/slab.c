@@ -134,7 +134,7 @@ void slab_put(struct slab *slab)
 		free_idle(list_first(&idle_slabs, struct slab, idle));
 }
 
-/* By writes, since a fill is a kernel, and might wait for the program's. */
+/* A store of zero to a new fine-grained page changes nothing, so it is never sent here. */
 static bool clear(cl_mem buffer, size_t size)
 {
 	static char zeros[ZEROS_SIZE];
