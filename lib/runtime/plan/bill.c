@@ -11,6 +11,8 @@
 #define SAMPLE_COST 60000.0
 /* A shorter launch is not worth a report of its own. */
 #define WATCHED_TIME 500000.0
+/* What fresh pages and code may add to a first launch. */
+#define COLD_START 5e6
 /* One part has taken this much of the time of all. */
 #define LOPSIDED 0.8
 
@@ -62,15 +64,20 @@ void bill_note_part(struct command *command, const struct task *task, uint64_t s
 	bill->stints[member].time += time;
 }
 
+double bill_extrapolate(const struct bill *bill)
+{
+	double work = bill->work.alone - SAMPLE_COST;
+
+	return work > 0 ? work * (double)bill_groups(bill) / (double)(bill->sampled - bill->sample_first) : 0;
+}
+
 void bill_note_sample(struct command *command)
 {
 	struct bill *bill = command->bill;
-	double fraction = (double)bill->sampled / (double)bill_groups(bill);
-	double work = bill->work.alone - SAMPLE_COST;
 
-	bill->rest = 1 - fraction;
+	bill->rest = 1 - (double)bill->sampled / (double)bill_groups(bill);
 	if (!command->error)
-		history_note(&command->operation->launch, work > 0 ? work / fraction : 0, false);
+		history_note(&command->operation->launch, bill_extrapolate(bill), bill->sample_first);
 	ledger_charge(&command->queue->device->ledger, bill->work);
 	bill->work = (struct account){};
 	memset(bill->stints, 0, command->queue->device->member_count * sizeof(*bill->stints));
@@ -92,8 +99,12 @@ static void learn(const struct command *command)
 	const struct bill *bill = command->bill;
 	struct account error = { bill->work.spent - bill->expected_work.spent,
 				 bill->work.alone - bill->expected_work.alone };
+	double time = bill->work.alone / bill->rest;
 
-	history_note(&command->operation->launch, bill->work.alone / bill->rest, bill->sampled);
+	/* Then the next runs whole too, and shows whether that was more than a cold start. */
+	if (bill->is_first && command->tally.members == 1 && time > SHORTEST_SPLIT && time < COLD_START)
+		time = 0.9 * SHORTEST_SPLIT;
+	history_note(&command->operation->launch, time, bill->sampled);
 	if (bill->has_idle_groups && bill->work.spent > LOPSIDED * bill->work.alone)
 		command->operation->launch.history->idle_groups_work = true;
 	ledger_charge(&device->ledger, error);

@@ -9,10 +9,14 @@
 struct bill {
 	/* Its first groups along @cut have run ahead as a sample, or are running. */
 	uint64_t sampled;
+	/* Where the last of those samples began. */
+	uint64_t sample_first;
 	unsigned int cut;
 	struct launch_geometry geometry;
 	/* The fraction of the launch that the sample has left. */
 	double rest;
+	/* No launch of about its size had been timed. */
+	bool is_first;
 	/* Some part may have changed bytes. */
 	bool has_run;
 	/* As its division. */
@@ -42,6 +46,8 @@ struct estimator estimator_for(const struct command *command);
 void bill_charge(struct command *command, const struct estimator *estimator,
 		 const struct estimate *estimate, double alone);
 void bill_note_part(struct command *command, const struct task *task, uint64_t start, uint64_t end);
+/* The whole launch's time, by that of the sample that has just ended. */
+double bill_extrapolate(const struct bill *bill);
 /* The sample has ended. It tells the kernel's history how long the whole launch would take. */
 void bill_note_sample(struct command *command);
 /* The command has ended. Frees the bill. */

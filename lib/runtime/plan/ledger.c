@@ -9,7 +9,7 @@
 #define MAX_DOUBLINGS 16
 /* In nanoseconds. The first few are free, or a few small kernels would hide a large one. */
 #define SAMPLE_PRICE 5e5
-#define FREE_SAMPLES 6
+#define FREE_SAMPLES 4
 
 const char *ledger_objection(const struct ledger *ledger, const struct quote *quote)
 {

@@ -9,6 +9,9 @@
 #define SAMPLES_PER_SHARE 16
 /* With so few work-items, a brief kernel is over before a sample could pay. */
 #define FEW_ITEMS (256 * KiB)
+/* Cold caches and pages can fill a sample shorter than this. A second one is so much larger. */
+#define TELLING_SAMPLE 2e6
+#define RESAMPLING 2
 /* A queue decides no further ahead than this many nanoseconds, or else this many launches. */
 #define HORIZON 30000000
 #define MIN_LAUNCHES_AHEAD 3
@@ -17,7 +20,7 @@
 /* The ledger counts on so many of the commands that wait meanwhile. */
 #define LOOK_AHEAD 512
 /* Timing a launch costs a few microseconds, so of those below this, only some are timed. */
-#define BRIEF 100000
+#define BRIEF 500000
 #define BRIEF_PER_TIMED 16
 /* How a kernel's planning time follows the last few launches. */
 #define PLANNING_MEMORY 4
@@ -61,25 +64,50 @@ static void run_one_part(struct placement *placement, const struct launch_geomet
 	division_free(&division);
 }
 
+static void run_sample(struct command *command, uint64_t count)
+{
+	struct bill *bill = command->bill;
+	struct placement placement;
+
+	bill->sample_first = bill->sampled;
+	bill->sampled += count;
+	placement_begin(&placement, command);
+	run_one_part(&placement, &bill->geometry, device_lead(command->queue->device),
+		     bill->sample_first, count);
+	placement_end(&placement, true);
+	task_list_free(&command->ends);
+}
+
 static bool start_sample(struct command *command, const struct estimator *estimator,
 			 const struct launch_geometry *geometry)
 {
 	const struct division *division = cut_launch(estimator, geometry);
+	uint64_t count = division->obstacle.text ? 0 : sample_size(estimator, division);
 	struct bill *bill = command->bill;
-	struct placement placement;
 
-	bill->sampled = division->obstacle.text ? 0 : sample_size(estimator, division);
-	if (!bill->sampled)
+	if (!count)
 		return false;
 	command->queue->device->ledger.samples++;
 	bill->cut = division->cut;
 	bill->geometry = *geometry;
 	command->watched = command->timed = true;
 	command->placed_at = monotonic_ns();
-	placement_begin(&placement, command);
-	run_one_part(&placement, geometry, estimator->lead, 0, bill->sampled);
-	placement_end(&placement, true);
-	task_list_free(&command->ends);
+	run_sample(command, count);
+	return true;
+}
+
+/* The first sample has ended. False unless it speaks for a split, and may have misled. */
+static bool sample_again(struct command *command)
+{
+	struct bill *bill = command->bill;
+	uint64_t count = RESAMPLING * bill->sampled;
+
+	if (bill->sample_first || command->error || bill->work.alone > TELLING_SAMPLE ||
+	    2 * (bill->sampled + count) > bill_groups(bill) ||
+	    bill_extrapolate(bill) < SHORTEST_SPLIT)
+		return false;
+	bill_note_sample(command);
+	run_sample(command, count);
 	return true;
 }
 
@@ -100,7 +128,7 @@ enum readiness launch_readiness(struct command *command)
 	if (!command->bill)
 		command->bill = bill_create(queue->device);
 	if (command->bill->sampled)
-		return command->parts ? WAITS_FOR_PARTS : READY;
+		return command->parts || sample_again(command) ? WAITS_FOR_PARTS : READY;
 	if (command->cancelled || command->wait_list_failed || device_must_split(queue->device))
 		return READY;
 	is_far_ahead = queue->billed >=
@@ -222,8 +250,7 @@ static uint64_t read_clock(const struct planner *planner)
 }
 
 /* A kernel whose arguments keep changing is divided anew each time, which can outweigh its work. */
-static struct cause consider_parts(struct choice *choice, const struct launch_geometry *geometry,
-				   bool is_measured)
+static struct cause consider_parts(struct choice *choice, const struct launch_geometry *geometry)
 {
 	struct kernel_history *history = choice->placement->operation->launch.history;
 	uint64_t start = read_clock(choice->placement->planner);
@@ -231,9 +258,6 @@ static struct cause consider_parts(struct choice *choice, const struct launch_ge
 	struct cause cause = try_parts(choice, division);
 	double time = (double)(read_clock(choice->placement->planner) - start);
 
-	/* It was judged by its bytes alone. */
-	if (!is_measured && cause.text && !cut_obstacle(&choice->estimator, division).text)
-		cause.text = "its time was not known yet";
 	history->planning_time += (time - history->planning_time) / PLANNING_MEMORY;
 	history->was_refused = cause.text;
 	return cause;
@@ -247,9 +271,10 @@ static struct cause try_to_split(struct choice *choice, bool is_measured)
 
 	if (cause.text)
 		return cause;
-	if (is_worth_a_thought(choice) ||
-	    (!is_measured && !is_surely_short(&choice->placement->operation->launch)))
-		return consider_parts(choice, &geometry, is_measured);
+	if (is_worth_a_thought(choice))
+		return consider_parts(choice, &geometry);
+	if (!is_measured && !is_surely_short(&choice->placement->operation->launch))
+		return (struct cause){ .text = "its time was not known yet" };
 	/* In time it is considered again. */
 	history->planning_time *= FORGETTING;
 	return too_short;
@@ -321,8 +346,9 @@ void place_launch(struct placement *placement)
 	choice.estimator.work *= bill->rest;
 	if (!is_measured)
 		choice.estimator.work = 0;
+	bill->is_first = !is_measured || bill->sampled;
 	/* Few launches follow this one before its time is known; a sample's may be far off. */
-	if (!is_measured || bill->sampled)
+	if (bill->is_first)
 		bill->forecast = HORIZON;
 	choice.whole = estimate_whole(&choice.estimator, &choice.member);
 	command->tally.whole =

@@ -122,6 +122,22 @@ static void short_launches_stay_with_their_bytes(void **state)
 	}
 }
 
+static void a_sample_that_a_cold_start_has_filled_is_repeated(void **state)
+{
+	struct command *command;
+	struct tally tally;
+	uint64_t *groups;
+
+	open_rig(SPLIT_AUTO, 50 * MILLISECOND, MILLISECOND / 100);
+	command = start(STENCIL, false);
+	groups = recipe_groups_run(&command->operation->launch);
+	while (!*groups)
+		fake_step();
+	fake.group_times[0] /= 1000;
+	assert_int_equal(finish(command, &tally), CL_SUCCESS);
+	assert_string_equal(tally.whole.text, "it is too short to gain");
+}
+
 static uint64_t clock_readings;
 
 static uint64_t slow_clock(void)
@@ -438,6 +454,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIGGED(a_first_and_only_launch_is_split_after_a_sample),
 		RIGGED(short_launches_stay_with_their_bytes),
+		RIGGED(a_sample_that_a_cold_start_has_filled_is_repeated),
 		RIGGED(launches_that_are_dear_to_plan_stay_whole),
 		RIGGED(a_brief_kernel_is_not_sampled),
 		RIGGED(a_stencil_is_scattered_once_it_has_earned_that),
