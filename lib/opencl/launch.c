@@ -167,8 +167,7 @@ static cl_int submit(const struct launch_call *launch, struct argument *argument
 
 	if (error)
 		return error;
-	operation = operation_launch(launch->built, &launch->call->queue->queue, &launch->geometry,
-				     arguments, reached);
+	operation = operation_launch(launch->built, &launch->geometry, arguments, reached);
 	if (operation->type == OPERATION_LAUNCH && is_in_doubt(&operation->launch))
 		error = build_try_launch(&operation->launch);
 	if (operation->type == OPERATION_LAUNCH && !error)

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "program/analysis/memo.h"
+#include "runtime/graph/loan.h"
 #include "runtime/graph/operation.h"
-#include "runtime/graph/queue.h"
 #include "runtime/plan/history.h"
-#include "runtime/plan/planner.h"
+#include "runtime/plan/rough.h"
 #include "runtime/plan/tables.h"
 #include "runtime/remote/build.h"
 
@@ -174,37 +174,10 @@ static struct kernel_history *history_of(const struct kernel *kernel)
 	return history;
 }
 
-/*
- * A short launch whose buffers no other member has runs as on an ordinary device,
- * which does without the analysis. That can take longer than the kernel.
- */
-static bool keeps_to_lead(const struct launch *launch, const struct queue *queue)
-{
-	const struct device *device = launch->build->device;
-	double time;
-
-	if (!launch->history || !queue || queue->held_back || queue_planner(queue)->sharing ||
-	    device_must_split(device))
-		return false;
-	time = history_predict(launch);
-	if (time < 0 || time >= SHORTEST_SPLIT)
-		return false;
-	for (size_t i = 0; i < launch_argument_count(launch); i++) {
-		const struct argument *argument = &launch->arguments[i];
-
-		if (argument_is_memory(argument) &&
-		    (argument->memory->root->address ||
-		     !replicas_are_only_on(argument->memory->root,
-					   device->members[device_lead(device)])))
-			return false;
-	}
-	return true;
-}
-
-const struct operation *operation_launch(struct kernel *kernel, const struct queue *queue,
-					 const struct launch_geometry *geometry,
-					 const struct argument *arguments,
-					 struct reach_list reached)
+static const struct operation *describe(struct kernel *kernel,
+					const struct launch_geometry *geometry,
+					const struct argument *arguments, struct reach_list reached,
+					bool may_be_rough)
 {
 	bool is_empty = !geometry->global[0] || !geometry->global[1] || !geometry->global[2];
 	const struct kernel_analysis *analysis = reached.is_astray ? NULL : kernel->analysis;
@@ -212,8 +185,13 @@ const struct operation *operation_launch(struct kernel *kernel, const struct que
 	size_t inner_count = analysis_inner_pointers(analysis, &inner);
 	size_t count = kernel->info->limits.argument_count + inner_count, memories = reached.count,
 	       values_size = 0;
-	struct launch launch = { kernel->build,	     kernel->info, *geometry,  arguments,
-				 history_of(kernel), reached,	   inner_count };
+	struct launch launch = { kernel->build,
+				 kernel->info,
+				 *geometry,
+				 arguments,
+				 history_of(kernel),
+				 reached,
+				 .inner_count = inner_count };
 	struct touches touches = {};
 	struct operation *operation;
 	struct memory **kept_reached;
@@ -221,7 +199,9 @@ const struct operation *operation_launch(struct kernel *kernel, const struct que
 	struct access *end;
 	char *values;
 
-	if (!is_empty && keeps_to_lead(&launch, queue))
+	launch.is_rough = may_be_rough && analysis && !is_empty && launch.history &&
+			  rough_may_do(&launch, kernel->build->device);
+	if (launch.is_rough)
 		analysis = NULL;
 	for (size_t i = 0; i < count; i++) {
 		values_size += arguments[i].kind == ARGUMENT_VALUE ? arguments[i].size : 0;
@@ -267,4 +247,23 @@ const struct operation *operation_launch(struct kernel *kernel, const struct que
 				 &reached.items[i]->box);
 	}
 	return operation;
+}
+
+const struct operation *operation_launch(struct kernel *kernel,
+					 const struct launch_geometry *geometry,
+					 const struct argument *arguments,
+					 struct reach_list reached)
+{
+	/* Loans go by the accesses, so those must not change. */
+	return describe(kernel, geometry, arguments, reached, !loans_are_wanted());
+}
+
+const struct operation *launch_refine(const struct launch *rough)
+{
+	struct kernel kernel = { rough->build, rough->info, .analysis = rough->history->analysis };
+	const struct operation *exact =
+		describe(&kernel, &rough->geometry, rough->arguments, rough->reached, false);
+
+	footprint_memo_free(kernel.memo);
+	return exact;
 }

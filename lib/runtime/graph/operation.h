@@ -126,8 +126,6 @@ struct kernel {
 	struct footprint_memo *memo;
 };
 
-struct queue;
-
 struct launch {
 	struct build *build;
 	const struct kernel_info *info;
@@ -138,6 +136,8 @@ struct launch {
 	struct kernel_history *history;
 	struct reach_list reached;
 	size_t inner_count;
+	/* Its accesses are whole buffers, as if it were not analysed; see plan/rough.h. */
+	bool is_rough;
 };
 
 static inline size_t launch_argument_count(const struct launch *launch)
@@ -184,14 +184,13 @@ const struct operation *operation_mapping(enum operation_type type, struct memor
 /* Unless @keeps_contents, they become undefined. */
 const struct operation *operation_migrate(struct memory *const *memories, size_t count,
 					  bool keeps_contents);
-/*
- * launch.c: copies the arguments' values, and works out which bytes the launch touches.
- * That may be rough if it is given the @queue that it is about to be submitted to.
- */
-const struct operation *operation_launch(struct kernel *kernel, const struct queue *queue,
+/* launch.c: copies the arguments' values, and works out which bytes the launch touches. */
+const struct operation *operation_launch(struct kernel *kernel,
 					 const struct launch_geometry *geometry,
 					 const struct argument *arguments,
 					 struct reach_list reached);
+/* The same as a launch that is rough, but with exact accesses. */
+const struct operation *launch_refine(const struct launch *rough);
 
 /* Drops the lock if the driver must be asked whether it takes the launch's groups in parts. */
 void launch_try_parts(const struct launch *launch);

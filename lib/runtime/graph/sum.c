@@ -102,5 +102,5 @@ const struct operation *operation_sum(const struct adders *adders, const struct 
 		.local = { min_u64(GROUP_MULTIPLE, kernel.info->limits.work_group_size), 1, 1 },
 	};
 
-	return operation_launch(&kernel, NULL, &geometry, arguments, (struct reach_list){});
+	return operation_launch(&kernel, &geometry, arguments, (struct reach_list){});
 }

@@ -4,11 +4,10 @@
 #include "runtime/plan/check.h"
 #include "runtime/plan/cut.h"
 #include "runtime/plan/history.h"
+#include "runtime/plan/rough.h"
 
 /* A sample is one of this many pieces of a member's share. */
 #define SAMPLES_PER_SHARE 16
-/* With so few work-items, a brief kernel is over before a sample could pay. */
-#define FEW_ITEMS (256 * KiB)
 /* Cold caches and pages can fill a sample shorter than this. A second one is so much larger. */
 #define TELLING_SAMPLE 2e6
 #define RESAMPLING 2
@@ -111,13 +110,6 @@ static bool sample_again(struct command *command)
 	return true;
 }
 
-static bool is_surely_short(const struct launch *launch)
-{
-	const uint64_t *global = launch->geometry.global;
-
-	return launch->history->conduct->is_brief && global[0] * global[1] * global[2] <= FEW_ITEMS;
-}
-
 enum readiness launch_readiness(struct command *command)
 {
 	const struct queue *queue = command->queue;
@@ -129,6 +121,7 @@ enum readiness launch_readiness(struct command *command)
 		command->bill = bill_create(queue->device);
 	if (command->bill->sampled)
 		return command->parts || sample_again(command) ? WAITS_FOR_PARTS : READY;
+	rough_reconsider(command);
 	if (command->cancelled || command->wait_list_failed || device_must_split(queue->device))
 		return READY;
 	is_far_ahead = queue->billed >=
@@ -140,7 +133,7 @@ enum readiness launch_readiness(struct command *command)
 		return READY;
 	if (is_far_ahead)
 		return WAITS_FOR_QUEUE;
-	if (is_surely_short(&command->operation->launch) ||
+	if (launch_is_surely_short(&command->operation->launch) ||
 	    !ledger_affords_sample(&queue->device->ledger))
 		return READY;
 	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
@@ -273,7 +266,7 @@ static struct cause try_to_split(struct choice *choice, bool is_measured)
 		return cause;
 	if (is_worth_a_thought(choice))
 		return consider_parts(choice, &geometry);
-	if (!is_measured && !is_surely_short(&choice->placement->operation->launch))
+	if (!is_measured && !launch_is_surely_short(&choice->placement->operation->launch))
 		return (struct cause){ .text = "its time was not known yet" };
 	/* In time it is considered again. */
 	history->planning_time *= FORGETTING;

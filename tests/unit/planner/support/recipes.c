@@ -78,6 +78,12 @@ void launch_list_accesses(const struct launch *launch, const struct launch_geome
 		launch, geometry->first_group[0], geometry->group_count[0], accesses->items);
 }
 
+/* No recipe's launch is rough. */
+const struct operation *launch_refine(const struct launch *rough)
+{
+	abort();
+}
+
 struct kept {
 	struct argument arguments[RECIPE_ARGUMENTS];
 	struct recipe recipe;
