@@ -28,6 +28,8 @@ struct queue {
 	struct command *barrier;
 	/* In order: when the last command ended, and for each member, the last task there; held. */
 	uint64_t last_ended_at;
+	/* On a joined device: when the library learnt of the last end. */
+	uint64_t last_retired_at;
 	struct task **tails;
 
 	/* The failed commands that no call has reported, each held. */

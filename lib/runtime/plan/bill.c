@@ -13,6 +13,8 @@
 #define WATCHED_TIME 500000.0
 /* What fresh pages and code may add to a first launch. */
 #define COLD_START 5e6
+/* How many launches a correction is spread over. */
+#define CORRECTIONS 8
 /* One part has taken this much of the time of all. */
 #define LOPSIDED 0.8
 
@@ -41,6 +43,7 @@ void bill_charge(struct command *command, const struct estimator *estimator,
 	struct bill *bill = command->bill;
 
 	bill->charged = (struct account){ estimate_total(estimate), alone };
+	bill->charged_at = planner_time(queue_planner(command->queue), CLOCK_MONOTONIC);
 	bill->expected_work = (struct account){ estimate->work, estimator->work };
 	ledger_charge(&command->queue->device->ledger, bill->charged);
 	bill->forecast += (uint64_t)bill->charged.spent + 1;
@@ -68,7 +71,9 @@ double bill_extrapolate(const struct bill *bill)
 {
 	double work = bill->work.alone - SAMPLE_COST;
 
-	return work > 0 ? work * (double)bill_groups(bill) / (double)(bill->sampled - bill->sample_first) : 0;
+	return work > 0 ? work * (double)bill_groups(bill) /
+				  (double)(bill->sampled - bill->sample_first) :
+			  0;
 }
 
 void bill_note_sample(struct command *command)
@@ -77,7 +82,8 @@ void bill_note_sample(struct command *command)
 
 	bill->rest = 1 - (double)bill->sampled / (double)bill_groups(bill);
 	if (!command->error)
-		history_note(&command->operation->launch, bill_extrapolate(bill), bill->sample_first);
+		history_note(&command->operation->launch, bill_extrapolate(bill),
+			     bill->sample_first);
 	ledger_charge(&command->queue->device->ledger, bill->work);
 	bill->work = (struct account){};
 	memset(bill->stints, 0, command->queue->device->member_count * sizeof(*bill->stints));
@@ -93,6 +99,27 @@ static double time_to_move_all(const struct command *command)
 	return (double)bytes * gauges_read(command->queue->device).time_per_byte;
 }
 
+/*
+ * Estimates know nothing of wake-ups, nor of transfers that share a core with kernels. So a
+ * split launch's real time corrects them, by no more than its work: the driver may have compiled.
+ */
+static void note_real_time(const struct command *command, double expected)
+{
+	struct kernel_history *history = command->operation->launch.history;
+	const struct bill *bill = command->bill;
+	const struct queue *queue = command->queue;
+	uint64_t now = planner_time(queue_planner(queue), CLOCK_MONOTONIC);
+	double excess = (double)(now - max_u64(bill->charged_at, queue->last_retired_at)) -
+			gauges_read(queue->device).round_trip - expected;
+
+	if (!now || bill->is_first)
+		return;
+	history->unforeseen_time +=
+		(excess < bill->work.alone ? excess : bill->work.alone) / CORRECTIONS;
+	if (history->unforeseen_time < 0)
+		history->unforeseen_time = 0;
+}
+
 static void learn(const struct command *command)
 {
 	struct device *device = command->queue->device;
@@ -102,11 +129,14 @@ static void learn(const struct command *command)
 	double time = bill->work.alone / bill->rest;
 
 	/* Then the next runs whole too, and shows whether that was more than a cold start. */
-	if (bill->is_first && command->tally.members == 1 && time > SHORTEST_SPLIT && time < COLD_START)
+	if (bill->is_first && command->tally.members == 1 && time > SHORTEST_SPLIT &&
+	    time < COLD_START)
 		time = 0.9 * SHORTEST_SPLIT;
 	history_note(&command->operation->launch, time, bill->sampled);
 	if (bill->has_idle_groups && bill->work.spent > LOPSIDED * bill->work.alone)
 		command->operation->launch.history->idle_groups_work = true;
+	if (command->tally.members > 1)
+		note_real_time(command, bill->charged.spent + error.spent);
 	ledger_charge(&device->ledger, error);
 	ledger_review(&device->ledger,
 		      (struct account){ bill->charged.spent + error.spent,

@@ -24,6 +24,7 @@ struct bill {
 
 	/* The rest is in nanoseconds. What it was charged, and how much of that was for work. */
 	struct account charged, expected_work;
+	uint64_t charged_at;
 	/* What its queue counts it as while it is in flight. */
 	uint64_t forecast;
 	/* Its longest part, and the lead's time for all parts. */

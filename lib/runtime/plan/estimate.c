@@ -132,9 +132,11 @@ static double time_to_merge(const struct estimator *estimator, const struct divi
 	return 2 * time_to_move(estimator, most) + MERGE_COST * most + PART_COST * messages;
 }
 
-double time_to_plan(const struct estimator *estimator, size_t parts)
+double time_to_split(const struct estimator *estimator, size_t parts)
 {
-	return PART_COST * (double)parts + estimator->operation->launch.history->planning_time;
+	const struct kernel_history *history = estimator->operation->launch.history;
+
+	return PART_COST * (double)parts + history->planning_time + history->unforeseen_time;
 }
 
 struct estimate estimate_parts(const struct estimator *estimator, const struct division *division)
@@ -162,8 +164,8 @@ struct estimate estimate_parts(const struct estimator *estimator, const struct d
 	estimate.fetching += time_to_move(
 		estimator,
 		larger(busiest, from_lead < most_from_lead ? from_lead : most_from_lead));
-	estimate.overhead =
-		time_to_plan(estimator, division->parts.count) + time_to_merge(estimator, division);
+	estimate.overhead = time_to_split(estimator, division->parts.count) +
+			    time_to_merge(estimator, division);
 	estimate.home = time_to_move(estimator, astray);
 	return estimate;
 }

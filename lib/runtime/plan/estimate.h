@@ -36,7 +36,7 @@ double member_speed(const struct estimator *estimator, size_t member);
 /* On the member where that is least, whose index it sets. */
 struct estimate estimate_whole(const struct estimator *estimator, size_t *member);
 /* What a split costs even if its parts take no time and need no bytes. */
-double time_to_plan(const struct estimator *estimator, size_t parts);
+double time_to_split(const struct estimator *estimator, size_t parts);
 struct estimate estimate_parts(const struct estimator *estimator, const struct division *division);
 /* The longest part's time, against that of a perfect division. */
 double division_unevenness(const struct device *device, const struct division *division);

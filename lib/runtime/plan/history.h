@@ -35,6 +35,8 @@ struct kernel_history {
 	/* The library's own time to consider splitting a launch, lately. */
 	double planning_time;
 	bool was_refused;
+	/* What its split launches have lately taken beyond the rest of their estimates. */
+	double unforeseen_time;
 	uint64_t brief_launches;
 	struct remembered_division *divisions;
 	uint64_t division_count;

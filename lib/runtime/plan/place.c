@@ -353,4 +353,7 @@ void planner_retire(struct command *command)
 		host_copy_unpin(operation->accesses->memory, &operation->accesses->box);
 	if (command->bill)
 		bill_settle(command);
+	if (command->queue->device->member_count > 1)
+		command->queue->last_retired_at =
+			planner_time(queue_planner(command->queue), CLOCK_MONOTONIC);
 }

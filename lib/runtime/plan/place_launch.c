@@ -23,7 +23,7 @@
 #define BRIEF_PER_TIMED 16
 /* How a kernel's planning time follows the last few launches. */
 #define PLANNING_MEMORY 4
-#define FORGETTING 0.98
+#define FORGETTING 0.99
 /* Of a launch's time: what may go into planning that will probably come to nothing. */
 #define WASTED_SHARE 0.05
 /* With fewer groups for each member, its times say more of rounding than of speed. */
@@ -223,7 +223,8 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 static bool is_worth_a_thought(const struct choice *choice)
 {
 	const struct kernel_history *history = choice->placement->operation->launch.history;
-	double least = 2 * time_to_plan(&choice->estimator, choice->estimator.device->shares.count);
+	double least =
+		2 * time_to_split(&choice->estimator, choice->estimator.device->shares.count);
 
 	if (history->was_refused)
 		least += history->planning_time / WASTED_SHARE;
@@ -237,22 +238,20 @@ static bool is_worth_a_thought(const struct choice *choice)
 
 static const struct cause too_short = { .text = "it is too short to gain" };
 
-static uint64_t read_clock(const struct planner *planner)
-{
-	return planner->clock ? planner->clock() : 0;
-}
-
 /* A kernel whose arguments keep changing is divided anew each time, which can outweigh its work. */
 static struct cause consider_parts(struct choice *choice, const struct launch_geometry *geometry)
 {
 	struct kernel_history *history = choice->placement->operation->launch.history;
-	uint64_t start = read_clock(choice->placement->planner);
+	uint64_t start = planner_time(choice->placement->planner, CLOCK_THREAD_CPUTIME_ID);
 	const struct division *division = cut_launch(&choice->estimator, geometry);
 	struct cause cause = try_parts(choice, division);
-	double time = (double)(read_clock(choice->placement->planner) - start);
+	double time =
+		(double)(planner_time(choice->placement->planner, CLOCK_THREAD_CPUTIME_ID) - start);
 
 	history->planning_time += (time - history->planning_time) / PLANNING_MEMORY;
 	history->was_refused = cause.text;
+	if (cause.text)
+		history->unforeseen_time *= FORGETTING;
 	return cause;
 }
 
@@ -270,6 +269,7 @@ static struct cause try_to_split(struct choice *choice, bool is_measured)
 		return (struct cause){ .text = "its time was not known yet" };
 	/* In time it is considered again. */
 	history->planning_time *= FORGETTING;
+	history->unforeseen_time *= FORGETTING;
 	return too_short;
 }
 

@@ -33,11 +33,16 @@ struct planner {
 	bool placing;
 	/* NULL until there is such memory. */
 	const struct sharing_ops *sharing;
-	/* If set: the calling thread's processor time, in nanoseconds. */
-	uint64_t (*clock)(void);
+	/* If set: the time on that clock, in nanoseconds. */
+	uint64_t (*clock)(clockid_t clock);
 	/* If set, called while the command still has its operation. */
 	void (*on_launch_ended)(const struct command *command);
 };
+
+static inline uint64_t planner_time(const struct planner *planner, clockid_t clock)
+{
+	return planner->clock ? planner->clock(clock) : 0;
+}
 
 /* @block_size, a multiple of the page size, and @cache_limit are those of struct host_cache. */
 void planner_init(struct planner *planner, struct holder *host, uint64_t block_size,

@@ -28,11 +28,11 @@ static uint64_t host_cache_limit(void)
 	return DEFAULT_HOST_CACHE_MIB * MiB;
 }
 
-static uint64_t thread_time_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
@@ -44,7 +44,7 @@ struct planner *runtime_planner(void)
 	if (!planner.host) {
 		holder_init(&host, &host_ops, &planner, PEER_APPLICATION);
 		planner_init(&planner, &host, HOST_BLOCK_SIZE, host_cache_limit());
-		planner.clock = thread_time_ns;
+		planner.clock = read_clock;
 		split_settings_read(&planner.split);
 	}
 	return &planner;

@@ -140,16 +140,30 @@ static void a_sample_that_a_cold_start_has_filled_is_repeated(void **state)
 
 static uint64_t clock_readings;
 
-static uint64_t slow_clock(void)
+static uint64_t slow_processor(clockid_t clock)
 {
-	return ++clock_readings * (uint64_t)MILLISECOND;
+	return clock == CLOCK_MONOTONIC ? 0 : ++clock_readings * (uint64_t)MILLISECOND;
+}
+
+static uint64_t slow_world(clockid_t clock)
+{
+	return clock == CLOCK_MONOTONIC ? ++clock_readings * (uint64_t)(5 * MILLISECOND) : 0;
+}
+
+static void splits_that_really_take_longer_become_rare(void **state)
+{
+	open_rig(SPLIT_AUTO, 4 * MILLISECOND, MILLISECOND / 100);
+	assert_in_range(count_splits(STENCIL, 100), 90, 100);
+	fake.planner.clock = slow_world;
+	count_splits(STENCIL, 20);
+	assert_in_range(count_splits(STENCIL, 400), 1, 400 / 8);
 }
 
 static void launches_that_are_dear_to_plan_stay_whole(void **state)
 {
 	open_rig(SPLIT_AUTO, MILLISECOND, MILLISECOND / 100);
 	assert_in_range(count_splits(STENCIL, 100), 90, 100);
-	fake.planner.clock = slow_clock;
+	fake.planner.clock = slow_processor;
 	count_splits(STENCIL, 20);
 	clock_readings = 0;
 	count_splits(STENCIL, 400);
@@ -455,6 +469,7 @@ int main(void)
 		RIGGED(a_first_and_only_launch_is_split_after_a_sample),
 		RIGGED(short_launches_stay_with_their_bytes),
 		RIGGED(a_sample_that_a_cold_start_has_filled_is_repeated),
+		RIGGED(splits_that_really_take_longer_become_rare),
 		RIGGED(launches_that_are_dear_to_plan_stay_whole),
 		RIGGED(a_brief_kernel_is_not_sampled),
 		RIGGED(a_stencil_is_scattered_once_it_has_earned_that),
