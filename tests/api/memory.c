@@ -196,6 +196,12 @@ static void one_transfer_may_exceed_four_gibibytes(void **state)
 
 	if (size > info(cl_ulong, clGetDeviceInfo, rig.devices[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE))
 		skip();
+#ifdef __clang__
+#if __has_feature(thread_sanitizer)
+	/* Its shadow memory would take several times as much in each process. */
+	skip();
+#endif
+#endif
 	zeros = mmap(NULL, size, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	assert_ptr_not_equal(zeros, MAP_FAILED);
