@@ -8,6 +8,7 @@
 #include <linux/poll.h>
 #include <linux/tcp.h>
 #include <net/sock.h>
+#include <net/tls.h>
 
 #include "channel.h"
 #include "compat.h"
@@ -19,6 +20,7 @@ struct connection {
 	struct socket *socket;
 	struct snucl_channel *channel;
 	struct wait_queue_entry wait;
+	bool encrypted;
 	/* Bytes are waiting for room in the socket. Read without the lock. */
 	bool blocked;
 };
@@ -39,13 +41,37 @@ static struct tcp_channel *to_tcp(struct snucl_channel *channel)
 	return container_of(channel, struct tcp_channel, channel);
 }
 
+/*
+ * Kernel TLS keeps a record for which TCP had no memory, and tries again when an acknowledgement
+ * makes room. With nothing in flight none comes, and the peer would wait for ever.
+ */
+static bool has_stranded_record(struct connection *connection)
+{
+	struct sock *sk = connection->socket->sk;
+
+	return connection->encrypted && READ_ONCE(tls_get_ctx(sk)->partially_sent_record) &&
+	       READ_ONCE(tcp_sk(sk)->snd_una) == READ_ONCE(tcp_sk(sk)->write_seq);
+}
+
+static void push_stranded_record(struct connection *connection)
+{
+	struct sock *sk = connection->socket->sk;
+
+	if (!has_stranded_record(connection))
+		return;
+	lock_sock(sk);
+	sk->sk_write_space(sk);
+	release_sock(sk);
+}
+
 /* To those who poll the channel, room in a socket is one more reason to be readable. */
 static int forward_wake(struct wait_queue_entry *wait, unsigned int mode, int sync, void *key)
 {
 	struct connection *connection = container_of(wait, struct connection, wait);
 	__poll_t events = key_to_poll(key);
 
-	if (!(events & EPOLLOUT) || events & EPOLLIN || READ_ONCE(connection->blocked))
+	if (!(events & EPOLLOUT) || events & EPOLLIN || READ_ONCE(connection->blocked) ||
+	    has_stranded_record(connection))
 		wake_up_interruptible_sync_poll(&connection->channel->wait, EPOLLIN | EPOLLRDNORM);
 	return 0;
 }
@@ -64,7 +90,8 @@ static bool polls(struct connection *connection, __poll_t events)
 
 static bool is_busy(struct connection *connection)
 {
-	return polls(connection, READ_ONCE(connection->blocked) ? EPOLLIN | EPOLLOUT : EPOLLIN);
+	return polls(connection, READ_ONCE(connection->blocked) ? EPOLLIN | EPOLLOUT : EPOLLIN) ||
+	       has_stranded_record(connection);
 }
 
 static bool tcp_is_ready(struct snucl_channel *channel)
@@ -255,9 +282,18 @@ static int tcp_advance(struct snucl_channel *channel)
 	sent = send_frames(to_tcp(channel));
 	if (sent < 0)
 		return sent;
+	push_stranded_record(&to_tcp(channel)->command);
+	push_stranded_record(&to_tcp(channel)->bulk);
 	received = receive_frames(to_tcp(channel));
 	snucl_channel_count(channel, sent, max(received, 0));
 	return min(received, 0);
+}
+
+static bool has_tls(struct sock *sk)
+{
+	const struct tcp_ulp_ops *ulp = sk_is_tcp(sk) ? inet_csk(sk)->icsk_ulp_ops : NULL;
+
+	return ulp && !strcmp(ulp->name, "tls");
 }
 
 static int adopt(struct snucl_channel *channel, struct connection *connection, int fd)
@@ -288,6 +324,7 @@ static int adopt(struct snucl_channel *channel, struct connection *connection, i
 		WRITE_ONCE(sk->sk_sndbuf, max_t(int, READ_ONCE(sk->sk_sndbuf), SNUCL_BULK_BUDGET));
 	connection->socket = socket;
 	connection->channel = channel;
+	connection->encrypted = has_tls(sk);
 	init_waitqueue_func_entry(&connection->wait, forward_wake);
 	add_wait_queue(&socket->wq.wait, &connection->wait);
 	return 0;

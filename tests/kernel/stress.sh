@@ -4,7 +4,7 @@
 # Rounds of random jobs, kills, link cuts and module reloads, while the module's allocations
 # fail. The lab itself fails on any report by the kernel. SNUCL_STRESS_SEED makes the run
 # another, and SNUCL_STRESS_BLOCKS='1 3' plays only those of its four blocks of 50 rounds.
-# The block called shared has jobs that fault on shared memory.
+# The block called shared has jobs that fault on shared memory, and in tls TCP lacks memory.
 #
 # lab-full: --debug -m 1536
 # alone: it injects faults
@@ -14,7 +14,7 @@
 # shellcheck source=tests/support/sysfs.sh
 . "$TOP/tests/support/sysfs.sh"
 
-readonly SEED=${SNUCL_STRESS_SEED:-1} BLOCKS=${SNUCL_STRESS_BLOCKS:-0 1 2 3 shared}
+readonly SEED=${SNUCL_STRESS_SEED:-1} BLOCKS=${SNUCL_STRESS_BLOCKS:-0 1 2 3 shared tls}
 readonly BLOCK=50 OPENCL_ROUNDS=4 BATCH=23 TIMEOUT=30 NODE=$TOP/tests/kernel/support/stress-node
 export SNUCL_COMPILER=''
 
@@ -126,14 +126,24 @@ play_shared_block() {
 	on_both lab-daemon stop
 }
 
+# Each message waits for an answer, so no later one carries it along.
+play_tls_block() {
+	play "snucld starts" start_daemons tcp
+	on_both "$NODE" starve_tcp 100
+	play "encrypted messages leave although TCP has lacked memory for them" \
+		timeout 400 snuclctl ping node1 --size 1 --count 20
+	on_both "$NODE" starve_tcp 0
+	on_both lab-daemon stop
+}
+
 on_both lab-daemon stop
 on_both "$NODE" prepare || exit
 for block in $BLOCKS; do
-	if [[ $block == shared ]]; then
-		play_shared_block
-	else
-		play_block "$block"
-	fi
+	case $block in
+	shared) play_shared_block ;;
+	tls) play_tls_block ;;
+	*) play_block "$block" ;;
+	esac
 	play "the module holds nothing" eventually on_both "$NODE" holds_nothing
 	play "kmemleak finds no leak" on_both "$NODE" has_no_leak
 done
@@ -141,7 +151,7 @@ check "lockdep was on to the end" on_both grep -q 'debug_locks: *1' /proc/lockde
 
 sed 's/^seed.*: //' "$SCRATCH/events" | tr ' ' '\n' | sort | uniq -c >"$SCRATCH/tally"
 echo "# $(grep -E ' (.*-(finished|failed|killed)|cut|loss|replug|reload)$' "$SCRATCH/tally" | xargs)"
-[[ $BLOCKS != shared ]] || exit 0
+[[ $BLOCKS == *[0-9]* ]] || exit 0
 for node in node0 node1; do
 	injected=$(lab-on $node "$NODE" injected | xargs)
 	echo "# failures injected on $node into slabs, pages and copies: $injected"
