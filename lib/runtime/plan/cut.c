@@ -86,6 +86,7 @@ static bool suits_directories(const struct division *division)
 	return true;
 }
 
+/* The rows of one slice mostly share an entry. */
 static double count_rows(const struct division *division)
 {
 	const struct access *access;
@@ -94,7 +95,8 @@ static double count_rows(const struct division *division)
 
 	vector_for_each(part, &division->parts)
 		vector_for_each(access, &part->accesses)
-			rows += (double)(access->box.rows * access->box.slices);
+			rows += (double)(access->box.slices > 1 ? access->box.slices :
+								  access->box.rows);
 	return rows;
 }
 

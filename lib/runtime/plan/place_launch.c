@@ -232,7 +232,7 @@ static bool is_worth_a_thought(const struct choice *choice)
 		return true;
 	/* A short one may still be cheaper where its bytes are. */
 	if (choice->estimator.work < SHORTEST_SPLIT)
-		return choice->whole.fetching - choice->whole.loading > least;
+		return choice->whole.fetching - choice->whole.loading > least / 2;
 	return estimate_total(&choice->whole) > least;
 }
 
