@@ -5,12 +5,8 @@
 #include "runtime/plan/cut.h"
 #include "runtime/plan/history.h"
 #include "runtime/plan/rough.h"
+#include "runtime/plan/sample.h"
 
-/* A sample is one of this many pieces of a member's share. */
-#define SAMPLES_PER_SHARE 16
-/* Cold caches and pages can fill a sample shorter than this. A second one is so much larger. */
-#define TELLING_SAMPLE 2e6
-#define RESAMPLING 2
 /* A queue decides no further ahead than this many nanoseconds, or else this many launches. */
 #define HORIZON 30000000
 #define MIN_LAUNCHES_AHEAD 3
@@ -39,77 +35,6 @@ static struct cause find_obstacle(const struct estimator *estimator,
 	return division_prepare(&estimator->operation->launch, device->shares.count, geometry);
 }
 
-/* Enough groups to fill the lead's compute units, or 0 if that is much of the launch. */
-static uint64_t sample_size(const struct estimator *estimator, const struct division *division)
-{
-	const struct launch_geometry *geometry = &division->geometry;
-	uint64_t groups = division_groups(division), across = 1, size;
-
-	for (unsigned int i = 0; i < 3; i++)
-		across *= i == division->cut ? 1 : geometry_groups(geometry, i);
-	size = max_u64(groups / (SAMPLES_PER_SHARE * estimator->device->shares.count),
-		       (estimator->device->members[estimator->lead]->units + across - 1) / across);
-	size = max_u64(size, 1);
-	return 3 * size <= groups ? size : 0;
-}
-
-static void run_one_part(struct placement *placement, const struct launch_geometry *geometry,
-			 size_t member, uint64_t first, uint64_t count)
-{
-	struct division division = { *geometry, .cut = placement->command->bill->cut };
-
-	division_add_part(&division, &placement->operation->launch, member, first, count);
-	place_parts(placement, &division);
-	division_free(&division);
-}
-
-static void run_sample(struct command *command, uint64_t count)
-{
-	struct bill *bill = command->bill;
-	struct placement placement;
-
-	bill->sample_first = bill->sampled;
-	bill->sampled += count;
-	placement_begin(&placement, command);
-	run_one_part(&placement, &bill->geometry, device_lead(command->queue->device),
-		     bill->sample_first, count);
-	placement_end(&placement, true);
-	task_list_free(&command->ends);
-}
-
-static bool start_sample(struct command *command, const struct estimator *estimator,
-			 const struct launch_geometry *geometry)
-{
-	const struct division *division = cut_launch(estimator, geometry);
-	uint64_t count = division->obstacle.text ? 0 : sample_size(estimator, division);
-	struct bill *bill = command->bill;
-
-	if (!count)
-		return false;
-	command->queue->device->ledger.samples++;
-	bill->cut = division->cut;
-	bill->geometry = *geometry;
-	command->watched = command->timed = true;
-	command->placed_at = monotonic_ns();
-	run_sample(command, count);
-	return true;
-}
-
-/* The first sample has ended. False unless it speaks for a split, and may have misled. */
-static bool sample_again(struct command *command)
-{
-	struct bill *bill = command->bill;
-	uint64_t count = RESAMPLING * bill->sampled;
-
-	if (bill->sample_first || command->error || bill->work.alone > TELLING_SAMPLE ||
-	    2 * (bill->sampled + count) > bill_groups(bill) ||
-	    bill_extrapolate(bill) < SHORTEST_SPLIT)
-		return false;
-	bill_note_sample(command);
-	run_sample(command, count);
-	return true;
-}
-
 enum readiness launch_readiness(struct command *command)
 {
 	const struct queue *queue = command->queue;
@@ -136,7 +61,7 @@ enum readiness launch_readiness(struct command *command)
 	if (launch_is_surely_short(&command->operation->launch) ||
 	    !ledger_affords_sample(&queue->device->ledger))
 		return READY;
-	return start_sample(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
+	return sample_start(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
 }
 
 struct choice {
@@ -354,8 +279,7 @@ void place_launch(struct placement *placement)
 	bill_charge(command, &choice.estimator, &choice.whole,
 		    choice.estimator.work + choice.whole.loading);
 	if (bill->sampled)
-		run_one_part(placement, &bill->geometry, choice.member, bill->sampled,
-			     bill_groups(bill) - bill->sampled);
+		sample_run_rest(placement, choice.member);
 	else
 		run_whole(&choice);
 }
