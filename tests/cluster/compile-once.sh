@@ -45,3 +45,10 @@ export SNUCL_AS_ONE=1
 check_equal "the members of a joined device compile once" "1 1 1 55" "$(build 3 -DMORE=5)"
 check_equal "and in the next job not at all" "0 1 1 55" "$(build 2 -DMORE=5)"
 check_equal "or else warn once each" "2 1 1 55" "$(SNUCL_SHARE_BUILDS='' build 2 -DMORE=5)"
+
+# cached SHARE-BUILDS: how many programs and analyses a fresh cache gets.
+cached() {
+	SNUCL_SHARE_BUILDS=$1 SNUCL_CACHE_DIR=$SCRATCH/fresh$1 must builder 2 -DMORE=6
+	find "fresh$1/programs" -type f | wc -l
+}
+check_equal "but the small build for parts is kept all the same" $(($(cached 0) + 1)) "$(cached '')"

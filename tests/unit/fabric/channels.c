@@ -367,6 +367,22 @@ TEST(bad_frames_fail_the_channel)
 	}
 }
 
+static void large_regions_start_at_different_offsets(void **state)
+{
+	const size_t size = 4 * MiB + 1;
+	char *regions[8];
+
+	for (size_t i = 0; i < ARRAY_SIZE(regions); i++) {
+		regions[i] = fabric_map_private(size);
+		assert_non_null(regions[i]);
+		regions[i][0] = regions[i][size - 1] = 1;
+		for (size_t other = 0; other < i; other++)
+			assert_true((uintptr_t)regions[i] % MiB != (uintptr_t)regions[other] % MiB);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(regions); i++)
+		fabric_unmap_region(regions[i], size);
+}
+
 #define ON_A_PAIR(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(int argc, char **argv)
@@ -378,6 +394,7 @@ int main(int argc, char **argv)
 		ON_A_PAIR(a_full_stream_holds_up_no_put),
 		ON_A_PAIR(a_read_only_source_works),
 		ON_A_PAIR(regions_are_zeroed_lazy_and_not_inherited),
+		cmocka_unit_test(large_regions_start_at_different_offsets),
 		ON_A_PAIR(transfers_beyond_the_limit_wait_with_the_stream),
 		ON_A_PAIR(a_region_retires_while_its_putter_is_stopped),
 		ON_A_PAIR(last_words_come_before_the_failure),
