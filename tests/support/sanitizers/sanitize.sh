@@ -66,7 +66,8 @@ obstacle() {
 	api/counts) echo "it replaces the functions of libc that sanitizers watch" ;;
 	api/settings | api/shared-settings | bench/as-one | cluster/cross | cluster/install | outside/*) echo "it runs programs that have no sanitizer" ;;
 	kernel/* | *' '*) echo "it needs the module" ;;
-	api/shared*) [[ $2 != thread ]] || echo "ThreadSanitizer keeps the addresses of shared memory for itself" ;;
+	bench/idle) [[ $2 != thread ]] || echo "ThreadSanitizer has a thread that wakes by itself" ;;
+	api/shared* | cluster/breaks*) [[ $2 != thread ]] || echo "ThreadSanitizer keeps the addresses of shared memory for itself" ;;
 	esac
 }
 
