@@ -11,7 +11,7 @@ bool snucl_rdma_device_is_usable(const struct ib_device *device)
 	       device->attrs.max_fast_reg_page_list_len && device->attrs.max_sge_rd > 0;
 }
 
-/* Every completion passes through here. Returns its channel, or NULL if it failed that. */
+/* Every completion passes through here. Returns its channel, or NULL after an error. */
 struct snucl_rdma *snucl_rdma_completed(struct ib_cq *cq, const struct ib_wc *wc)
 {
 	struct snucl_rdma *rdma = cq->cq_context;
@@ -22,6 +22,9 @@ struct snucl_rdma *snucl_rdma_completed(struct ib_cq *cq, const struct ib_wc *wc
 		WRITE_ONCE(rdma->answered, true);
 		return rdma;
 	case IB_WC_WR_FLUSH_ERR:
+		/* The connection manager flushes the queues before its event gives the cause. */
+		if (snucl_rdma_state(rdma) != SNUCL_RDMA_CONNECTED)
+			return NULL;
 		err = -EPIPE;
 		break;
 	case IB_WC_RETRY_EXC_ERR:

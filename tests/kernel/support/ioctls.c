@@ -517,6 +517,21 @@ TEST(a_token_works_once)
 	assert_int_equal(await_failure(rig_module_end(&setup)), -ETIMEDOUT);
 }
 
+/* A refusal flushes the receive queue, and about once in a thousand the flush is seen first. */
+TEST(a_refusal_is_never_taken_for_a_break)
+{
+	struct snucl_channel_setup setup = {
+		.transport = SNUCL_TRANSPORT_RDMA,
+		.timeout_ms = PATIENCE_MS,
+		.address = rig_address(NULL),
+		.minor = rig_minor(),
+	};
+
+	rig_listen();
+	for (int i = 0; i < 2000; i++)
+		assert_int_equal(control_ioctl(SNUCL_CTL_CREATE_CHANNEL, &setup), -ECONNREFUSED);
+}
+
 TEST(only_a_writer_connects)
 {
 	char path[32];
@@ -579,6 +594,7 @@ int main(void)
 		THEN_RESET(traffic_is_counted),
 		THEN_RESET(only_protected_memory_is_copied_on_its_way),
 		THEN_RESET(a_token_works_once),
+		THEN_RESET(a_refusal_is_never_taken_for_a_break),
 		THEN_RESET(only_a_writer_connects),
 		THEN_RESET(an_end_is_told_to_snucld_and_by_it),
 	};
