@@ -133,8 +133,8 @@ static void print_expr(struct printer *printer, struct expr *expr, int context)
 			sign_extend(node->immediate, max_u64(node->bits, 2)));
 		break;
 	case OP_ARGUMENT:
-		fputs(printer->kernel->arguments[node->immediate >> 32].name, printer->out);
-		if (!integer_bits(LLVMGetParam(printer->kernel->function, node->immediate >> 32)))
+		fputs(printer->kernel->arguments[node_argument(node)].name, printer->out);
+		if (!integer_bits(LLVMGetParam(printer->kernel->function, node_argument(node))))
 			fprintf(printer->out, ".byte%" PRIu32, (uint32_t)node->immediate);
 		break;
 	case OP_EXTEND:

@@ -17,10 +17,10 @@ struct pinned_pool {
 };
 
 /* Pinning spares a small move the driver's thread, and a large one its copy. */
-static struct pinned_pool pools[] = {
-	{ .slot_size = 4 * KiB, .chunks_left = 2 },
-	{ .min_size = 512 * KiB, .slot_size = MAX_TRANSFER_SIZE, .chunks_left = 32 },
-};
+static struct pinned_pool small_pool = { .slot_size = 4 * KiB, .chunks_left = 2 };
+static struct pinned_pool large_pool = { .min_size = 512 * KiB,
+					 .slot_size = MAX_TRANSFER_SIZE,
+					 .chunks_left = 32 };
 
 /* An integrated GPU's driver may give a mapping of the device, which an adapter cannot pin. */
 static bool is_ordinary_memory(char *chunk)
@@ -73,7 +73,7 @@ static void grow(struct pinned_pool *pool)
 
 static bool take_pinned(struct staging *staging, size_t size)
 {
-	struct pinned_pool *pool = &pools[size > pools[0].slot_size];
+	struct pinned_pool *pool = size > small_pool.slot_size ? &large_pool : &small_pool;
 
 	if (size < pool->min_size)
 		return false;
@@ -87,7 +87,7 @@ static bool take_pinned(struct staging *staging, size_t size)
 
 bool staging_get(struct staging *staging, size_t size)
 {
-	if ((worker.shares_memory && size < pools[1].min_size) || !take_pinned(staging, size))
+	if ((worker.shares_memory && size < large_pool.min_size) || !take_pinned(staging, size))
 		*staging = (struct staging){ .bytes = malloc(size) };
 	return staging->bytes;
 }

@@ -123,6 +123,12 @@ struct scope_node {
 	uint64_t immediate;
 };
 
+/* Of an OP_ARGUMENT or an OP_LOOKUP. */
+static inline uint64_t node_argument(const struct scope_node *node)
+{
+	return node->op == OP_ARGUMENT ? node->immediate >> 32 : node->immediate;
+}
+
 struct scope_access {
 	uint8_t flags;
 	uint16_t offset, size;

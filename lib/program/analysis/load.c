@@ -32,7 +32,7 @@ static bool well_typed(const struct scope_node *nodes, const struct scope_node *
 	case OP_CONSTANT:
 		return true;
 	case OP_ARGUMENT:
-		return node->immediate >> 32 < argument_count && node->bits % 8 == 0;
+		return node_argument(node) < argument_count && node->bits % 8 == 0;
 	case OP_EXTEND:
 		return a < node->bits;
 	case OP_TRUNCATE:
@@ -45,7 +45,7 @@ static bool well_typed(const struct scope_node *nodes, const struct scope_node *
 	case OP_ROUNDS:
 		return node->bits == 64 && a == c && node->immediate >= 1 && node->immediate <= a;
 	case OP_LOOKUP:
-		return node->immediate < argument_count && node->bits >= 8 &&
+		return node_argument(node) < argument_count && node->bits >= 8 &&
 		       !(node->bits & (node->bits - 1));
 	default:
 		return node->immediate < 3 && (operands < 1 || a == node->bits) &&

@@ -27,8 +27,7 @@ static uint64_t arguments_in(const struct scope *scope, enum node_op op)
 	for (const struct scope_node *node = scope->nodes; node < scope->nodes + scope->node_count;
 	     node++)
 		if (node->op == op)
-			arguments |= (uint64_t)1 << min_u64(
-					     node->immediate >> (op == OP_ARGUMENT ? 32 : 0), 63);
+			arguments |= (uint64_t)1 << min_u64(node_argument(node), 63);
 	return arguments;
 }
 

@@ -8,7 +8,7 @@
 static struct arc argument_value(const struct scope_node *node,
 				 const struct launch_argument *arguments)
 {
-	const struct launch_argument *argument = &arguments[node->immediate >> 32];
+	const struct launch_argument *argument = &arguments[node_argument(node)];
 	uint64_t offset = (uint32_t)node->immediate, size = node->bits / 8, value = 0;
 
 	if (!argument->value || offset + size > argument->size)
@@ -108,7 +108,7 @@ struct arc scope_node_value(const struct scope_values *values, unsigned int inde
 		return argument_value(node, values->arguments);
 	case OP_LOOKUP:
 		return looked_up_value(node, values->arcs[node->operands[0]],
-				       &values->arguments[node->immediate]);
+				       &values->arguments[node_argument(node)]);
 	default:
 		if (!op_operand_count(node->op))
 			return work_item_value(node, values->geometry);

@@ -139,9 +139,10 @@ static void locate_cell(void *context, const struct cell *cell)
 		copy = nearest_copy(locator, record);
 		found->loss = status_worse(found->loss, copy ? 0 : record_loss(record));
 		found->has_gaps |= !copy;
-		found->has_spread |= copy && (copy->depth || copy->served);
-		if (copy && (copy->depth || copy->served))
+		if (copy && (copy->depth || copy->served)) {
+			found->has_spread = true;
 			count_origin(locator, cell);
+		}
 	}
 	if (locator->kind == LOCATE_AUTHORS)
 		copy = first_copy(record) ?: copy;

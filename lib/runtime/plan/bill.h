@@ -19,7 +19,7 @@ struct bill {
 	bool is_first;
 	/* Some part may have changed bytes. */
 	bool has_run;
-	/* As its division. */
+	/* The first or the last part has groups that do nothing, so its time misleads. */
 	bool has_idle_groups;
 
 	/* The rest is in nanoseconds. What it was charged, and how much of that was for work. */

@@ -13,6 +13,7 @@
 enum leeway {
 	MAY_TAKE_SPAN = 1,
 	MAY_TAKE_PADDING = 2,
+	MAY_TAKE_EITHER = MAY_TAKE_SPAN | MAY_TAKE_PADDING,
 };
 
 static bool has_gaps(const struct access *access)
@@ -55,7 +56,7 @@ static unsigned int leeway_beside(const struct access *access, const struct acce
 	struct box own, others;
 
 	if (other->memory != access->memory || !other->mode || !common)
-		return MAY_TAKE_SPAN | MAY_TAKE_PADDING;
+		return MAY_TAKE_EITHER;
 	if (access->mode & other->mode & ACCESS_WRITE) {
 		own = with_padding(&access->box);
 		others = with_padding(&other->box);
@@ -65,13 +66,13 @@ static unsigned int leeway_beside(const struct access *access, const struct acce
 	/* Parts whose bytes interleave, as columns do, have each other's in their gaps. */
 	if (has_gaps(other) && (double)common > MOST * (double)span_size(&access->box))
 		return MAY_TAKE_PADDING;
-	return MAY_TAKE_SPAN | MAY_TAKE_PADDING;
+	return MAY_TAKE_EITHER;
 }
 
 static uint8_t leeway_of(const struct division *division, const struct part *own,
 			 const struct access *access)
 {
-	unsigned int leeway = has_gaps(access) ? MAY_TAKE_SPAN | MAY_TAKE_PADDING : 0;
+	unsigned int leeway = has_gaps(access) ? MAY_TAKE_EITHER : 0;
 	const struct access *other;
 	const struct part *part;
 
@@ -116,7 +117,7 @@ uint64_t gaps_count_interleaved(const struct division *division)
 
 static unsigned int leeway_at(struct task_accesses task, size_t index)
 {
-	return task.leeways ? task.leeways[index] : MAY_TAKE_SPAN | MAY_TAKE_PADDING;
+	return task.leeways ? task.leeways[index] : MAY_TAKE_EITHER;
 }
 
 /* Whether the task's reads fill most of the access's span between them. */

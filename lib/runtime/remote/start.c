@@ -28,14 +28,6 @@ static uint64_t host_cache_limit(void)
 	return DEFAULT_HOST_CACHE_MIB * MiB;
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 struct planner *runtime_planner(void)
 {
 	static struct planner planner;
@@ -44,7 +36,7 @@ struct planner *runtime_planner(void)
 	if (!planner.host) {
 		holder_init(&host, &host_ops, &planner, PEER_APPLICATION);
 		planner_init(&planner, &host, HOST_BLOCK_SIZE, host_cache_limit());
-		planner.clock = read_clock;
+		planner.clock = clock_ns;
 		split_settings_read(&planner.split);
 	}
 	return &planner;
