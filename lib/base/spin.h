@@ -18,12 +18,16 @@
 /* So at most one part in this many of the time is lost in finding that out. */
 #define SPIN_REST_FACTOR 16
 #define SPIN_MAX_REST_NS 100000000
-/* A yield this short went to nobody. It still delays a look, so the next is put off a little. */
+/*
+ * A yield this short went to nobody. It still delays a look, so the next is put off a little.
+ * Not beside work for a CPU, whose thread may wake on this core at any moment.
+ */
 #define SPIN_ALONE_NS 1500
 #define SPIN_YIELD_PERIOD_NS 4000
 
 struct spin {
 	uint64_t started_at, yield_at, rest_until;
+	bool is_for_gpu;
 };
 
 static inline void spin_start(struct spin *spin)
@@ -42,7 +46,7 @@ static inline bool spin_on(struct spin *spin)
 		return true;
 	sched_yield();
 	lost = monotonic_ns() - before;
-	if (lost < SPIN_ALONE_NS)
+	if (spin->is_for_gpu && lost < SPIN_ALONE_NS)
 		spin->yield_at = before + SPIN_YIELD_PERIOD_NS;
 	if (lost > SPIN_CROWDED_NS)
 		spin->rest_until =

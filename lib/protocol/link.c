@@ -9,6 +9,8 @@
 #define RECEIVE_ROOM (48 * KiB)
 /* A buffer that a large message has grown beyond this is given back once empty. */
 #define KEPT_CAPACITY (256 * KiB)
+/* Confirmations come in bursts, and a new buffer costs a fault for each page. */
+#define MAX_SPARE_CAPACITY MiB
 #define COMPLETION_ROOM 64
 /* Where it can, a segment ends with a send. It ends anyway before a backlog has to be moved. */
 #define MIN_SEGMENT_SIZE (32 * KiB)
@@ -26,27 +28,31 @@ void link_init(struct link *link, const message_handler *handlers)
 	*link = (struct link){ .handlers = handlers };
 	list_init(&link->unconfirmed);
 	list_init(&link->unsent);
+	list_init(&link->spares);
 	list_init(&link->offered);
 	list_init(&link->filling);
 }
 
 static void cut_segment(struct link *link)
 {
-	struct segment *segment = must_realloc(NULL, sizeof(*segment));
+	struct segment *segment = list_empty(&link->spares) ?
+					  must_zalloc(sizeof(*segment)) :
+					  list_pop(&link->spares, struct segment, node);
+	struct bytes spare = { segment->bytes.data, 0, segment->bytes.capacity };
 
+	link->spare_capacity -= spare.capacity;
 	link->out_from += link->out.size;
 	*segment = (struct segment){ .bytes = link->out, .end = link->out_from };
 	list_append(link->sent < segment->end ? &link->unsent : &link->unconfirmed, &segment->node);
-	link->out = link->spare;
-	link->spare = (struct bytes){};
+	link->out = spare;
+	if (segment->bytes.size >= MIN_SEGMENT_SIZE)
+		bytes_reserve(&link->out, MAX_SEGMENT_SIZE + MIN_SEGMENT_SIZE);
 }
 
 struct bytes *link_begin(struct link *link, enum message_op op)
 {
-	if (link->out.size >= MAX_SEGMENT_SIZE) {
+	if (link->out.size >= MAX_SEGMENT_SIZE)
 		cut_segment(link);
-		bytes_reserve(&link->out, MAX_SEGMENT_SIZE + MIN_SEGMENT_SIZE);
-	}
 	link->message_start = link->out.size;
 	put_field(&link->out, &(struct message_header){ .op = op }, sizeof(struct message_header));
 	return &link->out;
@@ -105,12 +111,14 @@ static void drop_segments(struct link *link, struct list *segments, uint64_t pla
 
 	while ((segment = first_segment(segments)) && segment->end <= place) {
 		list_shift(segments);
-		if (!link->spare.data && segment->bytes.capacity <= KEPT_CAPACITY)
-			link->spare =
-				(struct bytes){ segment->bytes.data, 0, segment->bytes.capacity };
-		else
+		if (!link->failed && segment->bytes.capacity <= KEPT_CAPACITY &&
+		    link->spare_capacity + segment->bytes.capacity <= MAX_SPARE_CAPACITY) {
+			link->spare_capacity += segment->bytes.capacity;
+			list_append(&link->spares, &segment->node);
+		} else {
 			bytes_free(&segment->bytes);
-		free(segment);
+			free(segment);
+		}
 	}
 }
 
@@ -243,6 +251,13 @@ static bool handle(struct link *link, uint32_t op, struct reader *body)
 	}
 }
 
+static void discard_handled(struct link *link)
+{
+	transfer_keep_offers(link);
+	discard(&link->in, link->handled);
+	link->handled = 0;
+}
+
 static int handle_received(struct link *link)
 {
 	size_t used = 0;
@@ -259,7 +274,10 @@ static int handle_received(struct link *link)
 			return -EPROTO;
 		used += sizeof(*header) + header->size;
 	}
-	discard(&link->in, used);
+	link->handled = used;
+	/* Most early offers are taken before the next call, and so are never copied. */
+	if (!link->offers_in_input.count || link->in.capacity > KEPT_CAPACITY)
+		discard_handled(link);
 	return 0;
 }
 
@@ -272,6 +290,8 @@ static int receive(struct link *link)
 	};
 	int error;
 
+	if (link->handled)
+		discard_handled(link);
 	io.receive = (uintptr_t)bytes_reserve(&link->in, RECEIVE_ROOM);
 	io.receive_size = min_u64(link->in.capacity - link->in.size, MAX_MESSAGE_SIZE);
 	error = exchange(link, &io);
@@ -308,7 +328,7 @@ void link_fail(struct link *link)
 	bytes_free(&link->out);
 	drop_segments(link, &link->unconfirmed, UINT64_MAX);
 	drop_segments(link, &link->unsent, UINT64_MAX);
-	bytes_free(&link->spare);
+	drop_segments(link, &link->spares, UINT64_MAX);
 	vector_free(&link->steps);
 	vector_free(&link->offered_steps);
 	transfer_fail_all(link);

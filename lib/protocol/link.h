@@ -60,13 +60,18 @@ struct link {
 	/* A thread is in link_flush() or link_poll(), so both do nothing for any other. */
 	bool busy;
 
+	/* Its first @handled bytes stay while early offers point into them. */
 	struct bytes in;
+	size_t handled;
 	/*
 	 * Messages gather in @out, and mostly leave from there. The stream before it lies in
 	 * segments, which never move: those that have all been sent, and the others.
 	 */
-	struct bytes out, spare;
+	struct bytes out;
 	struct list unconfirmed, unsent;
+	/* Confirmed segments, whose buffers @out takes in turn, and the sum of their capacities. */
+	struct list spares;
+	size_t spare_capacity;
 	/* Places in the stream: where @out begins, and up to where it has left. */
 	uint64_t out_from, sent;
 	size_t message_start;
@@ -81,6 +86,7 @@ struct link {
 	struct table transfers;
 	/* Offers that came before their receiver was ready. */
 	struct table early_offers;
+	vector(uint64_t) offers_in_input;
 	/* Incoming transfers that wait for room in the window, and those in it. */
 	struct list offered;
 	uint64_t window_used;

@@ -13,8 +13,16 @@ _Static_assert(WINDOW_SIZE / MAX_INLINE_SIZE <= SNUCL_MAX_TRANSFERS,
 struct offer {
 	int status;
 	size_t size;
-	char *data;
+	/* In the link's input, until transfer_keep_offers() makes it point to a copy. */
+	const char *data;
+	char *copy;
 };
+
+static void free_offer(struct offer *offer)
+{
+	free(offer->copy);
+	free(offer);
+}
 
 static bool is_inline(const struct transfer *transfer)
 {
@@ -93,7 +101,6 @@ static void finish(struct transfer *transfer, int status)
 		link->window_used -= transfer->size;
 	if (transfer->state == TRANSFER_MOVING)
 		link->moving -= transfer->size;
-	free(transfer->inline_data);
 	/* One that moves has a status only from an abort, which knows best what was lost. */
 	if (transfer->state == TRANSFER_MOVING && transfer->status)
 		status = 0;
@@ -126,7 +133,6 @@ void transfer_send(struct transfer *transfer)
 		finish(transfer, 0);
 }
 
-/* Takes over the offer's data. */
 static void answer(struct transfer *transfer, const struct offer *offer)
 {
 	transfer->inline_data = offer->data;
@@ -151,9 +157,10 @@ void transfer_receive(struct transfer *transfer)
 	if (!enlist(transfer))
 		return;
 	offer = table_remove(&transfer->link->early_offers, transfer->id);
-	if (offer)
-		answer(transfer, offer);
-	free(offer);
+	if (!offer)
+		return;
+	answer(transfer, offer);
+	free_offer(offer);
 }
 
 void *transfer_take_early(struct link *link, uint64_t id, uint64_t size)
@@ -163,7 +170,7 @@ void *transfer_take_early(struct link *link, uint64_t id, uint64_t size)
 
 	if (!offer || offer->status || !size || offer->size != size)
 		return NULL;
-	data = offer->data;
+	data = offer->copy ?: must_copy(offer->data, size);
 	free(table_remove(&link->early_offers, id));
 	return data;
 }
@@ -256,9 +263,9 @@ bool transfer_on_offer(struct link *link, struct reader *body)
 {
 	const struct msg_transfer *message = take_message(body);
 	struct transfer *transfer;
-	struct offer offer;
-	const char *data = take_blob(body, &offer.size);
+	struct offer offer = {};
 
+	offer.data = take_blob(body, &offer.size);
 	if (!message || body->failed || offer.size > MAX_INLINE_SIZE ||
 	    table_get(&link->early_offers, message->id))
 		return false;
@@ -268,12 +275,27 @@ bool transfer_on_offer(struct link *link, struct reader *body)
 		return false;
 
 	offer.status = (int)message->status;
-	offer.data = offer.size ? must_copy(data, offer.size) : NULL;
-	if (transfer)
+	if (transfer) {
 		answer(transfer, &offer);
-	else
-		table_add(&link->early_offers, message->id, must_copy(&offer, sizeof(offer)));
+		return true;
+	}
+	table_add(&link->early_offers, message->id, must_copy(&offer, sizeof(offer)));
+	if (offer.size)
+		vector_push(&link->offers_in_input, message->id);
 	return true;
+}
+
+void transfer_keep_offers(struct link *link)
+{
+	uint64_t *id;
+
+	vector_for_each(id, &link->offers_in_input) {
+		struct offer *offer = table_get(&link->early_offers, *id);
+
+		if (offer && !offer->copy)
+			offer->data = offer->copy = must_copy(offer->data, offer->size);
+	}
+	link->offers_in_input.count = 0;
 }
 
 bool transfer_on_grant(struct link *link, struct reader *body)
@@ -417,9 +439,8 @@ void transfer_fail_all(struct link *link)
 			finish(transfer, STATUS_LOST);
 	table_free(&transfers);
 
-	table_for_each(offer, &link->early_offers) {
-		free(offer->data);
-		free(offer);
-	}
+	table_for_each(offer, &link->early_offers)
+		free_offer(offer);
 	table_free(&link->early_offers);
+	vector_free(&link->offers_in_input);
 }

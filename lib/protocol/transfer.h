@@ -13,7 +13,10 @@ struct transfer;
 
 /* Either may be called before the function that leads to it returns. */
 struct transfer_ops {
-	/* Both ends are ready: call transfer_move() or transfer_fail(), now or later. */
+	/*
+	 * Both ends are ready: call transfer_move() or transfer_fail(). That may be left for later,
+	 * except by a receiver of up to MAX_INLINE_SIZE bytes.
+	 */
 	void (*start)(struct transfer *transfer);
 	/* Called once, last. The link has let go of the transfer and its bytes. */
 	void (*done)(struct transfer *transfer, int status);
@@ -36,7 +39,7 @@ struct transfer {
 
 	enum transfer_state state;
 	bool outgoing, in_window;
-	char *inline_data;
+	const char *inline_data;
 	/* The owner's bytes, and through the ring, how many of them have moved. */
 	char *bytes;
 	uint64_t moved;
@@ -67,6 +70,8 @@ bool transfer_on_part(struct link *link, struct reader *body);
 bool transfer_on_part_taken(struct link *link);
 bool transfer_on_landed(struct link *link, struct reader *body);
 void transfer_on_completion(struct link *link, const struct snucl_completion *completion);
+/* The input is about to change, so offers that nobody has taken copy their bytes. */
+void transfer_keep_offers(struct link *link);
 void transfer_fail_all(struct link *link);
 /* On a new channel: before the greetings, and after them. */
 void transfer_expose_again(struct link *link);

@@ -181,6 +181,7 @@ void serve(const char *selector)
 	for (;;) {
 		active = peers_poll(active || spin_on(&spin) ? 0 : rest(spin.started_at));
 		active |= advance();
+		spin.is_for_gpu = !worker.shares_memory;
 		if (active)
 			spin_start(&spin);
 	}

@@ -13,14 +13,6 @@
 /* A smaller copy is over before another thread could use the lock. */
 #define MIN_UNLOCKED_COPY KiB
 
-struct host_block {
-	struct memory *memory;
-	struct list in_cache;
-	unsigned int pins;
-	/* It may take memory. */
-	bool resident;
-};
-
 static struct host_cache *cache_of(const struct memory *memory)
 {
 	return &memory->planner->cache;
@@ -114,9 +106,11 @@ static bool allocate(struct memory *memory)
 					 allocate_large(size, block_size);
 	if (!copy->bytes)
 		return false;
-	copy->blocks = must_zalloc(ALIGN_UP(size, block_size) / block_size * sizeof(*copy->blocks));
+	copy->blocks = is_small(memory) ? &copy->sole_block :
+					  must_zalloc(ALIGN_UP(size, block_size) / block_size *
+						      sizeof(*copy->blocks));
 	for_each_block(block, memory, &memory->box) {
-		block->memory = memory;
+		*block = (struct host_block){ .memory = memory };
 		list_init(&block->in_cache);
 	}
 	return true;
@@ -224,7 +218,6 @@ static void discard(struct memory *memory, const struct box *range, bool frees)
 				 .writes = true, .frees = frees };
 
 	if (frees) {
-		free(memory->host.blocks);
 		memory->host.blocks = NULL;
 		memory->host.bytes = NULL;
 	}
@@ -282,9 +275,9 @@ void host_copy_destroy(struct memory *memory)
 	for_each_block(block, memory, &all)
 		leave_cache(block);
 	if (is_small(memory)) {
-		free(memory->host.blocks);
 		free_small(cache_of(memory), memory->host.bytes, memory_size(memory));
 	} else {
+		free(memory->host.blocks);
 		discard(memory, &all, true);
 	}
 }

@@ -11,16 +11,23 @@
 #include "base/list.h"
 
 struct action;
-struct host_block;
 struct memory;
 struct planner;
+
+struct host_block {
+	struct memory *memory;
+	struct list in_cache;
+	unsigned int pins;
+	/* It may take memory. */
+	bool resident;
+};
 
 struct host_copy {
 	char *bytes;
 	/* The root's box there. Only an image in the program's memory can have other pitches. */
 	struct box layout;
-	/* NULL unless the bytes are ours. */
-	struct host_block *blocks;
+	/* NULL unless the bytes are ours. Those of less than a block have @sole_block. */
+	struct host_block *blocks, sole_block;
 	/* How many maps it has. */
 	size_t pins;
 	/* The id of the last moment when it may have changed behind the directory's back. */

@@ -70,8 +70,11 @@ static void prefetch_tasks(const struct worker *worker, struct reader reports)
 		const struct command *command = tasks[i]->command;
 		const struct change *change;
 
-		vector_for_each(change, &tasks[i]->changes)
+		vector_for_each(change, &tasks[i]->changes) {
 			prefetch(change->before, 2 * CACHE_LINE);
+			if (change->frees_host)
+				prefetch(change->memory, sizeof(struct memory));
+		}
 		if (command) {
 			prefetch(command->operation, sizeof(struct operation) + 3 * CACHE_LINE);
 			prefetch(command->ends.items, 1);

@@ -183,7 +183,8 @@ static bool receive(enum receiver receiver, bool spins)
 	uint64_t turn = ++progress.turn, now = monotonic_ns();
 	int count;
 
-	if (waits && workers_only_gpus_work())
+	listening.spin.is_for_gpu = waits && workers_only_gpus_work();
+	if (listening.spin.is_for_gpu)
 		listening.doze_until = now + MAX_DOZING_NS;
 	if (spins && !streams && turn % DIRECT_TURNS)
 		choose_stream(&listening);

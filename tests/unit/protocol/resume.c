@@ -75,9 +75,22 @@ static void post_numbered(struct end *end)
 	link_end(&end->link);
 }
 
+static void answer(struct half *half)
+{
+	if (half->refuses)
+		transfer_fail(&half->transfer, REFUSAL);
+	else
+		transfer_move(&half->transfer, half->bytes);
+}
+
 static void started(struct transfer *transfer)
 {
-	container_of(transfer, struct half, transfer)->is_started = true;
+	struct half *half = container_of(transfer, struct half, transfer);
+
+	if (!transfer->outgoing && transfer->size <= MAX_INLINE_SIZE)
+		answer(half);
+	else
+		half->is_started = true;
 }
 
 /* A source may change once its transfer has ended. */
@@ -116,10 +129,8 @@ static void advance(struct half *half, bool sends)
 	half->is_started = false;
 	if (!half->is_begun)
 		(sends ? transfer_send : transfer_receive)(&half->transfer);
-	else if (is_started && half->refuses)
-		transfer_fail(&half->transfer, REFUSAL);
 	else if (is_started)
-		transfer_move(&half->transfer, half->bytes);
+		answer(half);
 	half->is_begun = true;
 }
 
