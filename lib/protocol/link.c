@@ -6,7 +6,7 @@
 
 #include "protocol/transfer.h"
 
-#define RECEIVE_ROOM (48 * KiB)
+#define RECEIVE_ROOM (128 * KiB)
 /* A buffer that a large message has grown beyond this is given back once empty. */
 #define KEPT_CAPACITY (256 * KiB)
 /* Confirmations come in bursts, and a new buffer costs a fault for each page. */
