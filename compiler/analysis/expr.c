@@ -102,11 +102,6 @@ static struct expr *fold(enum node_op op, unsigned int bits, unsigned int flags,
 	return result.span ? intern(wanted) : expr_constant(bits, result.start);
 }
 
-struct expr *expr_unary(enum node_op op, unsigned int flags, struct expr *a)
-{
-	return fold(op, a->node.bits, flags, a, NULL, NULL);
-}
-
 struct expr *expr_resize(struct expr *a, unsigned int bits, bool is_signed)
 {
 	if (bits == a->node.bits)
@@ -182,4 +177,16 @@ struct expr *expr_ternary(enum node_op op, unsigned int flags, struct expr *a, s
 	if (c->node.bits == 1 && c->node.op == OP_CONSTANT)
 		return expr_is(c, 1) ? expr_or(expr_not(a), b) : expr_and(a, b);
 	return fold(op, b->node.bits, flags, a, b, c);
+}
+
+struct expr *expr_with_operands(const struct expr *expr, struct expr *const operands[3])
+{
+	const struct scope_node *node = &expr->node;
+	unsigned int count = op_operand_count(node->op);
+
+	if (count == 1)
+		return expr_resize(operands[0], node->bits, node->flags & NODE_SIGNED);
+	return count == 2 ?
+		       expr_binary(node->op, node->flags, operands[0], operands[1]) :
+		       expr_ternary(node->op, node->flags, operands[0], operands[1], operands[2]);
 }

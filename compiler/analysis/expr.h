@@ -36,11 +36,12 @@ struct expr *expr_leaf(enum node_op op, unsigned int bits, uint64_t immediate);
 /* Distinct from every other expression. */
 struct expr *expr_unknown(unsigned int bits, unsigned int latest, const char *origin,
 			  unsigned int line);
-struct expr *expr_unary(enum node_op op, unsigned int flags, struct expr *a);
 struct expr *expr_binary(enum node_op op, unsigned int flags, struct expr *a, struct expr *b);
 struct expr *expr_ternary(enum node_op op, unsigned int flags, struct expr *a, struct expr *b,
 			  struct expr *c);
 struct expr *expr_resize(struct expr *a, unsigned int bits, bool is_signed);
+/* The same operation, which must not be OP_TOWARD_ZERO or a count of rounds. */
+struct expr *expr_with_operands(const struct expr *expr, struct expr *const operands[3]);
 /* Whether a walk that began with expr_start_walk() comes to @expr for the first time. */
 bool expr_first_visit(struct expr *expr);
 void expr_start_walk(void);

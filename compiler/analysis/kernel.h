@@ -167,11 +167,16 @@ void conditions_find_certain(struct kernel *kernel, struct argument *argument);
 
 /* loops.c */
 void loop_solve(struct kernel *kernel, struct loop *loop);
+/* The value that @phi, of the loop's header, takes from the back edges. */
+struct expr *loop_next_value(struct kernel *kernel, const struct loop *loop, LLVMValueRef phi);
 /*
  * Takes @held to have been true in every round so far of @loop and those around
  * it, so that what advances under it does so each round. NULL takes that back.
  */
 void loops_assume(const struct loop *loop, const struct expr *held);
+
+/* ranges.c: bounds the variables that are still unsolved. The loop goes round only if @repeats. */
+void ranges_find(struct kernel *kernel, const struct loop *loop, struct expr *repeats);
 
 /* accesses.c */
 void accesses_collect(struct kernel *kernel, LLVMValueRef instruction);

@@ -58,22 +58,21 @@ static struct expr *take_fixed_terms(const struct solver *solver, struct expr *e
 	return take_fixed_terms(solver, moving, gain, overflow_flags);
 }
 
-static struct expr *next_value(const struct solver *solver, LLVMValueRef phi)
+struct expr *loop_next_value(struct kernel *kernel, const struct loop *loop, LLVMValueRef phi)
 {
-	struct block *header = solver->loop->header;
+	struct block *header = loop->header;
 	struct expr *next = NULL;
 
 	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
-		struct block *from =
-			flow_block(&solver->kernel->flow, LLVMGetIncomingBlock(phi, i));
+		struct block *from = flow_block(&kernel->flow, LLVMGetIncomingBlock(phi, i));
 		struct expr *value;
 
 		if (from->position < header->position)
 			continue;
-		value = number_of(solver->kernel, LLVMGetIncomingValue(phi, i));
+		value = number_of(kernel, LLVMGetIncomingValue(phi, i));
 		next = next ? expr_ternary(OP_SELECT, 0,
-					   edge_condition(solver->kernel, header, from, header),
-					   value, next) :
+					   edge_condition(kernel, header, from, header), value,
+					   next) :
 			      value;
 	}
 	return next;
@@ -128,7 +127,8 @@ static void classify_variable(struct solver *solver, LLVMValueRef phi)
 {
 	struct counter counter = { .next = solver->counters,
 				   .variable = value_of(solver->kernel, phi)->number };
-	struct expr *next = counter.variable ? next_value(solver, phi) : NULL;
+	struct expr *next =
+		counter.variable ? loop_next_value(solver->kernel, solver->loop, phi) : NULL;
 
 	if (!next)
 		return;
@@ -302,7 +302,9 @@ static struct expr *in_round(const struct solver *solver, struct expr *expr, boo
 	for (LLVMValueRef phi = LLVMGetFirstInstruction(solver->loop->header->ir);
 	     LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
 		if (value_of(solver->kernel, phi)->number == expr)
-			return second ? in_round(solver, next_value(solver, phi), false, budget) :
+			return second ? in_round(solver,
+						 loop_next_value(solver->kernel, solver->loop, phi),
+						 false, budget) :
 					merge_entries(solver->kernel, phi, number_of);
 	if (!count || expr->node.op == OP_TOWARD_ZERO)
 		return NULL;
@@ -311,11 +313,7 @@ static struct expr *in_round(const struct solver *solver, struct expr *expr, boo
 		if (!operands[i])
 			return NULL;
 	}
-	if (count == 1)
-		return expr_resize(operands[0], expr->node.bits, expr->node.flags & NODE_SIGNED);
-	return count == 2 ? expr_binary(expr->node.op, expr->node.flags, operands[0], operands[1]) :
-			    expr_ternary(expr->node.op, expr->node.flags, operands[0], operands[1],
-					 operands[2]);
+	return expr_with_operands(expr, operands);
 }
 
 static bool touches_no_buffer(struct kernel *kernel, const struct block *block)
@@ -401,6 +399,7 @@ void loop_solve(struct kernel *kernel, struct loop *loop)
 					    "a loop with no counted limit", solver.line);
 	for (const struct counter *counter = solver.counters; counter; counter = counter->next)
 		counter->variable->solution = solution_of(counter, loop);
+	ranges_find(kernel, loop, repeats);
 	if (!is_counted)
 		solve_single_round(&solver, repeats);
 }

@@ -146,6 +146,13 @@ static void loops(void **state)
 		{ "for (int k = 0; k < n; k++) for (int j = 0; j <= k; j++) b[i] += a[j];",
 		  "reads 0..80" },
 		{ "for (int k = n; k; k >>= 1) b[i] += a[k];", "reads 4..84" },
+		{ "for (int k = 2; k <= 32; k *= 2) b[i] += a[k - 1];", "reads 4..128" },
+		{ "int top = 3; for (int k = 4; k < 64; k <<= 1) if (b[k]) top = k;"
+		  "b[i] = a[top - 1];",
+		  "reads 8..128" },
+		{ "int top = 3; for (int k = 4; k < 64; k <<= 1) if (b[k]) top = b[k];"
+		  "b[i] = a[top - 1];",
+		  "reads 0..4096" },
 		{ "for (int k = 0; k < n; k++) { if (b[k]) break; a[k] = 0; }", "writes 0..80" },
 		{ "for (int k = 0; b[k]; k++) a[k] = 0;", "writes 0..4096" },
 	};

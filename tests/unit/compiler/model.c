@@ -315,11 +315,18 @@ static void so_do_those_of_indices_that_advance_under_a_test(void **state)
 	assert_true(totals.overwritten_rows > totals.touched / 20);
 }
 
+static void so_do_those_of_loops_with_a_fixed_course(void **state)
+{
+	try_seeds((seed_count + 1) / 2, FIXED_LOOPS);
+	assert_true(totals.exact > totals.touched / 4);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		bench_test(footprints_hold_every_access),
 		bench_test(so_do_those_of_indices_that_advance_under_a_test),
+		bench_test(so_do_those_of_loops_with_a_fixed_course),
 	};
 
 	if (argc > 1)

@@ -511,10 +511,40 @@ static struct tree *pixel_walk(struct generator *maker)
 	return followed_by(first_row, followed_by(first_index, loop));
 }
 
+/* A counter grows or shrinks between constants, and another variable keeps one of its values. */
+static struct tree *fixed_loop(struct generator *maker)
+{
+	static const enum kind steps[] = { MULTIPLY, SHIFT_LEFT, ADD, DIVIDE, SUBTRACT };
+	unsigned int counter = SCALAR_COUNT + below(maker, VARIABLE_COUNT - SCALAR_COUNT - 1);
+	unsigned int kept = counter + 1 + below(maker, VARIABLE_COUNT - counter - 1);
+	enum type type = variable_types[counter] > ULONG ? INT : variable_types[counter];
+	enum kind step = steps[below(maker, ARRAY_SIZE(steps))];
+	bool falls = step == DIVIDE || step == SUBTRACT;
+	struct tree *loop = node(below(maker, 5) ? FOR : DO, INT, counter, NULL), *keep, *after;
+	struct tree *low = constant(maker, type), *high = literal(type, 8 + below(maker, 250));
+
+	loop->parts[0] = falls ? high : low;
+	loop->parts[1] = pair((falls ? GREATER : LESS) + below(maker, 2), variable(type, counter),
+			      falls ? low : high);
+	loop->parts[2] = pair(step, variable(type, counter), constant(maker, type));
+	maker->counters[maker->loops++] = counter;
+	maker->counters[maker->loops++] = kept;
+	keep = node(IF, INT, 0, condition(maker, 1));
+	keep->parts[1] =
+		node(ASSIGN, INT, kept,
+		     unusual(maker) ? expression(maker, type, 1) : variable(type, counter));
+	loop->parts[3] = below(maker, 2) ? followed_by(keep, block(maker, 1)) : keep;
+	after = block(maker, 0);
+	maker->loops = 0;
+	return followed_by(loop, after);
+}
+
 struct tree *tree_generate(uint64_t *random, enum family family)
 {
 	struct generator maker = { .random = random, .tameness = 2 + random_below(random, 10) };
 
+	if (family == FIXED_LOOPS)
+		return fixed_loop(&maker);
 	if (family == PIXEL_WALKS) {
 		maker.tameness *= 2;
 		return pixel_walk(&maker);

@@ -102,6 +102,8 @@ enum family {
 	GENERAL,
 	/* Loops in which a row and an index advance under a test. */
 	PIXEL_WALKS,
+	/* Loops whose course the source fixes. */
+	FIXED_LOOPS,
 };
 
 extern const enum type variable_types[VARIABLE_COUNT];
