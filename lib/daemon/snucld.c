@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,6 +93,17 @@ static void listen_all(struct daemon_setup *setup, struct config *config)
 	}
 }
 
+/*
+ * Before the kernel kills a worker for lack of memory, it drops all code that is not locked. A
+ * daemon that waits to read its own would miss heartbeats, and lose every job of its node.
+ */
+static void stay_in_memory(void)
+{
+	if (!geteuid() && mlockall(MCL_CURRENT))
+		log_info("cannot lock snucld in memory, so a lack of it may stall this node: %s",
+			 strerror(errno));
+}
+
 static void run(struct config *config)
 {
 	static struct daemon_setup setup = { .group = (gid_t)-1, .ready = -1 };
@@ -125,6 +137,7 @@ static void run(struct config *config)
 	listen_all(&setup, config);
 
 	probe_devices(&setup.offers, config, &account, setup.work, setup.signals);
+	stay_in_memory();
 	if (!poll(&(struct pollfd){ setup.signals, POLLIN, 0 }, 1, 0))
 		daemon_run(&setup);
 	rmdir(work);

@@ -60,11 +60,20 @@ power_off() {
 	eventually eval '! timeout 5 lab-on node1 true'
 }
 
+# shellcheck disable=SC2016
+major_faults_of_snucld() {
+	on_node1 sh -c 'cut -d" " -f12 "/proc/$(cat /run/snucld.pid)/stat"'
+}
+
 memory_runs_out() {
+	local faults
+
 	begin bystander trickle node1
+	faults=$(must major_faults_of_snucld)
 	begin job hoard node0,node1
 	must_fail job "a job that uses up a node's memory fails" '(lost|there)'
 	must_go_on bystander "another job on that node goes on"
+	check_equal "whose snucld never had to wait for its own code" "$faults" "$(must major_faults_of_snucld)"
 	recovers "out of memory"
 }
 
