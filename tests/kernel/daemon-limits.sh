@@ -23,7 +23,8 @@ echo 'memory_per_user = 256M' >>/etc/snucl/snucl.conf
 check_fails "a memory limit needs cgroups" 'needs a cgroup v2' snucld
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t tracefs tracefs /sys/kernel/tracing
-echo 1 >/sys/kernel/tracing/events/snucl/enable
+# The other events would overwrite them.
+printf 'snucl:snucl_device_%s\n' add remove >/sys/kernel/tracing/set_event
 must lab-daemon start
 must lab-daemon wait
 
