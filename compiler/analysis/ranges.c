@@ -13,6 +13,8 @@ struct variable {
 	struct expr *expr, *next;
 	/* Its constant in this round, or else @expr itself. */
 	struct expr *value;
+	/* What @next is in this round. All variables change at once. */
+	struct expr *coming;
 	int64_t least, greatest;
 	bool is_unbounded;
 };
@@ -87,14 +89,12 @@ static bool is_worth_playing(const struct play *play)
 static bool play_to_the_end(struct play *play, struct expr *repeats)
 {
 	for (unsigned int round = 0; round < MAX_ROUNDS && is_worth_playing(play); round++) {
-		struct expr *values[MAX_VARIABLES];
-
 		if (expr_is(in_this_round(play, repeats), 0))
 			return true;
 		for (unsigned int i = 0; i < play->count; i++)
-			values[i] = in_this_round(play, play->variables[i].next);
+			play->variables[i].coming = in_this_round(play, play->variables[i].next);
 		for (unsigned int i = 0; i < play->count; i++)
-			assign(&play->variables[i], values[i]);
+			assign(&play->variables[i], play->variables[i].coming);
 	}
 	return false;
 }
