@@ -56,7 +56,7 @@ struct holder {
 	uint64_t used, capacity;
 	/* See directory_vote(). */
 	uint64_t votes;
-	/* Payload that it has finished moving. */
+	/* Payload that has arrived. What the host sends is not counted. */
 	uint64_t bytes_sent, bytes_received;
 };
 

@@ -33,6 +33,8 @@ struct planner {
 	bool placing;
 	/* NULL until there is such memory. */
 	const struct sharing_ops *sharing;
+	/* NULL for one that is lost or gone. */
+	struct holder *(*find_worker)(uint32_t id);
 	/* If set: the time on that clock, in nanoseconds. */
 	uint64_t (*clock)(clockid_t clock);
 	/* If set, called while the command still has its operation. */

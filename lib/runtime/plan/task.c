@@ -117,14 +117,22 @@ static void drop_changes(struct task *task)
 	pooled_free(&task->changes);
 }
 
+/* For both ends, since a command does not wait for the sender's report. */
+static void count_received(const struct task *task)
+{
+	struct holder *sender = task->peer ? task->holder->planner->find_worker(task->peer) : NULL;
+
+	task->holder->bytes_received += task->size;
+	if (sender)
+		sender->bytes_sent += task->size;
+}
+
 static void count_success(const struct task *task)
 {
 	struct change *change;
 
-	if (task->type == ACTION_SEND)
-		task->holder->bytes_sent += task->size;
 	if (task->type == ACTION_RECEIVE)
-		task->holder->bytes_received += task->size;
+		count_received(task);
 	vector_for_each(change, &task->changes)
 		if (change->frees_host)
 			host_copy_offer(change->memory, &change->box);

@@ -5,6 +5,7 @@
 #include "protocol/transfer.h"
 #include "runtime/errand.h"
 #include "runtime/plan/planner.h"
+#include "runtime/remote/stats.h"
 #include "runtime/remote/worker.h"
 #include "runtime/shared/twin.h"
 
@@ -91,6 +92,7 @@ static void transfer_done(struct transfer *transfer, int status)
 	}
 	count_in_flight(-1);
 	large_transfers -= is_large(transfer);
+	stats_task(self->task, status, 0, 0);
 	task_end(self->task, status, 0, 0);
 	free(self->packed);
 	pool_give(self, sizeof(*self));

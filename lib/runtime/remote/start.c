@@ -36,6 +36,7 @@ struct planner *runtime_planner(void)
 	if (!planner.host) {
 		holder_init(&host, &host_ops, &planner, PEER_APPLICATION);
 		planner_init(&planner, &host, HOST_BLOCK_SIZE, host_cache_limit());
+		planner.find_worker = worker_find;
 		planner.clock = clock_ns;
 		split_settings_read(&planner.split);
 	}

@@ -57,11 +57,11 @@ void stats_offer(const struct fabric_device *described)
 		vector_push(&offered, described);
 }
 
-static struct worker_row *row_of(const struct holder *worker)
+static struct worker_row *row_of(uint32_t id)
 {
-	while (rows.count <= worker->id)
+	while (rows.count <= id)
 		vector_push(&rows, (struct worker_row){});
-	return &rows.items[worker->id];
+	return &rows.items[id];
 }
 
 static void note_launch(const struct command *command)
@@ -74,20 +74,32 @@ void stats_worker(const struct holder *worker)
 {
 	if (!enabled)
 		return;
-	*row_of(worker) = (struct worker_row){ .described = worker_of(worker)->described,
-					       .name = must_strdup(worker->name) };
+	*row_of(worker->id) = (struct worker_row){ .described = worker_of(worker)->described,
+						   .name = must_strdup(worker->name) };
 	worker->planner->on_launch_ended = note_launch;
+}
+
+/* For both ends, since the program may end before the sender's report has come. */
+static void count_received(const struct task *task)
+{
+	if (task->is_hosts) {
+		row_of(task->peer)->to_host += task->size;
+	} else if (task->peer) {
+		row_of(task->peer)->to_devices += task->size;
+		row_of(task->holder->id)->from_devices += task->size;
+	} else {
+		row_of(task->holder->id)->from_host += task->size;
+	}
 }
 
 void stats_task(const struct task *task, int status, uint64_t start, uint64_t end)
 {
 	uint64_t ns = max_u64(start, end) - start;
-	bool with_host = !task->peer;
 	struct worker_row *row;
 
 	if (!enabled || task->is_trial)
 		return;
-	row = row_of(task->holder);
+	row = row_of(task->holder->id);
 	if (status) {
 		row->failures++;
 	} else if (task->type == ACTION_LAUNCH) {
@@ -95,10 +107,8 @@ void stats_task(const struct task *task, int status, uint64_t start, uint64_t en
 		row->kernel_ns += ns;
 		if (task->command)
 			kernel_stats_add_time(task->command, task->holder->id, ns);
-	} else if (task->type == ACTION_SEND) {
-		*(with_host ? &row->to_host : &row->to_devices) += task->size;
 	} else if (task->type == ACTION_RECEIVE) {
-		*(with_host ? &row->from_host : &row->from_devices) += task->size;
+		count_received(task);
 	}
 }
 

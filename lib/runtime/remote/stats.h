@@ -13,7 +13,7 @@ bool stats_enabled(void);
 /* The platform has it, whether or not the program opens it. It must last as long as the process. */
 void stats_offer(const struct fabric_device *described);
 void stats_worker(const struct holder *worker);
-/* For a worker's task that is about to end. */
+/* For a worker's task, or a transfer of the host's, that is about to end. */
 void stats_task(const struct task *task, int status, uint64_t start, uint64_t end);
 void stats_after_fork(void);
 

@@ -180,6 +180,13 @@ void worker_lose(struct worker *worker, int error, const char *cause)
 	disconnect(worker);
 }
 
+struct holder *worker_find(uint32_t id)
+{
+	struct worker *worker = table_get(&workers, id);
+
+	return worker ? &worker->holder : NULL;
+}
+
 bool worker_poll(uint32_t id)
 {
 	struct worker *worker = table_get(&workers, id);

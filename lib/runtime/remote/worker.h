@@ -45,6 +45,8 @@ struct worker *worker_create(const struct fabric_device *described, uint32_t id,
 void workers_introduce(struct worker *a, struct worker *b, uint64_t id);
 /* Ends all its work, and says so. @cause is NULL unless it is the network. The caller holds it. */
 void worker_lose(struct worker *worker, int error, const char *cause);
+/* NULL for one that is lost or gone. */
+struct holder *worker_find(uint32_t id);
 /* Returns whether anything happened. May drop the lock. */
 bool worker_poll(uint32_t id);
 /* Some worker has tasks, and each that has is on a GPU. */

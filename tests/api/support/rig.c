@@ -259,12 +259,9 @@ void finish_all(void)
 		ok(clFinish(rig.queues[i]));
 }
 
-/* A sender's report may trail the receiver's, but not one of its own that comes later. */
 static cl_ulong counter(cl_uint device, cl_device_info name)
 {
 	finish_all();
-	ok(clEnqueueBarrier(rig.queues[device]));
-	ok(clFinish(rig.queues[device]));
 	return info(cl_ulong, clGetDeviceInfo, rig.devices[device], name);
 }
 

@@ -111,6 +111,24 @@ static void many_readers_form_a_binary_tree(void **state)
 		assert_in_range(count_of(ACTION_SEND, i, NULL), i < MAX_WORKERS / 2, 2);
 }
 
+static void both_ends_count_bytes_at_the_same_moment(void **state)
+{
+	uint64_t sent = 0, received = 0;
+
+	touch(queues[0], buffer, ACCESS_WRITE, box_of_range(0, KiB));
+	for (size_t i = 1; i < MAX_WORKERS; i++)
+		touch(queues[i], buffer, ACCESS_READ, box_of_range(0, KiB));
+	while (fake_step()) {
+		sent = received = 0;
+		for (size_t i = 0; i < MAX_WORKERS; i++) {
+			sent += fake.workers[i]->bytes_sent;
+			received += fake.workers[i]->bytes_received;
+		}
+		assert_int_equal(sent, received);
+	}
+	assert_int_equal(sent, (MAX_WORKERS - 1) * KiB);
+}
+
 static void write_in_quarters(void)
 {
 	for (int i = 0; i < 4; i++)
@@ -295,6 +313,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		rig_test(a_column_is_one_transfer),
 		rig_test(many_readers_form_a_binary_tree),
+		rig_test(both_ends_count_bytes_at_the_same_moment),
 		rig_test(new_bytes_go_to_the_lead),
 		rig_test(a_write_follows_the_shares_and_each_sends_its_part_back),
 		rig_test(fills_and_copies_move_no_share),

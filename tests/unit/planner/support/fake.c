@@ -373,12 +373,18 @@ static void open_holder(struct fake_holder *self, uint32_t id)
 	list_init(&self->reports);
 }
 
+static struct holder *find_worker(uint32_t id)
+{
+	return workers[id - 1].holder.lost ? NULL : &workers[id - 1].holder;
+}
+
 void fake_open(uint64_t seed, size_t count, uint64_t capacity, uint64_t cache_limit)
 {
 	lock_take();
 	fake = (struct fake){ .random = seed };
 	open_holder(&host, 0);
 	planner_init(&fake.planner, &host.holder, BLOCK_SIZE, cache_limit);
+	fake.planner.find_worker = find_worker;
 	worker_count = count;
 	for (size_t i = 0; i < count; i++) {
 		open_holder(&workers[i], i + 1);
