@@ -8,6 +8,8 @@
 # timeout: 900
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
+# shellcheck source=tests/support/debian-programs.sh
+. "$TOP/tests/support/debian-programs.sh"
 
 lab() {
 	"$TOP/scripts/lab" --no-daemon --no-debug -t tcp -m 512 "$@"
@@ -32,9 +34,17 @@ check_fails "a warning on another node fails the run" 'kernel of node1 reported 
 check_fails "a panic on another node ends the run" 'Kernel panic' \
 	lab -- lab-on node1 sh -c 'echo c >/proc/sysrq-trigger'
 
-"$TOP/scripts/lab" --no-daemon --no-debug -n 1 -- sh -c 'echo up; sleep infinity' >streamed &
+"$TOP/scripts/lab" --no-daemon --no-debug -n 1 -- sh -c 'echo up
+	until [ -e added ]; do sleep 0.2; done
+	ls /run/pocl/user/0 && echo listed; sleep infinity' >streamed &
 lab=$!
 check "output is streamed" eventually grep up streamed
+share_cache_with_guests
+private=$(mktemp -d "$POCL_CACHE_DIR/private.XXXXXX")
+touch added
+must eventually grep -q listed streamed
+rmdir "$private"
+check_equal "a guest does not see what the host adds to PoCL's cache" 0 "$(grep -cF "${private##*/}" streamed)"
 folder=$(pgrep -a -P "$lab" qemu-system | grep -om1 '/tmp/snucl-lab\.[^/,]*' | head -n 1)
 check "the lab has a folder" test -d "$folder"
 kill -KILL "$lab"
