@@ -205,6 +205,7 @@ static bool deliver(struct link *link, const struct message *message)
 	if (body.left)
 		memcpy(copy, message->body.data, body.left);
 	accepted = handler && handler(link, &body) && !body.failed;
+	transfer_keep_offers(link);
 	free(copy);
 	step_in(link);
 	return accepted;
