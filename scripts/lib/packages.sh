@@ -59,6 +59,7 @@ need_packages() {
 	update_package_lists
 	# Triggers stay on, but udev and busybox must not rebuild the running system's initramfs.
 	as_root env DEBIAN_FRONTEND=noninteractive INITRD=No \
-		apt-get -qq -y --no-install-recommends --no-remove install "${missing[@]}" >&2 ||
+		apt-get -qq -y -o DPkg::Lock::Timeout=600 --no-install-recommends --no-remove \
+		install "${missing[@]}" >&2 ||
 		die "could not install ${missing[*]}"
 }
