@@ -96,6 +96,22 @@ static uint64_t nth_row(const struct box *box, uint64_t n)
 	return box_row(box, n % box->rows, n / box->rows);
 }
 
+/* How many of its rows end at or before @offset. */
+static uint64_t rows_before(const struct box *box, uint64_t offset)
+{
+	uint64_t beyond_first, slice = 0, row = 0;
+
+	if (offset < box->offset + box->width)
+		return 0;
+	beyond_first = offset - box->offset - box->width;
+	if (box->slices > 1)
+		slice = min_u64(beyond_first / box->slice_pitch, box->slices - 1);
+	if (box->rows > 1)
+		row = min_u64((beyond_first - slice * box->slice_pitch) / box->row_pitch,
+			      box->rows - 1);
+	return slice * box->rows + row + 1;
+}
+
 /* All of its rows start at offsets that are equal modulo this; 0 if it has one row. */
 static uint64_t period_of(const struct box *box)
 {
@@ -122,9 +138,9 @@ bool boxes_overlap(const struct box *a, const struct box *b)
 		return false;
 	while (i < a->rows * a->slices && j < b->rows * b->slices) {
 		if (nth_row(a, i) + a->width <= nth_row(b, j))
-			i++;
+			i = rows_before(a, nth_row(b, j));
 		else if (nth_row(b, j) + b->width <= nth_row(a, i))
-			j++;
+			j = rows_before(b, nth_row(a, i));
 		else
 			return true;
 	}
