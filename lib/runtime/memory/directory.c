@@ -112,6 +112,28 @@ void directory_tidy(const struct access *access)
 	byte_map_tidy(&access->memory->directory, &access->box);
 }
 
+/* Tidying walks a box's whole span, and a stencil's boxes have nearly the same. */
+void directory_tidy_all(const struct access *accesses, size_t count)
+{
+	for (size_t first = 0, next; first < count; first = next) {
+		struct memory *memory = accesses[first].memory;
+		uint64_t start = accesses[first].box.offset, end = box_end(&accesses[first].box);
+		struct box span;
+
+		next = first + 1;
+		if (!accesses[first].mode)
+			continue;
+		for (; next < count && accesses[next].memory == memory &&
+		       accesses[next].box.offset < end && start < box_end(&accesses[next].box);
+		     next++) {
+			start = min_u64(start, accesses[next].box.offset);
+			end = max_u64(end, box_end(&accesses[next].box));
+		}
+		span = box_of_range(start, end - start);
+		byte_map_tidy(&memory->directory, &span);
+	}
+}
+
 /* One holder's part in some bytes. */
 struct stake {
 	const struct holder *holder;

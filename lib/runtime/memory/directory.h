@@ -20,6 +20,7 @@ void directory_order(const struct access *access, struct draft *draft);
 /* A write of the host's has no @task: it is done. */
 void directory_commit(const struct access *access, struct holder *holder, struct task *task);
 void directory_tidy(const struct access *access);
+void directory_tidy_all(const struct access *accesses, size_t count);
 
 /* If all in @box is safe elsewhere and no task uses it there, @holder gives it up. */
 bool directory_release(struct memory *memory, const struct box *box, struct holder *holder);

@@ -156,9 +156,7 @@ struct task *part_issue(struct placement *placement, struct draft *draft,
 	for (size_t i = 0; i < count; i++)
 		if (accesses[i].mode && !(accesses[i].mode & ACCESS_WRITE))
 			directory_commit(&accesses[i], worker, task);
-	for (size_t i = 0; i < count; i++)
-		if (accesses[i].mode)
-			directory_tidy(&accesses[i]);
+	directory_tidy_all(accesses, count);
 	return *pooled_push(&station_at(placement, worker)->parts, task);
 }
 
