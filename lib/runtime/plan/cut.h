@@ -8,7 +8,10 @@
 /* The division belongs to the kernel's history, and holds until the next call for that kernel. */
 const struct division *cut_launch(const struct estimator *estimator,
 				  const struct launch_geometry *geometry);
+/* For a launch of unknown time. With few bytes it is a quick guess. False if no cut is legal. */
+bool cut_for_sample(const struct estimator *estimator, const struct launch_geometry *geometry,
+		    unsigned int *cut);
 /* Why it cannot run as the buffers' directories are now. No text if it can. */
-struct cause cut_obstacle(const struct estimator *estimator, const struct division *division);
+struct cause cut_obstacle(const struct division *division, double whole_time);
 
 #endif

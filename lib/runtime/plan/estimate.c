@@ -86,10 +86,14 @@ static struct estimate estimate_on(const struct estimator *estimator, size_t mem
 struct estimate estimate_whole(const struct estimator *estimator, size_t *member)
 {
 	const struct operation *operation = estimator->operation;
-	struct estimate on_lead = estimate_on(estimator, estimator->lead), elsewhere;
+	struct estimate on_lead, elsewhere;
 	size_t richest;
 
 	*member = estimator->lead;
+	/* No other member has any of its bytes. */
+	if (operation->launch.is_rough)
+		return (struct estimate){ .work = estimator->work };
+	on_lead = estimate_on(estimator, estimator->lead);
 	if (on_lead.fetching <= 0)
 		return on_lead;
 	richest = device_member_index(

@@ -63,6 +63,10 @@ void gauges_start(struct device *device)
 	for (size_t i = 0; i < device->member_count; i++)
 		device->members[i]->gauge.enabled = true;
 	start_trial(device->members[0], device->members[device->member_count - 1]);
+	/* A channel takes milliseconds to open, which a short first split could not repay. */
+	for (size_t i = 1; i < device->member_count - 1; i++)
+		task_put(pass(device->members[0], NULL, device->members[i], NULL,
+			      (struct action){}));
 }
 
 void gauges_doubt(struct device *device)

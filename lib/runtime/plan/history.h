@@ -44,6 +44,8 @@ struct kernel_history {
 	bool idle_groups_work;
 	/* The last cut that was chosen, plus 1. */
 	unsigned int cut;
+	/* No cut was legal for a sample, so none is tried again. */
+	bool had_no_cut;
 	/* SNUCL_SPLIT=check has reported a difference. */
 	bool has_differed;
 };

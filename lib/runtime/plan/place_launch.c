@@ -61,7 +61,7 @@ enum readiness launch_readiness(struct command *command)
 	if (launch_is_surely_short(&command->operation->launch) ||
 	    !ledger_affords_sample(&queue->device->ledger))
 		return READY;
-	return sample_start(command, &estimator, &geometry) ? WAITS_FOR_PARTS : READY;
+	return sample_start(command, &geometry) ? WAITS_FOR_PARTS : READY;
 }
 
 struct choice {
@@ -110,7 +110,7 @@ static struct cause try_parts(struct choice *choice, const struct division *divi
 	struct command *command = placement->command;
 	struct device *device = placement->device;
 	double alone = choice->estimator.work + choice->whole.loading;
-	struct cause cause = cut_obstacle(&choice->estimator, division);
+	struct cause cause = cut_obstacle(division, estimate_total(&choice->whole));
 	struct estimate parts;
 
 	if (cause.text)

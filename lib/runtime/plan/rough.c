@@ -35,15 +35,20 @@ bool launch_is_surely_short(const struct launch *launch)
 	return conduct && conduct->is_brief && global[0] * global[1] * global[2] <= FEW_ITEMS;
 }
 
-void rough_reconsider(struct command *command)
+void rough_refine(struct command *command)
 {
 	const struct operation *rough = command->operation;
-	const struct launch *launch = &rough->launch;
 
-	if (!launch->is_rough ||
-	    ((history_predict(launch) >= 0 || launch_is_surely_short(launch)) &&
-	     rough_may_do(launch, command->queue->device)))
+	if (!rough->launch.is_rough)
 		return;
-	command->operation = launch_refine(launch);
+	command->operation = launch_refine(&rough->launch);
 	operation_put(rough);
+}
+
+void rough_reconsider(struct command *command)
+{
+	const struct launch *launch = &command->operation->launch;
+
+	if (launch->is_rough && !rough_may_do(launch, command->queue->device))
+		rough_refine(command);
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/plan/cut.h"
 #include "runtime/plan/history.h"
+#include "runtime/plan/rough.h"
 
 /* A sample is one of this many pieces of a member's share. */
 #define SAMPLES_PER_SHARE 16
@@ -47,17 +48,24 @@ static void run_sample(struct command *command, uint64_t count)
 	task_list_free(&command->ends);
 }
 
-bool sample_start(struct command *command, const struct estimator *estimator,
-		  const struct launch_geometry *geometry)
+bool sample_start(struct command *command, const struct launch_geometry *geometry)
 {
-	const struct division *division = cut_launch(estimator, geometry);
-	uint64_t count = division->obstacle.text ? 0 : sample_size(estimator, division);
+	struct kernel_history *history = command->operation->launch.history;
+	struct division division = { .geometry = *geometry };
 	struct bill *bill = command->bill;
+	struct estimator estimator;
+	uint64_t count;
 
+	if (history->had_no_cut)
+		return false;
+	rough_refine(command);
+	estimator = estimator_for(command);
+	history->had_no_cut = !cut_for_sample(&estimator, geometry, &division.cut);
+	count = history->had_no_cut ? 0 : sample_size(&estimator, &division);
 	if (!count)
 		return false;
 	command->queue->device->ledger.samples++;
-	bill->cut = division->cut;
+	bill->cut = division.cut;
 	bill->geometry = *geometry;
 	command->watched = command->timed = true;
 	command->placed_at = monotonic_ns();

@@ -7,8 +7,7 @@
 #include "runtime/plan/placement.h"
 
 /* False if the launch cannot be split, or has too few groups. */
-bool sample_start(struct command *command, const struct estimator *estimator,
-		  const struct launch_geometry *geometry);
+bool sample_start(struct command *command, const struct launch_geometry *geometry);
 /* A sample has ended. False unless it was the first, speaks for a split, and may have misled. */
 bool sample_again(struct command *command);
 /* All other groups, as one part. */

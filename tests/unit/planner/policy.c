@@ -170,20 +170,94 @@ static void launches_that_are_dear_to_plan_stay_whole(void **state)
 	assert_in_range(clock_readings / 2, 1, 400 / 10);
 }
 
+static size_t count_issued(enum action_type type)
+{
+	struct issued *task;
+	size_t count = 0;
+
+	vector_for_each(task, &fake.issued)
+		count += task->type == type;
+	return count;
+}
+
 static void a_brief_kernel_is_not_sampled(void **state)
 {
 	static struct kernel_conduct conduct;
-	size_t launches = 0;
-	struct issued *task;
 
 	open_rig(SPLIT_AUTO, 0.05 * MILLISECOND, MILLISECOND);
 	conduct = *program->kernels[STENCIL].conduct;
 	conduct.is_brief = true;
 	program->kernels[STENCIL].conduct = &conduct;
 	step(STENCIL);
-	vector_for_each(task, &fake.issued)
-		launches += task->type == ACTION_LAUNCH;
-	assert_int_equal(launches, 1);
+	assert_int_equal(count_issued(ACTION_LAUNCH), 1);
+}
+
+static void cuts_are_compared_for_a_sample_only_if_its_bytes_matter(void **state)
+{
+	for (int is_slow = 0; is_slow < 2; is_slow++) {
+		if (is_slow)
+			close_rig(state);
+		open_rig(SPLIT_AUTO, 0.05 * MILLISECOND,
+			 is_slow ? 10 * MILLISECOND : MILLISECOND / 100);
+		step(STENCIL);
+		assert_int_equal(count_issued(ACTION_LAUNCH), 2);
+		assert_int_equal(program->kernels[STENCIL].division_count, is_slow);
+	}
+}
+
+static void a_launch_that_races_is_not_sampled(void **state)
+{
+	const struct recipe recipe = { STENCIL, GROUPS, .width = WIDTH };
+
+	open_rig(SPLIT_AUTO, 100 * MILLISECOND, MILLISECOND / 100);
+	assert_int_equal(
+		finish(submit(recipe_launch(program, &recipe, buffers[0], buffers[0])), NULL),
+		CL_SUCCESS);
+	assert_int_equal(count_issued(ACTION_LAUNCH), 1);
+}
+
+/* Lays columns over both buffers, and then others, whose pitch is prime to theirs. */
+static struct tally cross_columns(double byte_time)
+{
+	const struct box large = box_of_range(0, 4 * MiB);
+	struct tally tally;
+
+	open_rig(SPLIT_ALWAYS, MILLISECOND, byte_time * SIZE);
+	for (int i = 0; i < 2; i++) {
+		object_put(buffers[i]->object);
+		buffers[i] = memory_of(&large);
+	}
+	for (int i = 0; i < 3; i++) {
+		const struct recipe recipe = { COLUMNS, i < 2 ? 1024 : 1021, .width = 4096 };
+
+		assert_int_equal(finish(submit(recipe_launch(program, &recipe, buffers[i % 2],
+							     buffers[1 - i % 2])),
+					&tally),
+				 CL_SUCCESS);
+	}
+	return tally;
+}
+
+static void crossing_writes_are_tracked_only_if_gathering_is_dearer(void **state)
+{
+	assert_string_equal(cross_columns(1).whole.text,
+			    "its parts' writes cross the pattern of earlier ones");
+	close_rig(state);
+	assert_int_equal(cross_columns(200).members, MEMBERS);
+}
+
+static void the_lead_has_met_every_member_before_any_launch(void **state)
+{
+	unsigned int met = 0;
+	struct issued *task;
+
+	open_rig(SPLIT_AUTO, MILLISECOND, MILLISECOND);
+	for (int i = 1; i < MEMBERS; i++)
+		vector_for_each(task, &fake.issued)
+			if (task->type == ACTION_RECEIVE && task->holder == fake.workers[i]->id &&
+			    task->peer == fake.workers[0]->id)
+				met |= 1U << i;
+	assert_int_equal(met, (1U << MEMBERS) - 2);
 }
 
 static void a_stencil_is_scattered_once_it_has_earned_that(void **state)
@@ -472,6 +546,10 @@ int main(void)
 		RIGGED(splits_that_really_take_longer_become_rare),
 		RIGGED(launches_that_are_dear_to_plan_stay_whole),
 		RIGGED(a_brief_kernel_is_not_sampled),
+		RIGGED(cuts_are_compared_for_a_sample_only_if_its_bytes_matter),
+		RIGGED(a_launch_that_races_is_not_sampled),
+		RIGGED(crossing_writes_are_tracked_only_if_gathering_is_dearer),
+		RIGGED(the_lead_has_met_every_member_before_any_launch),
 		RIGGED(a_stencil_is_scattered_once_it_has_earned_that),
 		RIGGED(queued_launches_earn_it_at_once),
 		RIGGED(a_losing_sequence_is_given_up),
