@@ -141,8 +141,9 @@ static unsigned int most_even_cut(const struct launch_geometry *geometry, uint64
 	unsigned int best = 0;
 
 	for (unsigned int cut = geometry->dimensions; cut-- && least > EVEN_ENOUGH;) {
-		uint64_t groups = geometry_groups(geometry, cut);
-		double unevenness = (double)ALIGN_UP(groups, members) / (double)groups;
+		uint64_t groups = geometry_groups(geometry, cut),
+			 padded = ALIGN_UP(groups, members);
+		double unevenness = (double)padded / (double)groups;
 
 		if (geometry_can_cut(geometry, cut) && unevenness * EVEN_ENOUGH < least) {
 			least = unevenness;
