@@ -166,6 +166,7 @@ static bool can_be_halved(const struct launch *launch, const struct launch_geome
 	return !division.obstacle.text;
 }
 
+/* By their sizes, since a stencil's overlapping boxes would count its bytes many times. */
 static double time_to_move_buffers(const struct estimator *estimator)
 {
 	const struct launch *launch = &estimator->operation->launch;
