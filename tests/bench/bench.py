@@ -38,24 +38,8 @@ def name_baselines(folders: list[Path]) -> list[Build]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--build", type=Path, required=True)
-    parser.add_argument("--baseline", type=Path, action="append", default=[])
-    parser.add_argument("--type", required=True)
-    parser.add_argument("--rounds", type=int, required=True)
-    parser.add_argument("--only", default="")
-    parser.add_argument("--pocl-remote", type=Path)
-    parser.add_argument("--chart", type=Path)
-    parser.add_argument("--suite", type=Path)
-    parser.add_argument("part")
-    options = parser.parse_args()
-    builds = [Build("SnuCL", options.build), *name_baselines(options.baseline)]
-    contest = Contest(builds, options.rounds, options.only)
-
+def run_part(options: argparse.Namespace, contest: Contest) -> None:
     with Stage(options.build / "tests/bench", options.type) as stage:
-        # What was measured is worth having even if a later row fails.
-        stage.callback(contest.print_baselines)
         if options.part == "overhead":
             chart = Chart(f"One {options.type.upper()} device over loopback TCP; shorter is better")
             overhead.run(stage, contest, options.pocl_remote, chart)
@@ -65,8 +49,32 @@ def main() -> None:
             as_one.run(stage, contest, options.suite, options.chart)
         else:
             PARTS[options.part](stage, contest)
-    if not contest.rows:
-        raise BenchError(f"no row of {options.part} matches '{options.only}'")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("--baseline", type=Path, action="append", default=[])
+    parser.add_argument("--type", required=True)
+    parser.add_argument("--rounds", type=int, required=True)
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--only", default="")
+    parser.add_argument("--pocl-remote", type=Path)
+    parser.add_argument("--chart", type=Path)
+    parser.add_argument("--suite", type=Path)
+    parser.add_argument("part")
+    options = parser.parse_args()
+    builds = [Build("SnuCL", options.build), *name_baselines(options.baseline)]
+    contest = Contest(builds, options.rounds, options.only)
+
+    try:
+        for _ in range(options.runs):
+            run_part(options, contest)
+            if not contest.rows:
+                raise BenchError(f"no row of {options.part} matches '{options.only}'")
+    finally:
+        # What was measured is worth having even if a later row fails.
+        contest.print_baselines()
 
 
 try:

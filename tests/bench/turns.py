@@ -3,6 +3,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from report import figure, print_heading, print_row
@@ -33,6 +34,27 @@ def against(ours: Samples, theirs: Samples, is_speed: bool) -> str:
     return f"{ours.median / theirs.median:.2f}{mark}"
 
 
+@dataclass
+class Row:
+    show: Show
+    is_speed: bool
+    # For each run, the samples in the order of the builds.
+    runs: list[Sequence[Samples]] = field(default_factory=list)
+
+    def samples(self) -> Sequence[Samples]:
+        """A process keeps to one speed, so its rounds hide most of the noise and count once."""
+        if len(self.runs) == 1:
+            return self.runs[0]
+        return [Samples([run.median for run in runs]) for runs in zip(*self.runs, strict=True)]
+
+    def cells(self) -> list[str]:
+        ours, *baselines = self.samples()
+        cells = [self.show(ours)]
+        for theirs in baselines:
+            cells += [self.show(theirs), against(ours, theirs, self.is_speed)]
+        return cells
+
+
 class Contest:
     """The first build is ours, and the others are baselines."""
 
@@ -40,7 +62,7 @@ class Contest:
         self.builds = builds
         self.rounds = rounds
         self.only = only
-        self.rows: list[list[str]] = []
+        self.rows: dict[str, Row] = {}
 
     def wants(self, row: str) -> bool:
         return re.search(self.only, row) is not None
@@ -68,15 +90,12 @@ class Contest:
 
     def record(self, name: str, samples: Sequence[Samples], show: Show, is_speed: bool) -> None:
         """The samples are in the order of the builds."""
-        row = [name, show(samples[0])]
-        for theirs in samples[1:]:
-            row += [show(theirs), against(samples[0], theirs, is_speed)]
-        self.rows.append(row)
+        self.rows.setdefault(name, Row(show, is_speed)).runs.append(samples)
 
     def print_baselines(self) -> None:
         ours, *baselines = (build.name for build in self.builds)
         if baselines and self.rows:
             columns = [cell for name in baselines for cell in (name, f"{ours} / {name}")]
             print_heading("Beside the baselines", ours, *columns)
-            for row in self.rows:
-                print_row(*row)
+            for name, row in self.rows.items():
+                print_row(name, *row.cells())
