@@ -173,6 +173,9 @@ static int exchange(struct link *link, struct snucl_exchange *io)
 	uint32_t offered;
 	int error;
 
+	/* Nothing may overtake our greeting. */
+	if (link->resumption.ours_left)
+		return fabric_exchange(link->channel, io);
 	/* Other threads may add to @out meanwhile, and so move it. */
 	if (copies_bulk && link->lock && list_empty(&link->unsent) && link_unsent(link))
 		cut_segment(link);
@@ -311,7 +314,10 @@ int link_poll(struct link *link)
 	if (!link->channel || link->busy)
 		return 0;
 	link->busy = true;
-	result = link_is_greeting(link) ? link_greet(link, true) : receive(link);
+	result = link_is_greeting(link) ? link_greet(link, true) : 0;
+	/* Even if our greeting cannot leave: a channel tells its error only once it is empty. */
+	if (!result && !link->resumption.theirs_left)
+		result = receive(link);
 	link->busy = false;
 	return result;
 }

@@ -224,17 +224,22 @@ static void check_move(const struct move *move)
 			fail_msg("byte %zu of transfer %lu is wrong", at, transfer->id);
 }
 
-static void run_seed(unsigned int seed)
+static void start_ends(void)
 {
 	static const message_handler handlers[MSG_COUNT] = { [MSG_NOTICE] = on_numbered };
 
-	random_state = seed;
-	move_count = 0;
 	for (int i = 0; i < 2; i++) {
 		ends[i] = (struct end){};
 		link_init(&ends[i].link, handlers);
 	}
 	connect_ends();
+}
+
+static void run_seed(unsigned int seed)
+{
+	random_state = seed;
+	move_count = 0;
+	start_ends();
 	for (int step = 0; step < STEPS; step++)
 		take_step(true);
 	for (int step = 0; !all_has_ended(); step++) {
@@ -261,9 +266,30 @@ static void nothing_is_lost_or_repeated(void **state)
 	fabric_destroy(fabric);
 }
 
+/* As when an application exits before its worker has started. */
+static void a_break_shows_before_our_greeting_has_left(void **state)
+{
+	struct link *early = &ends[0].link, *late = &ends[1].link;
+
+	assert_int_equal(fabric_create(&fabric), 0);
+	start_ends();
+	link_post_id(early, MSG_NOTICE, ++ends[0].posted);
+	link_flush(early);
+	link_fail(early);
+	for (int polls = 0; polls < 10; polls++)
+		poll_link(late);
+	assert_int_equal(ends[1].handled, 1);
+	assert_null(late->channel);
+	link_fail(late);
+	fabric_destroy(fabric);
+}
+
 int main(int argc, char **argv)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(nothing_is_lost_or_repeated) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(nothing_is_lost_or_repeated),
+		cmocka_unit_test(a_break_shows_before_our_greeting_has_left),
+	};
 
 	if (argc > 1)
 		first_seed = strtoul(argv[1], NULL, 10);
