@@ -29,6 +29,14 @@ kill -KILL "$job"
 wait "$job" 2>/dev/null
 check "killed, it leaves nothing" eventually cluster_is_idle
 
+lab-as member "$victim" hold >"$SCRATCH/stuck" 2>&1 &
+job=$!
+check "another job reaches its kernel" eventually grep holding "$SCRATCH/stuck"
+check "its worker is stopped" lab-on node1 pkill -STOP -x snucl-worker
+kill -KILL "$job"
+wait "$job" 2>/dev/null
+check "even a stopped worker goes with its application" eventually cluster_is_idle
+
 # One seed for each of the victim's steps, and other seeds in each configuration.
 first=$(cksum <<<"$LAB_KERNEL $LAB_TRANSPORT $(nproc)")
 first=$((${first% *} % 1000 * 7))

@@ -84,7 +84,8 @@ opencl_round() {
 	137,*) echo "opencl-$transport-killed" ;;
 	*) cat "$SCRATCH/job" && return 1 ;;
 	esac
-	on_both lab-daemon wait && eventually cluster_is_idle >/dev/null
+	on_both lab-daemon wait || return
+	eventually cluster_is_idle >/dev/null || cluster_is_idle
 }
 
 # play DESCRIPTION COMMAND...

@@ -17,6 +17,7 @@
 
 #define GRACE_MS 1000
 #define INQUIRY_MS 1000
+#define ROUTINE_INQUIRY_MS 10000
 #define ROOM_STEP_MS 20
 #define ROOM_PATIENCE_MS 2000
 
@@ -29,9 +30,10 @@ struct worker {
 	/* Closed once it is released, and from then on no route finds it. */
 	struct watch socket;
 	struct timer grace;
-	/* The link that its application came by, or 0; and while its channel is broken, a timer. */
+	/* The link that its application came by, or 0; and when to ask whether that still holds it. */
 	uint64_t applications_link;
 	struct timer inquiry;
+	bool is_cut_off;
 	bool killed;
 	/* By rank: the nodes of its application and of its peers. */
 	bool uses[CONFIG_MAX_NODES];
@@ -76,13 +78,20 @@ static void release(struct worker *worker)
 	timer_start(&worker->grace, GRACE_MS);
 }
 
+/* Seldom while its channel seems sound: a worker that is stuck in its driver reports no break. */
+static void plan_inquiry(struct worker *worker, bool is_cut_off)
+{
+	worker->is_cut_off = is_cut_off;
+	timer_start(&worker->inquiry, is_cut_off ? INQUIRY_MS : ROUTINE_INQUIRY_MS);
+}
+
 /* An application that is stopped or idle asks for no new channel, but its worker must wait. */
 static void inquire(struct timer *timer)
 {
 	struct worker *worker = container_of(timer, struct worker, inquiry);
 	struct link *link = link_find(worker->applications_link);
 
-	timer_start(timer, INQUIRY_MS);
+	plan_inquiry(worker, worker->is_cut_off);
 	if (link)
 		link_send_soon(link, &(struct wire_message){ .type = WIRE_INQUIRE,
 							     .route = worker->route });
@@ -216,6 +225,7 @@ static void worker_spoke(struct watch *watch)
 	while (packet.fd_count)
 		close(packet.fds[--packet.fd_count]);
 	if (!error && packet.message.op == LOCAL_BROKEN) {
+		worker->is_cut_off = true;
 		inquire(&worker->inquiry);
 		return;
 	}
@@ -337,11 +347,11 @@ int worker_give(const struct channel_plan *plan, const struct channel_end *end,
 		return error;
 	if (route_starts_worker(route) && !is_asked_for_again(plan))
 		error = start(plan, account);
-	else if (!route->from_worker)
-		timer_stop(&find(route)->inquiry);
 	if (error)
 		return explain(reason, -error, "cannot start a worker on %s: %s", own_name(),
 			       strerror(-error));
+	if (!route->from_worker)
+		plan_inquiry(find(route), false);
 	note_use(find(route), plan->far_node);
 	error = channel_send(find(route)->socket.fd, route->from_worker, end, 0, NULL);
 	if (error) {
