@@ -157,6 +157,11 @@ static bool poll_peer(uint32_t id)
 	return result;
 }
 
+bool peers_include_workers(void)
+{
+	return peers_by_id.count > 1;
+}
+
 bool peers_poll(int timeout_ms)
 {
 	static unsigned int looks;
@@ -164,7 +169,7 @@ bool peers_poll(int timeout_ms)
 	int count;
 
 	/* With one channel, asking which is ready would only delay the command. */
-	if (!timeout_ms && peers_by_id.count == 1 && ++looks % DIRECT_LOOKS)
+	if (!timeout_ms && !peers_include_workers() && ++looks % DIRECT_LOOKS)
 		return poll_peer(PEER_APPLICATION);
 	count = fabric_wait(worker.fabric, timeout_ms, keys, ARRAY_SIZE(keys));
 	for (int i = 0; i < count; i++) {

@@ -165,6 +165,16 @@ static int rest(uint64_t active_at)
 	return 0;
 }
 
+/*
+ * A CPU's driver may be waiting for this very core, and be done when it comes back. So what was
+ * started after a pause is looked at before the channel is, unless other workers may be waiting.
+ */
+static void hand_over(struct spin *spin)
+{
+	if (worker.shares_memory && lanes_are_busy() && !peers_include_workers() && spin_on(spin))
+		advance();
+}
+
 void serve(const char *selector)
 {
 	static const message_handler greeting_handlers[MSG_COUNT] = { [MSG_HELLO] = on_hello };
@@ -179,10 +189,14 @@ void serve(const char *selector)
 	}
 	prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
 	for (;;) {
+		bool was_idle = !lanes_are_busy();
+
 		active = peers_poll(active || spin_on(&spin) ? 0 : rest(spin.started_at));
 		active |= advance();
 		spin.is_for_gpu = !worker.shares_memory;
 		if (active)
 			spin_start(&spin);
+		if (active && was_idle)
+			hand_over(&spin);
 	}
 }

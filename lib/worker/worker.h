@@ -52,6 +52,7 @@ struct link *peer_link(uint64_t id);
 /* Returns whether anything had happened. */
 bool peers_poll(int timeout_ms);
 void peers_flush(void);
+bool peers_include_workers(void);
 bool on_peer(struct link *link, struct reader *body);
 bool on_peer_lost(struct link *link, struct reader *body);
 
