@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/remote/worker.h"
 
-#define FULL_BATCH_SIZE (96 * KiB)
+#define FULL_BATCH_SIZE (32 * KiB)
 
 /* A worker with a batch is on one of these. */
 static struct list unflushed = LIST_INIT(unflushed), due = LIST_INIT(due);
