@@ -5,6 +5,8 @@
 
 /* The most submissions that end without waking the worker. */
 #define MAX_UNNOTICED 256
+/* A CPU's driver keeps kilobytes for each command, and slows down once they outgrow the cache. */
+#define CPU_LANE_DEPTH 4096
 
 static struct list busy_lanes = LIST_INIT(busy_lanes);
 static vector(cl_event) ended_events;
@@ -115,11 +117,17 @@ void lane_submit(struct lane *lane, struct submission *submission)
 	if (list_empty(&lane->busy))
 		list_append(&busy_lanes, &lane->busy);
 	list_append(&lane->submissions, &submission->node);
+	lane->depth++;
 	lane->unflushed |= submission->event != NULL;
 	if (submission->unmarked)
 		lane->unmarked++;
 	else if (lane->unmarked)
 		mark(lane);
+}
+
+bool lane_is_deep(const struct lane *lane)
+{
+	return worker.shares_memory && lane->depth >= CPU_LANE_DEPTH;
 }
 
 static void flush_lane(struct lane *lane)
@@ -172,6 +180,7 @@ static void end_up_to(struct lane *lane, struct submission *last)
 	do {
 		struct submission *first = list_pop(&lane->submissions, struct submission, node);
 
+		lane->depth--;
 		more = first != last;
 		first->done(first);
 	} while (more);

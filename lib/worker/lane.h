@@ -14,6 +14,7 @@
 struct lane {
 	cl_command_queue handle;
 	struct list submissions;
+	size_t depth;
 	/* On the list of lanes that have submissions. */
 	struct list busy;
 	bool unflushed;
@@ -52,6 +53,8 @@ cl_command_queue queue_for_waiting(void);
 /* An idle lane if there is one. Its handle is NULL if the driver refused to make it. */
 struct lane *queue_pick_lane(struct queue *queue);
 void lane_submit(struct lane *lane, struct submission *submission);
+/* Whether further work had better wait in the worker. */
+bool lane_is_deep(const struct lane *lane);
 
 bool lanes_are_busy(void);
 void lanes_flush(void);

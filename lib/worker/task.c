@@ -39,7 +39,7 @@ static bool runs_on_lane(const struct task *task)
 static bool can_run_behind(const struct task *waiter, const struct task *task)
 {
 	return task->submitted && waiter->queue == task->queue && runs_on_lane(waiter) &&
-	       (!waiter->lane || waiter->lane == task->lane);
+	       (!waiter->lane || waiter->lane == task->lane) && !lane_is_deep(task->lane);
 }
 
 static bool only_its_lane_waits(const struct task *task)
