@@ -94,6 +94,8 @@ static void fail_lane(struct lane *lane, cl_int status)
 	struct submission *submission;
 
 	notice("a command failed on the device: status %d", status);
+	lane->faults++;
+	lane->fault = status;
 	list_for_each(submission, &lane->submissions, node)
 		if (!submission->status)
 			submission->status = status;

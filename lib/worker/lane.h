@@ -20,6 +20,9 @@ struct lane {
 	bool unflushed;
 	/* How many submissions at its end are unmarked. */
 	unsigned int unmarked;
+	/* How often a command has failed on the device, and the last status. */
+	unsigned int faults;
+	cl_int fault;
 };
 
 struct queue {

@@ -65,8 +65,10 @@ static void inherit(struct task *waiter, const struct task *task, enum dependenc
 {
 	waiter->submission.status =
 		status_inherit(waiter->submission.status, kind, task->submission.status);
-	if (!task->finished)
+	if (!task->finished && !waiter->lane) {
 		waiter->lane = task->lane;
+		waiter->known_faults = task->lane->faults;
+	}
 }
 
 static void count_down(struct task *task)
@@ -234,6 +236,8 @@ static void submit(struct task *task)
 
 	if (!task->lane)
 		task->lane = queue_pick_lane(task->queue);
+	else if (task->known_faults != task->lane->faults)
+		submission->status = status_worse(submission->status, task->lane->fault);
 	if (!submission->status) {
 		submission->status = task->lane->handle ? enqueue_functions[task->header.op](task) :
 							  unstarted(CL_OUT_OF_RESOURCES);

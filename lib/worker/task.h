@@ -21,6 +21,8 @@ struct task {
 	struct queue *queue;
 	/* Chosen early if it runs right behind a dependency. */
 	struct lane *lane;
+	/* The lane's count at that time. A later fault may be that dependency's. */
+	unsigned int known_faults;
 	struct submission submission;
 	/* A small move for the application queues on the driver like a kernel. */
 	bool is_inline;

@@ -15,7 +15,7 @@ $(addprefix $(O)/tests/api/,callbacks interruptions): $(O)/obj/tests/api/support
 $(filter $(O)/tests/api/shared%,$(API_TESTS)): $(O)/obj/tests/api/support/shared.o
 $(O)/tests/api/model: $(O)/obj/tests/api/support/script.o
 $(O)/tests/api/joined-prelude: $(PROGRAM_ARCHIVE) $(BASE_OBJECTS)
-$(addprefix $(O)/tests/api/,counts stalls surveys picky/refusals): $(O)/obj/tests/api/support/gate.o
+$(addprefix $(O)/tests/api/,counts stalls surveys picky/refusals picky/faults): $(O)/obj/tests/api/support/gate.o
 $(addprefix $(O)/tests/api/,finish stalls transfers picky/refusals): $(O)/obj/tests/api/support/thread.o
 $(O)/tests/api/builds: $(O)/obj/tests/api/support/thread.o
 $(addprefix $(O)/tests/api/,cache growth): $(O)/obj/tests/api/support/resident.o

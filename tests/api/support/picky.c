@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Makes a driver refuse at the enqueue what picky.h lists, as NVIDIA's and Intel's do. */
+/* Makes a driver refuse or fail what picky.h lists, as NVIDIA's and Intel's do. */
 #include "picky.h"
 
 #include <pthread.h>
@@ -21,6 +21,9 @@ static struct mark {
 } marks[MAX_MARKS];
 static size_t mark_count;
 static pthread_mutex_t marks_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static _Atomic(cl_kernel) faulting_kernel;
+static _Atomic(cl_command_queue) faulted_queue;
 
 static void set_mark(const void *object, cl_uint argument, bool starves)
 {
@@ -47,9 +50,9 @@ static bool is_marked(const void *object)
 	return found;
 }
 
-static bool is_starving(const void *value, size_t size)
+static bool is_word(const void *value, size_t size, cl_uint word)
 {
-	return value && size == sizeof(cl_uint) && !memcmp(value, &(cl_uint){ STARVING }, size);
+	return value && size == sizeof(word) && !memcmp(value, &word, size);
 }
 
 static bool is_named(cl_kernel kernel, const char *prefix)
@@ -114,7 +117,9 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
 		memcpy(&buffer, value, size);
 	real.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
 	set_mark(kernel, index,
-		 is_marked(buffer) || (index + 1 == count && is_starving(value, size)));
+		 is_marked(buffer) || (index + 1 == count && is_word(value, size, STARVING)));
+	if (index + 1 == count && is_word(value, size, FAULTING))
+		faulting_kernel = kernel;
 	return real.clSetKernelArg(kernel, index, size, value);
 }
 
@@ -135,6 +140,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 		return CL_INVALID_WORK_GROUP_SIZE;
 	if (is_marked(kernel))
 		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	if (kernel == faulting_kernel) {
+		faulting_kernel = NULL;
+		faulted_queue = queue;
+	}
 	/* PoCL 3.1 aborts if a user event cancels a command whose own event nobody holds. */
 	if (count && !event) {
 		if (kept)
@@ -146,10 +155,37 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 					   uneven ? NULL : local, count, waits, event);
 }
 
+static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void *value,
+			     size_t *size_ret)
+{
+	cl_int error = real.clGetEventInfo(event, name, size, value, size_ret);
+	cl_command_queue queue = NULL;
+
+	if (error || !faulted_queue || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value ||
+	    *(cl_int *)value != CL_COMPLETE)
+		return error;
+	real.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
+	if (queue == faulted_queue)
+		*(cl_int *)value = CL_OUT_OF_RESOURCES;
+	return CL_SUCCESS;
+}
+
+static cl_int release_event(cl_event event)
+{
+	cl_command_queue queue = NULL;
+
+	if (faulted_queue)
+		real.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue,
+				    NULL);
+	if (queue && queue == faulted_queue)
+		faulted_queue = NULL;
+	return real.clReleaseEvent(event);
+}
+
 static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
 		   size_t offset, size_t size, WAITS)
 {
-	if (is_marked(buffer) || is_starving(pattern, pattern_size))
+	if (is_marked(buffer) || is_word(pattern, pattern_size, STARVING))
 		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 	return real.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count,
 					waits, event);
@@ -183,6 +219,8 @@ void make_picky(cl_icd_dispatch *table)
 	table->clReleaseKernel = release_kernel;
 	table->clSetKernelArg = set_argument;
 	table->clEnqueueNDRangeKernel = launch;
+	table->clGetEventInfo = get_event_info;
+	table->clReleaseEvent = release_event;
 	table->clEnqueueFillBuffer = fill;
 	table->clEnqueueWriteBuffer = write_range;
 	table->clEnqueueCopyBuffer = copy_range;

@@ -15,4 +15,7 @@
 /* Nor for a launch, write, fill or copy on a buffer of this many bytes. */
 #define STARVING_SIZE 123456
 
+/* A launch with this as its last argument runs, but the next event of its queue ends in an error. */
+#define FAULTING 0xfa17fa17u
+
 #endif
