@@ -5,7 +5,7 @@
 
 /* The most submissions that end without waking the worker. */
 #define MAX_UNNOTICED 256
-/* A CPU's driver keeps kilobytes for each command, and slows down once they outgrow the cache. */
+/* A CPU's driver takes longer for each command when it holds very many. */
 #define CPU_LANE_DEPTH 4096
 
 static struct list busy_lanes = LIST_INIT(busy_lanes);
