@@ -170,8 +170,11 @@ void rig_meet(bool listens, const struct snucl_address *address, int *fds, unsig
 	int listener, on = 1;
 
 	if (!listens) {
-		for (unsigned int i = 0; i < count; i++)
+		/* Waiting for each to be accepted keeps their order, even if packets lose theirs. */
+		for (unsigned int i = 0; i < count; i++) {
 			fds[i] = dial(address);
+			assert_int_equal(read(fds[i], &(char){ 0 }, 1), 1);
+		}
 		return;
 	}
 	listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -180,8 +183,10 @@ void rig_meet(bool listens, const struct snucl_address *address, int *fds, unsig
 		bind(listener, (const struct sockaddr *)address, sizeof(struct sockaddr_in)),
 		errno);
 	assert_return_code(listen(listener, (int)count), errno);
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; i < count; i++) {
 		fds[i] = accept(listener, NULL, NULL);
+		assert_int_equal(write(fds[i], "", 1), 1);
+	}
 	close(listener);
 }
 
