@@ -68,6 +68,8 @@ struct snucl_rdma_bulk {
 	/* Written by completions. */
 	u32 reads_landed;
 	struct ib_cqe read_cqe;
+	/* Only on soft RoCE, and never registered. */
+	struct ib_mr *idle_mr;
 };
 
 enum snucl_rdma_state {

@@ -238,6 +238,33 @@ static void hide_destination(struct rdma_rw_ctx *ctx)
 	}
 }
 
+/*
+ * When a READ's responses are out of sequence, rxe ends the connection but completes the READ as
+ * a success. What is queued behind it is flushed, so there an idle key's invalidation reports it.
+ */
+static int post_read(struct snucl_rdma *rdma, struct snucl_rdma_read *read)
+{
+	struct snucl_rdma_bulk *bulk = &rdma->bulk;
+	struct ib_send_wr witness = {
+		.opcode = IB_WR_LOCAL_INV,
+		.send_flags = IB_SEND_SIGNALED,
+		.wr_cqe = &bulk->read_cqe,
+	};
+
+	if (!snucl_rdma_is_soft_roce(rdma->id))
+		return rdma_rw_ctx_post(&read->ctx, rdma->qp, rdma->id->port_num, &bulk->read_cqe,
+					NULL);
+	if (!bulk->idle_mr) {
+		struct ib_mr *mr = ib_alloc_mr(rdma->pd, IB_MR_TYPE_MEM_REG, 1);
+
+		if (IS_ERR(mr))
+			return PTR_ERR(mr);
+		bulk->idle_mr = mr;
+	}
+	witness.ex.invalidate_rkey = bulk->idle_mr->rkey;
+	return rdma_rw_ctx_post(&read->ctx, rdma->qp, rdma->id->port_num, NULL, &witness);
+}
+
 /* Reads as much of the offer's rest as can be pinned. */
 static int start_read(struct snucl_rdma *rdma, const struct snucl_rdma_offer *offer)
 {
@@ -275,7 +302,7 @@ static int start_read(struct snucl_rdma *rdma, const struct snucl_rdma_offer *of
 	WRITE_ONCE(bulk->reads_started, bulk->reads_started + 1);
 	snucl_rdma_watch(rdma);
 	bulk->target_started += read->window.size;
-	return rdma_rw_ctx_post(&read->ctx, rdma->qp, rdma->id->port_num, &bulk->read_cqe, NULL);
+	return post_read(rdma, read);
 }
 
 /* Returns 0 once the offer needs no further READ. */
@@ -365,6 +392,8 @@ void snucl_rdma_bulk_stop(struct snucl_rdma *rdma)
 	reap_reads(rdma);
 	while (bulk->reads_finished != bulk->reads_started)
 		end_read(rdma, read_at(rdma, bulk->reads_finished++));
+	if (bulk->idle_mr)
+		ib_dereg_mr(bulk->idle_mr);
 	/* The keys go before their pages. */
 	for (i = 0; i < SNUCL_RDMA_WINDOWS; i++) {
 		if (bulk->sources[i].mr)

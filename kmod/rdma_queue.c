@@ -67,6 +67,8 @@ static void size_queues(struct rdma_cm_id *id, struct ib_qp_cap *cap)
 	cap->max_rdma_ctxs = SNUCL_RDMA_READS * contexts;
 	/* A source is fenced, registered and invalidated. Draining takes an entry of each queue. */
 	cap->max_send_wr = SNUCL_RDMA_SENDS + 3 * SNUCL_RDMA_WINDOWS + 1;
+	if (snucl_rdma_is_soft_roce(id))
+		cap->max_send_wr += SNUCL_RDMA_READS;
 	cap->max_recv_wr = SNUCL_RDMA_BUFFERS + 1;
 	/* rdma_rw adds room for READs as if each had all the segments that the device allows. */
 	if (!rdma_protocol_iwarp(id->device, id->port_num) && requests > contexts)

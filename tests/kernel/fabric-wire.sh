@@ -9,7 +9,7 @@
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
 
-readonly PEER=$O/tests/kernel/support/peer
+readonly PEER=$O/tests/kernel/support/peer CHURN=$O/tests/kernel/support/churn REORDERED_ROUNDS=30
 
 talk() {
 	local status=0
@@ -42,5 +42,24 @@ for attempt in 1 2 3; do
 done
 for node in node0 node1; do
 	check_match "$node did lose some" 'dropped [1-9]' "$(lab-on $node tc -s qdisc show dev eth0)"
+	must lab-on $node tc qdisc delete dev eth0 root
+done
+
+# Most channels break. churn fails only if a transfer that was reported done has wrong bytes.
+churn() {
+	local seed
+
+	for ((seed = 1; seed <= REORDERED_ROUNDS; seed++)); do
+		lab-on node1 "$CHURN" listen 10.77.0.2 $seed &
+		"$CHURN" dial 10.77.0.2 $seed && wait $! || return
+	done
+}
+
+for node in node0 node1; do
+	must lab-on $node sh -c 'mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug'
+	must lab-on $node tc qdisc add dev eth0 root netem delay 3ms 3ms
+done
+check 'no byte is wrong while packets overtake each other' churn
+for node in node0 node1; do
 	must lab-on $node tc qdisc delete dev eth0 root
 done
