@@ -7,6 +7,7 @@
  * - replays the job's messages to itself, spoiled and out of order. They have twins of the ids,
  *   and the answers are held back, so the job goes on and one worker tries thousands.
  */
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -332,6 +333,9 @@ int __wrap_link_poll(struct link *link)
 
 	step_in(link);
 	result = __real_link_poll(link);
+	/* Workers whose introductions differ dial until they agree, which a lie prevents. */
+	if (result == -ESTALE && has_lied)
+		_exit(EXIT_SUCCESS);
 	if (result)
 		heard_at = monotonic_ns();
 	return result;
