@@ -67,6 +67,11 @@ class Contest:
     def wants(self, row: str) -> bool:
         return re.search(self.only, row) is not None
 
+    def order_for(self, row: str) -> list[Build]:
+        """A side's speed depends on what ran before it, so each run has another build first."""
+        first = len(self.rows[row].runs) % len(self.builds) if row in self.rows else 0
+        return [*self.builds[first:], *self.builds[:first]]
+
     def run(
         self,
         for_each_build: Mapping[str, Callable[[Build], Measure]],
@@ -82,7 +87,7 @@ class Contest:
         ours = self.builds[0]
         measures = {(name, ours): measure for name, measure in (others or {}).items()}
         for name, make in for_each_build.items():
-            measures |= {(name, build): make(build) for build in self.builds}
+            measures |= {(name, build): make(build) for build in self.order_for(name)}
         results = take_turns(measures, warm_rounds or self.rounds, is_warm=warm_rounds > 0)
         for name in for_each_build:
             self.record(name, [results[name, build] for build in self.builds], show, is_speed)
