@@ -48,8 +48,8 @@ near=$!
 check 'a flood over RDMA starts' eventually rdma_is_busy
 kill -STOP "$near"
 if grep -q force_mr=1 /proc/cmdline; then
-	# Sources take at most four.
-	check_match 'READs go through registered memory' ' mr [56] ' "$(rdma resource show)"
+	# Sources take at most four, and soft RoCE's idle key one.
+	check_match 'READs go through registered memory' ' mr [67] ' "$(rdma resource show)"
 fi
 check 'a stopped process does not keep its RDMA device from going' rdma link delete "${LAB_ADAPTER}0"
 check_equal 'its pages are unpinned' 0 "$(<"$CLASS/pinned_pages")"
