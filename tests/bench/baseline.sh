@@ -22,6 +22,19 @@ check_match "a difference that runs show among themselves is noise" '^1\.20$' \
 check_match "one that every run shows is not, however its rounds scatter" '^1\.20 SLOWER$' \
 	"$(compare '2,12,22 1,10,19' '2,12,22 1,10,19' '3,13,23 2,11,20')"
 
+check_equal "each run begins with another build" "ours old older ours" "$(
+	PYTHONPATH=$TOP/tests/bench python3 -B - <<-'EOF'
+		from subjects import Build
+		from turns import Contest
+		contest = Contest([Build(name, None) for name in ("ours", "old", "older")], 1, "")
+		turns = []
+		for _ in range(4):
+		    contest.run({"row": lambda build: lambda: turns.append(build.name)})
+		    contest.end_run()
+		print(*turns[::6])
+	EOF
+)"
+
 output=$("$TOP/scripts/bench" --no-build --runs 2 --rounds 1 --baseline "$O" \
 	--only '^launch and clFinish$' overhead)
 check_match "two runs print a table each, and one comparison" '^3$' \

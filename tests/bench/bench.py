@@ -72,6 +72,7 @@ def main() -> None:
             run_part(options, contest)
             if not contest.rows:
                 raise BenchError(f"no row of {options.part} matches '{options.only}'")
+            contest.end_run()
     finally:
         # What was measured is worth having even if a later row fails.
         contest.print_baselines()

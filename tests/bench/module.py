@@ -44,8 +44,9 @@ def measure(contest: Contest, transport: str, names: list[str]) -> dict[tuple[st
     """By the measure's name and the build's index."""
     lab: list[str | Path] = [HERE.parents[1] / "scripts/lab", "-t", transport, "--no-debug", "--"]
     folders = [build.folder for build in contest.builds]
+    turns = [str(contest.rounds), str(contest.first)]
     output = subprocess.check_output(
-        [*lab, HERE / "guest", str(contest.rounds), " ".join(names), *folders],
+        [*lab, HERE / "guest", *turns, " ".join(names), *folders],
         env={**os.environ, "O": str(folders[0])},
         text=True,
     )

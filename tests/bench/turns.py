@@ -63,14 +63,15 @@ class Contest:
         self.rounds = rounds
         self.only = only
         self.rows: dict[str, Row] = {}
+        # The index of the build that begins this run.
+        self.first = 0
 
     def wants(self, row: str) -> bool:
         return re.search(self.only, row) is not None
 
-    def order_for(self, row: str) -> list[Build]:
+    def end_run(self) -> None:
         """A side's speed depends on what ran before it, so each run has another build first."""
-        first = len(self.rows[row].runs) % len(self.builds) if row in self.rows else 0
-        return [*self.builds[first:], *self.builds[:first]]
+        self.first = (self.first + 1) % len(self.builds)
 
     def run(
         self,
@@ -85,9 +86,10 @@ class Contest:
         A caller that has warmed all sides up says how many rounds it wants.
         """
         ours = self.builds[0]
+        order = [*self.builds[self.first :], *self.builds[: self.first]]
         measures = {(name, ours): measure for name, measure in (others or {}).items()}
         for name, make in for_each_build.items():
-            measures |= {(name, build): make(build) for build in self.order_for(name)}
+            measures |= {(name, build): make(build) for build in order}
         results = take_turns(measures, warm_rounds or self.rounds, is_warm=warm_rounds > 0)
         for name in for_each_build:
             self.record(name, [results[name, build] for build in self.builds], show, is_speed)
