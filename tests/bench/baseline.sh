@@ -39,4 +39,6 @@ output=$("$TOP/scripts/bench" --no-build --runs 2 --rounds 1 --baseline "$O" \
 	--only '^launch and clFinish$' overhead)
 check_match "two runs print a table each, and one comparison" '^3$' \
 	"$(grep -c '^| launch and clFinish ' <<<"$output")"
+check_fails "a pattern that matches no row is named" "no row of module matches 'absent'" \
+	"$TOP/scripts/bench" --no-build --only absent module
 check_fails "a bad count is named" 'runs' "$TOP/scripts/bench" --no-build --runs 0

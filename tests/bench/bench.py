@@ -70,7 +70,7 @@ def main() -> None:
     try:
         for _ in range(options.runs):
             run_part(options, contest)
-            if not contest.rows:
+            if not contest.has_match and not contest.rows:
                 raise BenchError(f"no row of {options.part} matches '{options.only}'")
             contest.end_run()
     finally:

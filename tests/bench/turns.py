@@ -62,12 +62,16 @@ class Contest:
         self.builds = builds
         self.rounds = rounds
         self.only = only
+        self.has_match = False
+        # Only those that a baseline can run too.
         self.rows: dict[str, Row] = {}
         # The index of the build that begins this run.
         self.first = 0
 
     def wants(self, row: str) -> bool:
-        return re.search(self.only, row) is not None
+        is_wanted = re.search(self.only, row) is not None
+        self.has_match |= is_wanted
+        return is_wanted
 
     def end_run(self) -> None:
         """A side's speed depends on what ran before it, so each run has another build first."""
