@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <time.h>
 
-#define SNUCL_VERSION "0.1.0"
+#define SNUCL_VERSION "0.2.0"
 
 #define KiB ((size_t)1 << 10)
 #define MiB ((size_t)1 << 20)
