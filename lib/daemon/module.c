@@ -33,6 +33,10 @@ int module_open(void)
 		log_fatal(
 			"snucl.ko has interface version %d and snucld needs %d; load the module of this release",
 			version, SNUCL_ABI_VERSION);
+	/* Added calls leave the version as it is, so try the newest. */
+	if (call(SNUCL_CTL_COUNT_HELD, 0) == -ENOTTY)
+		log_fatal(
+			"the snucl.ko that is loaded is of an older release; run modprobe -r snucl, load this release's, and start snucld again");
 	return 0;
 }
 

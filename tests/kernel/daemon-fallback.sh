@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# RDMA that resolves but does not connect gives way to TCP, and refused devices are offered again.
+# RDMA that resolves but does not connect gives way to TCP, refused devices are offered again,
+# and a module that does not fit is named.
 #
 # lab-full: -k 6.12 -t rdma
 # alone: it filters the network, and starts a daemon of its own
@@ -56,6 +57,10 @@ check "which then see no problem" eventually eval '! shows node1 refused'
 check "and can use it" lab-on node1 snuclctl ping node0 --size 1 --count 1
 kill $!
 wait
+
+check_fails "snucld refuses the module that an upgrade leaves loaded" 'snucl.ko .* older release.* modprobe -r' \
+	timeout 120 env -u OCL_ICD_VENDORS MOCK_FIRST_RELEASE=1 \
+	LD_PRELOAD="$O/tests/support/programs/mock-refusal.so" snucld
 
 # Stand-ins for a vendor's RDMA stack: its folder, and then what the kernel says of our module.
 must eventually rmmod snucl
