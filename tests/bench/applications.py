@@ -12,19 +12,41 @@ from subjects import BenchError, Command, Measure, Samples, Stage
 from turns import Contest
 
 SIDE = 4096
+HASHCAT_OUT_OF_TIME = 4
 
 
-def rate(command: Command, pattern: str, variables: Mapping[str, str]) -> Measure:
+def rate(command: Command, pattern: str, variables: Mapping[str, str], status: int = 0) -> Measure:
     """The best of the figures that the command prints."""
 
     def measure() -> float:
-        output = subprocess.check_output(command, env={**os.environ, **variables}, text=True)
-        figures = re.findall(pattern, output, re.MULTILINE)
+        ended = subprocess.run(
+            command,
+            env={**os.environ, **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+            check=False,
+        )
+        if ended.returncode != status:
+            raise BenchError(f"{command!r} ended with {ended.returncode}:\n{ended.stdout}")
+        figures = re.findall(pattern, ended.stdout, re.MULTILINE)
         if not figures:
-            raise BenchError(f"no figure in the output of {command!r}:\n{output}")
+            raise BenchError(f"no figure in the output of {command!r}:\n{ended.stdout}")
         return max(map(float, figures))
 
     return measure
+
+
+def hashcat(device_type: str, variables: Mapping[str, str], launcher: Command) -> Measure:
+    """The search of hashcat's own benchmark, which would time only its last kernel.
+
+    Before it starts, hashcat checks the kernel against a known hash.
+    """
+    command = [*launcher, "hashcat", "-m0", "-a3", "-O", "-w3", "--runtime=2", "--force"]
+    command += ["--potfile-disable", "--restore-disable", "--logfile-disable", "--machine-readable"]
+    command += ["--backend-ignore-cuda", "--backend-ignore-hip"]
+    command += ["-D2" if device_type == "gpu" else "-D1", "0" * 32, "?b" * 7]
+    return rate(command, r"\tSPEED\t(\d+)\t1000\t", variables, HASHCAT_OUT_OF_TIME)
 
 
 def run(stage: Stage, contest: Contest, as_one: bool = False) -> None:
@@ -55,11 +77,7 @@ def run(stage: Stage, contest: Contest, as_one: bool = False) -> None:
         return lambda: 2 * SIDE**3 / seconds()
 
     compare(f"CLBlast SGEMM at {SIDE}, GFLOP/s", 1e9, sgemm)
-    # Its benchmark checks each kernel against a known hash first.
-    hashcat = ["hashcat", "-b", "-m0", "--machine-readable", "--force", "--backend-ignore-cuda"]
-    hashcat += ["--backend-ignore-hip", "-D2" if stage.device_type == "gpu" else "-D1"]
-    md5 = r"^\d+:0:.*:(\d+)$"
-    compare("hashcat MD5, MH/s", 1e6, lambda words: rate([*words, *hashcat], md5, variables))
+    compare("hashcat MD5, MH/s", 1e6, partial(hashcat, stage.device_type, variables))
 
     def clpeak(option: str, launcher: Command) -> Measure:
         # Loaders differ in the order of their platforms.
