@@ -4,7 +4,7 @@
 
 FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror
 
-all: $(O)/switch $(O)/lab-on $(O)/user-cache.so
+all: $(O)/switch $(O)/lab-on $(O)/start-udevd $(O)/user-cache.so
 
 $(O)/%.so: %.c
 	mkdir -p $(@D)

@@ -4,7 +4,7 @@
 # scripts/lab itself. Every guest test relies on it to notice a failure.
 #
 # host: it starts the lab itself
-# full: it boots four clusters
+# full: it boots five clusters
 # timeout: 900
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
@@ -33,6 +33,13 @@ check_fails "a warning on another node fails the run" 'kernel of node1 reported 
 	lab -- lab-on node1 sh -c 'echo "<4>WARNING: made by a test" >/dev/kmsg'
 check_fails "a panic on another node ends the run" 'Kernel panic' \
 	lab -- lab-on node1 sh -c 'echo c >/proc/sysrq-trigger'
+
+# udevadm's first message comes between udevd's accept() and its next call, and the second after that.
+# shellcheck disable=SC2016
+check "a udevd that is slow to take a call still answers it" lab -n 1 -- sh -c '
+	strace -p "$(pgrep -o udevd)" -e setsockopt -e inject=setsockopt:delay_enter=2s 2>trace &
+	until grep -qs attached trace; do kill -0 $! || exit; sleep 0.2; done
+	strace -e sendto -e inject=sendto:delay_enter=1500ms udevadm settle && grep DELAYED trace'
 
 "$TOP/scripts/lab" --no-daemon --no-debug -n 1 -- sh -c 'echo up
 	until [ -e added ]; do sleep 0.2; done
