@@ -4,7 +4,7 @@
 # scripts/lab itself. Every guest test relies on it to notice a failure.
 #
 # host: it starts the lab itself
-# full: it boots five clusters
+# full: it boots six clusters
 # timeout: 900
 # shellcheck source=tests/support/check.sh
 . "$(dirname "$0")/../support/check.sh"
@@ -33,6 +33,9 @@ check_fails "a warning on another node fails the run" 'kernel of node1 reported 
 	lab -- lab-on node1 sh -c 'echo "<4>WARNING: made by a test" >/dev/kmsg'
 check_fails "a panic on another node ends the run" 'Kernel panic' \
 	lab -- lab-on node1 sh -c 'echo c >/proc/sysrq-trigger'
+lab -n 1 --append module_blacklist=rdma_cm -- true 2>err
+check_match "a boot that fails ends with its cause" '^125 lab: node0 did not come up: modprobe: .*rdma_cm' \
+	"$? $(tail -n 1 err)"
 
 # udevadm's first message comes between udevd's accept() and its next call, and the second after that.
 # shellcheck disable=SC2016

@@ -126,6 +126,10 @@ test_script cluster/crash '' 'echo last words' 'exit 3'
 check_equal "a long failure leaves room for the others" \
 	"$(printf '! cluster/%s\n' 'crash: ended with status 3' 'noisy: long' 'noisy: late')" "$(grep '^! [^ ]' "$SCRATCH/out")"
 check_match "a test that dies has its last lines" '^! +last words$' "$(<"$SCRATCH/out")"
+test_script cluster/crash '' 'seq 9' 'echo last words' 'exit 3'
+test_script cluster/noisy '' 'fail '{1..4}
+: "$(run scripts/test)"
+check_match "short failures leave it their room" '^! +last words$' "$(<"$SCRATCH/out")"
 test_script cluster/noisy '' 'check '{1..40}' false'
 : "$(run scripts/test)"
 check_equal "forty failures take 15 lines" 15 "$(grep -c '^! ' "$SCRATCH/out")"
